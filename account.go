@@ -66,7 +66,8 @@ func (a *Account) store(ctx context.Context) {
 func (a *Account) Close(ctx context.Context, jobErr error) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.store(ctx); a.writer.lease == nil {
+	a.store(ctx)
+	if a.writer.lease == nil {
 		return a.writer.broken
 	}
 	defer a.writer.lease.Release()

@@ -23,7 +23,8 @@ func (r *run) finishJob(ctx context.Context, j *job) error {
 	if j.err == nil {
 		j.err = j.result.check()
 	}
-	if f.IsError = j.err != nil; f.IsError {
+	f.IsError = j.err != nil
+	if f.IsError {
 		j.result = ToolResult{Text: cmp.Or(cleanPrompt(j.err.Error()), "The tool failed.")}
 	}
 	if j.timedOut && j.tool.writes() {
@@ -53,7 +54,8 @@ func (r *run) fitResult(ctx context.Context, f *answered, result ToolResult, lim
 			return
 		}
 		advice = "The spending cap leaves no room for more."
-		if limit = min(limit, len(f.blocks)) / 2; len(media.blocks) > 0 {
+		limit = min(limit, len(f.blocks)) / 2
+		if len(media.blocks) > 0 {
 			media, result.Text = attached{}, result.Text+"\n[An attachment was left out. "+advice+"]"
 		}
 		if limit == 0 {

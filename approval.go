@@ -132,7 +132,8 @@ func (w *writer) findPending(ctx context.Context, callID string, waiting *[]stri
 			return false, err
 		}
 		found, err = sub.findPending(ctx, callID, waiting, act)
-		if sub.lease.Release(); found || err != nil {
+		sub.lease.Release()
+		if found || err != nil {
 			return found, err
 		}
 	}

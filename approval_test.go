@@ -90,7 +90,8 @@ func interrupted(t *testing.T) (srv *ct.Server, conv *shirabe.Conversation, keys
 	pay := tool("pay", func(ctx context.Context, in word) (string, error) {
 		if in.Word == "begun" {
 			*keys = append(*keys, shirabe.CallFrom(ctx).IdempotencyKey)
-			if cancel(); len(*keys) == 1 {
+			cancel()
+			if len(*keys) == 1 {
 				<-ctx.Done()
 			}
 		}

@@ -47,7 +47,8 @@ func ReadAttachment(path string) (Attachment, error) {
 	}
 	defer f.Close()
 	a := Attachment{Name: filepath.Base(path)}
-	if a.Data, err = io.ReadAll(io.LimitReader(f, maxAttachmentBytes+1)); err != nil {
+	a.Data, err = io.ReadAll(io.LimitReader(f, maxAttachmentBytes+1))
+	if err != nil {
 		return Attachment{}, invalid("cannot attach: %w", err)
 	}
 	return a, a.check()

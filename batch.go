@@ -160,7 +160,8 @@ func (r *run) reserveBatch(ctx context.Context, b *Batch, tasks []BatchTask) (*b
 	tasks = tasks[:min(len(tasks), maxBatchTasks)]
 	least, most := price(contentOf(tasks[0])), 0.0
 	for _, t := range tasks {
-		if most += price(contentOf(t)); most > r.state.limits.MaxCost {
+		most += price(contentOf(t))
+		if most > r.state.limits.MaxCost {
 			break
 		}
 	}
@@ -232,7 +233,8 @@ func (r *run) submit(ctx context.Context, b *Batch, items *batchItems, save func
 			sent = mayHaveArrived(err)
 			return !sent, err
 		}
-		if b.ID, sent = gjson.GetBytes(answer, "id").Str, true; b.ID == "" {
+		b.ID, sent = gjson.GetBytes(answer, "id").Str, true
+		if b.ID == "" {
 			return false, fmt.Errorf("shirabe: %w: a new batch has no id", wire.ErrMalformed)
 		}
 		return false, nil

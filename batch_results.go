@@ -172,7 +172,8 @@ func (r *run) getBatch(ctx context.Context, path string, read func(io.Reader) er
 			defer res.Body.Close()
 			r.client.reached.Store(true)
 		}
-		if safe = err != nil; !safe {
+		safe = err != nil
+		if !safe {
 			dog.rest()
 			err = read(watchedBody{res.Body, dog})
 		}
@@ -186,7 +187,8 @@ func (r *run) getBatch(ctx context.Context, path string, read func(io.Reader) er
 func (r *run) getBatchJSON(ctx context.Context, path string) (answer gjson.Result, err error) {
 	err = r.getBatch(ctx, path, func(body io.Reader) error {
 		data, err := io.ReadAll(io.LimitReader(body, maxResultBytes))
-		if answer = gjson.ParseBytes(data); err == nil && !answer.Get("id").Exists() && !answer.Get("data").IsArray() {
+		answer = gjson.ParseBytes(data)
+		if err == nil && !answer.Get("id").Exists() && !answer.Get("data").IsArray() {
 			return wire.ErrMalformed
 		}
 		return err
@@ -223,7 +225,8 @@ func (r *run) batchResult(ctx context.Context, b *Batch, line gjson.Result) Batc
 	x := exchange{request: &wire.Request{Params: wire.Params{MaxTokens: info.MaxTokens}}, reply: reply, sent: time.Now()}
 	x.settlement = r.bill(reply, err, new(requested))
 	r.observeRequest(ctx, info, x, err)
-	if res.Spend, res.Err = x.Spend, err; err != nil {
+	res.Spend, res.Err = x.Spend, err
+	if err != nil {
 		res.Spend.Estimated = reply.Begun
 		return res
 	}

@@ -67,7 +67,8 @@ func TestBatchResults(t *testing.T) {
 	results, cost := must(batchResults(t.Context(), a, b)), 0.0
 	for i, want := range []error{nil, shirabe.ErrBadOutput, shirabe.ErrRefused, shirabe.ErrUnanswered, shirabe.ErrUnanswered, shirabe.ErrUnanswered} {
 		res := results[strconv.Itoa(i)]
-		if cost += res.Spend.Cost; !errors.Is(res.Err, want) {
+		cost += res.Spend.Cost
+		if !errors.Is(res.Err, want) {
 			t.Errorf("task %d: got %v, want %v", i, res.Err, want)
 		}
 	}

@@ -181,7 +181,8 @@ func (p *pool) reserveIn(ctx context.Context, l Ledger, n need) (granted float64
 		floors = floors[1:]
 	}
 	for _, least := range floors {
-		if granted, err = l.Reserve(ctx, least, n.most); !errors.Is(err, ErrMaxCost) {
+		granted, err = l.Reserve(ctx, least, n.most)
+		if !errors.Is(err, ErrMaxCost) {
 			return granted, err
 		} else if p.inFlight[l] > 0 {
 			return 0, errUnsettled
@@ -226,7 +227,8 @@ func (b *Budget) settle(ctx context.Context, freed, spent float64, request bool)
 			err = errors.Join(err, l.Settle(context.WithoutCancel(ctx), freed, spent))
 		}
 		if request {
-			if p.inFlight[l]--; p.inFlight[l] == 0 {
+			p.inFlight[l]--
+			if p.inFlight[l] == 0 {
 				delete(p.inFlight, l)
 			}
 		}

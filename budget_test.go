@@ -123,12 +123,15 @@ func TestTheCapHolds(t *testing.T) {
 		if !current.faults {
 			sameDollars(t, fmt.Sprint("the cost with seed ", seed), res.Cost, bill)
 		}
-		if subRuns += len(res.SubRuns); res.Reason != "max_cost" {
+		subRuns += len(res.SubRuns)
+		if res.Reason != "max_cost" {
 			continue
 		}
-		if capped++; res.Text == "" {
+		capped++
+		if res.Text == "" {
 			// No money can be held back against an API that loses every wrap-up.
-			if unanswered++; !current.wrapUpLost {
+			unanswered++
+			if !current.wrapUpLost {
 				t.Errorf("seed %d: stopped at the cap with no answer", seed)
 			}
 			if slices.ContainsFunc(res.ToolCalls, func(c shirabe.ToolCall) bool { return c.Result == "" }) {
@@ -140,7 +143,8 @@ func TestTheCapHolds(t *testing.T) {
 		}
 		mostUncounted, mostUnbilled = max(mostUncounted, (limit-charged)/current.worst), max(mostUnbilled, (limit-bill)/current.worst)
 		if current.worst < 0.15*limit {
-			if fine++; !current.faults {
+			fine++
+			if !current.faults {
 				leastShare = min(leastShare, bill/limit)
 			}
 			// A cut stream counts in full, but is billed only as far as it came.
@@ -266,7 +270,8 @@ func TestTheCapHoldsAtTheUSOnlyRate(t *testing.T) {
 	client, armed := tampering(t, srv, `"model":`, `"inference_geo":"us","model":`)
 	armed.Store(true)
 	res := ran(newAgent(t, srv, shirabe.Config{Client: client, MaxCost: 0.1}).Run(t.Context(), "Go.")).done(t, "Done.")
-	if sameDollars(t, "the cost", res.Cost, srv.Bill().Dollars); res.Cost > 0.1 {
+	sameDollars(t, "the cost", res.Cost, srv.Bill().Dollars)
+	if res.Cost > 0.1 {
 		t.Errorf("spent $%v of $0.10", res.Cost)
 	}
 }
@@ -324,7 +329,8 @@ func TestSpendIsRestoredOnResume(t *testing.T) {
 	ran(newAgent(t, srv, cfg).Resume(t.Context(), res.ID)).stopped(t, shirabe.StatusLimit, shirabe.ErrMaxCost)
 	equal(t, "the requests with no higher cap", len(srv.Requests()), sent)
 	res = ran(newAgent(t, srv, cfg).Resume(t.Context(), res.ID, shirabe.WithLimits(shirabe.Limits{MaxCost: 0.7}))).stopped(t, shirabe.StatusLimit, shirabe.ErrMaxCost)
-	if sameDollars(t, "the cost", res.Cost, srv.Bill().Dollars); res.Cost > 0.7 || res.Cost < 0.5 {
+	sameDollars(t, "the cost", res.Cost, srv.Bill().Dollars)
+	if res.Cost > 0.7 || res.Cost < 0.5 {
 		t.Errorf("spent $%v of $0.70", res.Cost)
 	}
 }
@@ -390,7 +396,8 @@ func TestRunAtItsOwnCapDoesNotWaitForOthers(t *testing.T) {
 	if _, err := c.Run(ctx, "second", shirabe.WithLimits(shirabe.Limits{MaxCost: 0.001})); !errors.Is(err, shirabe.ErrMaxCost) {
 		t.Errorf("got %v, want the run to stop at its cap", err)
 	}
-	if close(release); <-slow != nil {
+	close(release)
+	if <-slow != nil {
 		t.Error("the other run failed")
 	}
 }

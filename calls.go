@@ -40,7 +40,8 @@ func (r *run) runTools(ctx context.Context) error {
 			err = r.dispatch(ctx, c)
 		}
 		if err != nil || writes {
-			if err = cmp.Or(r.collect(ctx), err); err != nil {
+			err = cmp.Or(r.collect(ctx), err)
+			if err != nil {
 				return err
 			}
 			barred = barred || unanswered(c)
@@ -108,7 +109,8 @@ func (r *run) startEarly(ctx context.Context, c *openCall) bool {
 		return false
 	}
 	j.info.Turn++
-	if r.screen(ctx, j); j.refusal != nil || j.hold != nil {
+	r.screen(ctx, j)
+	if j.refusal != nil || j.hold != nil {
 		r.track(j)
 		return false
 	}
@@ -122,10 +124,12 @@ func (r *run) screen(ctx context.Context, j *job) {
 		j.refusal = c.denied()
 		return
 	}
-	if j.refusal = r.invalid(j); j.refusal != nil || c.subRun != "" {
+	j.refusal = r.invalid(j)
+	if j.refusal != nil || c.subRun != "" {
 		return
 	}
-	if j.refusal = r.overLimit(j); j.refusal != nil {
+	j.refusal = r.overLimit(j)
+	if j.refusal != nil {
 		return
 	}
 	var asked error

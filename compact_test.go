@@ -159,7 +159,8 @@ func TestCompactionIsGivenRoomOrNotTried(t *testing.T) {
 			if !r.Compaction {
 				continue
 			}
-			if tried++; r.MaxTokens < 16_000 {
+			tried++
+			if r.MaxTokens < 16_000 {
 				t.Errorf("under a cap of $%.2f, a compaction was allowed %d tokens", limit, r.MaxTokens)
 			}
 		}

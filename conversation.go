@@ -83,7 +83,8 @@ func (c *Conversation) events(ctx context.Context, in input) iter.Seq2[Event, er
 		emit := func(ev Event) {
 			if listening {
 				listening = false // and stays so if yield panics
-				if listening = yield(ev, nil); !listening {
+				listening = yield(ev, nil)
+				if !listening {
 					cancel()
 				}
 			}

@@ -50,7 +50,8 @@ func (e *ended) err() error {
 	case StatusLimit:
 		err = limitNamed(e.Reason)
 	case StatusRefused:
-		if err = ErrRefused; e.Reason != "" {
+		err = ErrRefused
+		if e.Reason != "" {
 			err = fmt.Errorf("%w (%s)", err, e.Reason)
 		}
 	default:

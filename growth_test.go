@@ -44,7 +44,8 @@ func TestATurnAllocatesNoMoreAsHistoryGrows(t *testing.T) {
 
 	median := func(counts []uint64) uint64 { return slices.Sorted(slices.Values(counts))[len(counts)/2] }
 	early, late := median(counts[:sample]), median(counts[turns-sample:])
-	if t.Logf("%d allocations in an early turn, %d in a late one", early, late); late > early+early/10 {
+	t.Logf("%d allocations in an early turn, %d in a late one", early, late)
+	if late > early+early/10 {
 		t.Error("a turn allocates more when the history is longer")
 	}
 }
@@ -62,7 +63,8 @@ func (j *countingJournal) Entries(ctx context.Context, id string) iter.Seq2[shir
 func (j *countingJournal) EntriesFrom(ctx context.Context, id string, seq int) iter.Seq2[shirabe.Entry, error] {
 	return func(yield func(shirabe.Entry, error) bool) {
 		for e, err := range j.Journal.(shirabe.TailReader).EntriesFrom(ctx, id, seq) {
-			if j.read.Add(1); !yield(e, err) {
+			j.read.Add(1)
+			if !yield(e, err) {
 				return
 			}
 		}

@@ -82,7 +82,8 @@ func (h *history) flush() {
 // startMessage marks the place of a message that is about to be said. Messages
 // with no reply between them are one turn, which the API takes or rejects whole.
 func (h *history) startMessage() {
-	if h.waiting = h.blocked(); !h.waiting && !h.unanswered() {
+	h.waiting = h.blocked()
+	if !h.waiting && !h.unanswered() {
 		h.message = mark{len(h.parts), h.bound()}
 	}
 }
@@ -175,7 +176,8 @@ func (h *history) withdrawServerCalls() {
 	h.parts = slices.Clone(h.parts)
 	last := &h.parts[h.replied-1]
 	blocks := slices.DeleteFunc(wire.Split(last.Content), func(b wire.Block) bool { return slices.Contains(h.serverCalls, b.ServerCall()) })
-	if blocks = wire.Without(blocks, wire.Unreplayable(blocks, "tool_use")); len(blocks) == 0 {
+	blocks = wire.Without(blocks, wire.Unreplayable(blocks, "tool_use"))
+	if len(blocks) == 0 {
 		blocks = []wire.Block{wire.Text("[Interrupted.]")}
 	}
 	last.Content, h.serverCalls = wire.Join(blocks), nil

@@ -89,7 +89,8 @@ func (r *run) start(ctx context.Context, j *job) error {
 	if j.tool.delegates() {
 		work, err = r.delegate(ctx, j)
 	} else if j.tool.writes() {
-		if r.emit(j.startEvent()); ctx.Err() != nil {
+		r.emit(j.startEvent())
+		if ctx.Err() != nil {
 			return context.Cause(ctx) // the listener stopped the run on seeing it
 		}
 		err = r.commit(ctx, &intended{Call: j.call.id})
@@ -166,7 +167,10 @@ func (j *job) runUntil(ctx context.Context, deadline time.Time, work func(contex
 	}
 	if j.err == nil {
 		j.result = result
-	} else if j.timedOut = errors.Is(context.Cause(ctx), errToolTimeout); j.timedOut {
+		return
+	}
+	j.timedOut = errors.Is(context.Cause(ctx), errToolTimeout)
+	if j.timedOut {
 		j.err = errToolTimeout
 	}
 }

@@ -14,7 +14,8 @@ func (r *run) judge(ctx context.Context) error {
 	var output []byte
 	if s.head.Format != "" {
 		var err error
-		if output, err = r.cfg.Output.accept(s.head.Format, s.lastText); err != nil {
+		output, err = r.cfg.Output.accept(s.head.Format, s.lastText)
+		if err != nil {
 			verdict.BadOutput = clip(err.Error(), 2000)
 			repair = fmt.Sprintf(outputNote, verdict.BadOutput)
 		} else if string(output) != s.lastText {

@@ -61,7 +61,8 @@ func (r *run) keepAlive(ctx context.Context) error {
 		return r.broken
 	}
 	r.warm.touched = x.sent
-	if r.warm.refreshes++; x.Spend.Usage.CacheReadTokens == 0 {
+	r.warm.refreshes++
+	if x.Spend.Usage.CacheReadTokens == 0 {
 		r.warm = warmth{} // it is paying for writes
 	}
 	return r.storeSpent(ctx, &spent{settlement: x.settlement, Kind: StepKeepAlive})

@@ -41,7 +41,8 @@ func TestTwoThousandTurns(t *testing.T) {
 	}
 	res, srv := longRun(t, turns, func(int) {})
 	compactions := steps(res, shirabe.StepCompaction)
-	if t.Logf("%d turns, %d compactions", res.Turns, compactions); compactions < 3 || res.Turns != turns {
+	t.Logf("%d turns, %d compactions", res.Turns, compactions)
+	if compactions < 3 || res.Turns != turns {
 		t.Error("the run did not go as scripted")
 	}
 	sameDollars(t, "the cost", res.Cost, srv.Bill().Dollars)

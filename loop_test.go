@@ -283,7 +283,8 @@ func TestLeavingAtAnyEvent(t *testing.T) {
 			conv := newAgent(t, srv, shirabe.Config{Tools: tools(echo.With(shirabe.StartEarly()), writer)}).NewConversation()
 			seen := 0
 			for ev := range conv.Stream(t.Context(), "Go.") {
-				if _, finished = ev.(shirabe.Done); seen == stopAt {
+				_, finished = ev.(shirabe.Done)
+				if seen == stopAt {
 					break
 				}
 				seen++
@@ -319,9 +320,11 @@ func TestCancelKeepsTheTextSoFar(t *testing.T) {
 	var text strings.Builder
 	var o outcome
 	for ev, err := range newAgent(t, srv, shirabe.Config{}).Stream(ctx, "Go.") {
-		switch o.err = err; ev := ev.(type) {
+		o.err = err
+		switch ev := ev.(type) {
 		case shirabe.TextDelta:
-			if text.WriteString(ev.Text); text.String() == "Half an answer" {
+			text.WriteString(ev.Text)
+			if text.String() == "Half an answer" {
 				cancel()
 			}
 		case shirabe.Done:

@@ -33,7 +33,8 @@ func (r *run) open(ctx context.Context, in input) (settled bool, err error) {
 		return false, err
 	}
 	// The message is stored by now, so a caller who has left must not make it fail.
-	if r.past, err = tallyRun(context.WithoutCancel(ctx), r.journal, r.folded, false); err != nil {
+	r.past, err = tallyRun(context.WithoutCancel(ctx), r.journal, r.folded, false)
+	if err != nil {
 		return false, err
 	}
 	if r.depth == 0 {
@@ -126,7 +127,8 @@ func (r *run) reopen(ctx context.Context, in input) (settled bool, err error) {
 	if err := r.checkContinues(in); err != nil {
 		return false, err
 	}
-	if r.model, err = r.vet(ctx, s.settings, limits); err != nil {
+	r.model, err = r.vet(ctx, s.settings, limits)
+	if err != nil {
 		return false, err
 	}
 	if in.queue && (s.end == nil || s.end.Status == StatusQueued) {

@@ -73,7 +73,8 @@ func WithOwner(owner string) RunOption { return func(in *input) { in.owner = own
 func WithData[T any](data T) RunOption {
 	return func(in *input) {
 		var err error
-		if in.data, err = json.Marshal(data); err != nil {
+		in.data, err = json.Marshal(data)
+		if err != nil {
 			in.err = invalid("the run's data cannot be stored as JSON: %w", err)
 		}
 	}

@@ -23,7 +23,8 @@ type purse struct {
 func (p *purse) open(b *Budget, parent *purse) {
 	b.pool.mu.Lock()
 	defer b.pool.mu.Unlock()
-	if p.budget, p.parent = b, parent; parent != nil {
+	p.budget, p.parent = b, parent
+	if parent != nil {
 		parent.subs = append(parent.subs, p)
 	}
 }

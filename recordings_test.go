@@ -96,7 +96,8 @@ func TestRecordings(t *testing.T) {
 					counts["errors"]++
 				case route == "/v1/messages":
 					reply := r.checkReply(t)
-					if counts["replies"]++; i+1 < len(rec.Exchanges) {
+					counts["replies"]++
+					if i+1 < len(rec.Exchanges) {
 						counts[checkEcho(t, reply, x, rec.Exchanges[i+1])]++
 					}
 				case route == "/v1/messages/count_tokens":
@@ -123,7 +124,8 @@ func TestRecordings(t *testing.T) {
 			}
 		})
 	}
-	if t.Log(counts); counts["replies"] < 150 || counts["errors"] < 10 || counts["echoes that agree"] < 40 {
+	t.Log(counts)
+	if counts["replies"] < 150 || counts["errors"] < 10 || counts["echoes that agree"] < 40 {
 		t.Error("too few exchanges were checked")
 	}
 }

@@ -81,7 +81,8 @@ func copyOf[T any](p *T) *T {
 func (r *report) subResult(ctx context.Context, j Journal, id string) (res *Result, err error) {
 	sub := r.finished[id]
 	if sub == nil {
-		if sub, err = readReport(ctx, j, id); err != nil {
+		sub, err = readReport(ctx, j, id)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -146,7 +147,8 @@ func (r *report) show(p passage) {
 
 func (r *report) step(s Step) {
 	s.At, s.Turn = r.state.updated, r.state.turns
-	if r.Steps = append(r.Steps, s); s.Spend != nil {
+	r.Steps = append(r.Steps, s)
+	if s.Spend != nil {
 		r.spend(*s.Spend)
 	}
 }

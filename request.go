@@ -87,7 +87,8 @@ func (r *run) turnRequest(maxTokens int) *wire.Request {
 		// A wrap-up misses the cache, and nothing is likely to follow it.
 		req.Marks = cacheMarks(req.History)
 		if r.client.has(FeatureCacheDiagnostics) {
-			if p.Diagnostics = new(wire.Diagnostics); s.lastReply != "" {
+			p.Diagnostics = new(wire.Diagnostics)
+			if s.lastReply != "" {
 				p.Diagnostics.Previous = &s.lastReply
 			}
 		}
@@ -166,7 +167,8 @@ func (r *run) fit(parts []wire.Part) []wire.Part {
 			if len(text) == 0 {
 				continue
 			}
-			if p.Content = wire.Join(text); !r.model.SystemMessages {
+			p.Content = wire.Join(text)
+			if !r.model.SystemMessages {
 				p.Role = wire.User
 			}
 		}

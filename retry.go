@@ -55,7 +55,8 @@ func (r *run) retryDelay(kind StepKind, err error, attempt int) (wait time.Durat
 			retries = min(retries, fewRetries)
 		}
 	} else if broken, ok := errors.AsType[*connectionError](err); ok {
-		if again = !broken.hopeless; broken.unsent && !r.client.reached.Load() {
+		again = !broken.hopeless
+		if broken.unsent && !r.client.reached.Load() {
 			retries = min(retries, fewRetries)
 		}
 	}

@@ -31,7 +31,8 @@ func TestFaultsRepeatTheRequestAndNotTheRun(t *testing.T) {
 			var shown string
 			var o outcome
 			for ev, err := range newAgent(t, srv, shirabe.Config{Tools: tools(writer), IdleTimeout: 2 * time.Second}).Stream(t.Context(), "Go.") {
-				switch o.err = err; ev := ev.(type) {
+				o.err = err
+				switch ev := ev.(type) {
 				case shirabe.TextDelta:
 					shown += ev.Text
 				case shirabe.Retry:
@@ -200,7 +201,8 @@ func TestFallbacks(t *testing.T) {
 				return tt.first
 			})
 			o := ran(newAgent(t, srv, shirabe.Config{Tools: tools(echo), Fallbacks: []string{second}}).Run(t.Context(), "Go."))
-			if sameDollars(t, "the cost", o.Cost, srv.Bill().Dollars); tt.model == "" {
+			sameDollars(t, "the cost", o.Cost, srv.Bill().Dollars)
+			if tt.model == "" {
 				o.stopped(t, shirabe.StatusRefused, shirabe.ErrRefused)
 				return
 			}
@@ -214,7 +216,8 @@ func TestThreads(t *testing.T) {
 	var srv *ct.Server
 	var cut sync.Once
 	srv = serveFunc(t, func(r *ct.Request) (reply ct.Reply) {
-		switch reply = busy(r); r.Turn() {
+		reply = busy(r)
+		switch r.Turn() {
 		case 4:
 			cut.Do(func() { reply = reply.Cut() })
 		case 6:
@@ -225,7 +228,8 @@ func TestThreads(t *testing.T) {
 	agent := newAgent(t, srv, shirabe.Config{System: prose(2000), Tools: tools(echo), Threads: true})
 	var o outcome
 	for ev, err := range agent.Stream(t.Context(), "Go.") {
-		switch o.err = err; ev := ev.(type) {
+		o.err = err
+		switch ev := ev.(type) {
 		case shirabe.ToolEnd:
 			if ev.Turn == 2 {
 				srv.Advance(6 * time.Minute)

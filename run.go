@@ -137,7 +137,8 @@ func (c *Conversation) newRun(in input, parent *lineage, emit func(Event)) (*run
 	}
 	if parent == nil || c.agent.hasOwnClient() {
 		var err error
-		if r.client, err = c.agent.client(); err != nil {
+		r.client, err = c.agent.client()
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -230,11 +231,13 @@ func (r *run) release(ctx context.Context) {
 
 func (r *run) resultSoFar(ctx context.Context) (res *Result, err error) {
 	if r.report == nil {
-		if r.report, err = readReport(ctx, r.journal, r.state.id); err != nil {
+		r.report, err = readReport(ctx, r.journal, r.state.id)
+		if err != nil {
 			return nil, err
 		}
 	}
-	if res, err = r.report.result(ctx, r.journal); err == nil {
+	res, err = r.report.result(ctx, r.journal)
+	if err == nil {
 		res.conversation = r.conversation
 	}
 	return res, err

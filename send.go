@@ -34,7 +34,8 @@ func (r *run) send(ctx context.Context, o order) (x exchange, err error) {
 	ctx, finishSpan := r.traceRequest(ctx)
 	defer func() { finishSpan(x, err) }()
 	err = r.retry(ctx, o.kind, func(attempt int) (safe bool, err error) {
-		if x, err = r.attempt(ctx, o, attempt); err != nil && o.kind == StepReply {
+		x, err = r.attempt(ctx, o, attempt)
+		if err != nil && o.kind == StepReply {
 			r.dropJobs()
 		}
 		return true, err
@@ -95,7 +96,8 @@ func (r *run) transmit(ctx context.Context, x *exchange, info *Request) error {
 	if l.live {
 		r.emit(TurnStart{Turn: info.Turn, Model: info.Model})
 	}
-	if l.leaveGate, err = r.enterGate(ctx); err != nil {
+	l.leaveGate, err = r.enterGate(ctx)
+	if err != nil {
 		return err
 	}
 	defer l.leaveGate(false)

@@ -206,7 +206,8 @@ func (s settings) thinking(m models.Model, maxTokens int) (t wire.Thinking, beta
 	mode := s.mode(m)
 	if mode == thinkingBudgeted {
 		// A cap that the money has shrunk must still leave room for an answer.
-		if t.Budget = cmp.Or(s.Budget, allowances[s.Effort.rank()].budget); t.Budget >= maxTokens {
+		t.Budget = cmp.Or(s.Budget, allowances[s.Effort.rank()].budget)
+		if t.Budget >= maxTokens {
 			t.Budget = maxTokens / 2
 		}
 		if t.Budget < minThinkingBudget {
@@ -216,7 +217,8 @@ func (s settings) thinking(m models.Model, maxTokens int) (t wire.Thinking, beta
 			betas = append(betas, "interleaved-thinking-2025-05-14")
 		}
 	}
-	if t.Type = string(mode); !mode.shows() {
+	t.Type = string(mode)
+	if !mode.shows() {
 		return t, nil
 	}
 	t.Display = string(cmp.Or(s.Display, DisplaySummarized))

@@ -48,7 +48,8 @@ func TestNoAcceptedSettingIsRefused(t *testing.T) {
 				if i > 0 && errors.Is(err, shirabe.ErrInvalid) {
 					continue
 				}
-				if accepted[i]++; err == nil {
+				accepted[i]++
+				if err == nil {
 					_, err = agent.Run(t.Context(), "Go.")
 				}
 				if err != nil {

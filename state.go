@@ -245,11 +245,13 @@ func (f *replied) apply(s *state) {
 	if f.Stop != s.stop {
 		s.stop, s.streak = f.Stop, 0
 	}
-	if s.streak++; f.Stop == "max_tokens" {
+	s.streak++
+	if f.Stop == "max_tokens" {
 		s.cuts++
 	}
 	s.final, s.halt, s.container = f.Final, f.End, cmp.Or(f.Container, s.container)
-	if s.lastText = ""; !f.Kept {
+	s.lastText = ""
+	if !f.Kept {
 		s.noteRejection(f.End)
 		return
 	}
@@ -322,7 +324,8 @@ func (f *withdrawn) apply(s *state) {
 }
 
 func (f *held) apply(s *state) {
-	if s.call(f.Call).hold = f; f.Cautioned {
+	s.call(f.Call).hold = f
+	if f.Cautioned {
 		s.caution = ""
 	}
 }
@@ -372,7 +375,8 @@ func (f *judged) apply(s *state) { s.verdict = f }
 
 func (f *ended) apply(s *state) {
 	s.noteRejection(f)
-	if s.end = f; s.halt != nil {
+	s.end = f
+	if s.halt != nil {
 		s.halt, s.streak = nil, 0
 	}
 }

@@ -148,7 +148,8 @@ func (r *run) differences(context string, st Steering) *instructed {
 		lines = append(lines, "A new instruction from the operator:\n\n"+st.Instructions)
 	}
 	var blocks []wire.Block
-	if f.Text = strings.Join(lines, "\n\n"); f.Text != "" {
+	f.Text = strings.Join(lines, "\n\n")
+	if f.Text != "" {
 		blocks = append(blocks, wire.Text(f.Text))
 	}
 

@@ -24,7 +24,8 @@ type disposal struct {
 // keep puts the reply in the history, as one that stopped for the given reason.
 func (d *disposal) keep(stop string) {
 	omit := wire.Unreplayable(d.blocks, stop)
-	if d.reply.Kept = len(omit) < len(d.blocks); d.reply.Kept {
+	d.reply.Kept = len(omit) < len(d.blocks)
+	if d.reply.Kept {
 		d.reply.Omit = omit
 	}
 }
@@ -50,13 +51,15 @@ func (r *run) dispose(ctx context.Context, x exchange) disposal {
 	case "end_turn", "stop_sequence":
 		r.disposeAnswer(&d)
 	case "pause_turn", "compaction":
-		if d.keep("pause_turn"); s.wrapping != "" && d.streak > 1 {
+		d.keep("pause_turn")
+		if s.wrapping != "" && d.streak > 1 {
 			d.reply.End = atLimit(limitNamed(s.wrapping))
 		}
 	case "max_tokens":
 		r.disposeCut(&d, x.request.Params.MaxTokens)
 	case "model_context_window_exceeded":
-		if r.full = r.canCompact() && d.streak == 1; !r.full {
+		r.full = r.canCompact() && d.streak == 1
+		if !r.full {
 			d.keep(reply.Stop)
 			d.reply.End = atLimit(ErrContextFull)
 		}

@@ -68,7 +68,8 @@ func TestSubAgentsRunTogetherAndReportUp(t *testing.T) {
 			}
 			ev = sub.Event
 		}
-		switch o.err = err; ev := ev.(type) {
+		o.err = err
+		switch ev := ev.(type) {
 		case shirabe.Spend:
 			spent += ev.Cost
 		case shirabe.Done:
@@ -113,7 +114,8 @@ func TestTheCapEndsATeamPromptly(t *testing.T) {
 	res, _ := newAgent(t, srv, cfg).Run(t.Context(), "Lead.")
 	equal(t, "the status and reason", fmt.Sprint(res.Status, " ", res.Reason), "limit max_cost")
 	equal(t, "the parts in the answer", strings.Count(res.Text, "may be incomplete.]\nThe work so far."), 3)
-	if sameDollars(t, "the cost", res.Cost, srv.Bill().Dollars); res.Cost > 0.6 {
+	sameDollars(t, "the cost", res.Cost, srv.Bill().Dollars)
+	if res.Cost > 0.6 {
 		t.Errorf("spent $%v of $0.60", res.Cost)
 	}
 }
@@ -237,7 +239,8 @@ func (l *watchedLedger) Reserve(_ context.Context, least, most float64) (float64
 }
 
 func (l *watchedLedger) Settle(_ context.Context, freed, spent float64) error {
-	if l.free += freed - spent; spent > 0 {
+	l.free += freed - spent
+	if spent > 0 {
 		l.bills++
 	}
 	return nil

@@ -26,7 +26,8 @@ func tallyRun(ctx context.Context, j Journal, run folded, leftBehind bool) (tall
 		sub, finished := run.finished[id]
 		if !finished {
 			var err error
-			if sub, finished, err = tallySubRun(ctx, j, unread(id, s.reach), leftBehind || !s.awaits(id)); err != nil {
+			sub, finished, err = tallySubRun(ctx, j, unread(id, s.reach), leftBehind || !s.awaits(id))
+			if err != nil {
 				return t, err
 			}
 		}

@@ -60,12 +60,14 @@ func (r ToolResult) cut(limit int, advice string) ToolResult {
 		passages := s.Passages
 		s.Passages = nil
 		for _, p := range passages {
-			if size += len(p); full {
+			size += len(p)
+			if full {
 				continue
 			}
 			full = len(p) > room-shown
 			p = clip(p, room-shown)
-			if shown += len(p); !wire.Blank(p) {
+			shown += len(p)
+			if !wire.Blank(p) {
 				s.Passages = append(s.Passages, p)
 			}
 		}
@@ -74,7 +76,8 @@ func (r ToolResult) cut(limit int, advice string) ToolResult {
 		}
 	}
 	r.Text = clip(r.Text, limit-shown)
-	if shown += len(r.Text); shown < size {
+	shown += len(r.Text)
+	if shown < size {
 		r.Text += fmt.Sprintf("\n[Cut: %d of %d bytes shown. %s]", shown, size, advice)
 	}
 	return r
@@ -122,7 +125,8 @@ func readResult(body string, described []Source) (string, []Source) {
 		for _, p := range wire.Split(b.Get("content").Raw) {
 			passages = append(passages, p.Get("text").Str)
 		}
-		if text = append(text, passages...); i < len(sources) {
+		text = append(text, passages...)
+		if i < len(sources) {
 			sources[i].Passages = passages
 		}
 	}

@@ -43,7 +43,8 @@ func newToolset(tools []Tool, output schema.Strict) (*toolset, error) {
 		if names[t.name] {
 			return nil, invalid("two tools are named %q; rename one in Config.Tools", t.name)
 		}
-		if names[t.name] = true; t.strict {
+		names[t.name] = true
+		if t.strict {
 			strictTools++
 		}
 		output.Optional, output.Unions = output.Optional+strict.Optional, output.Unions+strict.Unions
@@ -72,7 +73,8 @@ func (t *Tool) define() (def definition, strict schema.Strict, err error) {
 	}
 	input := t.input.JSON
 	if t.strict {
-		if strict, err = t.input.Strict(); err != nil {
+		strict, err = t.input.Strict()
+		if err != nil {
 			return def, strict, fmt.Errorf("it is Strict, and %w", err)
 		}
 		input = strict.JSON + `,"strict":true`

@@ -23,7 +23,8 @@ func (r *run) turn(ctx context.Context) error {
 	if err := r.commit(ctx, append([]fact{d.reply}, d.then...)...); err != nil {
 		return err
 	}
-	if r.thread = ""; x.request.Params.Thread.Type != "" && d.reply.Kept && len(d.reply.Omit) == 0 {
+	r.thread = ""
+	if x.request.Params.Thread.Type != "" && d.reply.Kept && len(d.reply.Omit) == 0 {
 		r.thread = d.reply.ID
 	}
 	r.warm = newWarmth(x)
@@ -122,7 +123,8 @@ func (r *run) fallback(ctx context.Context, because string) []fact {
 			continue
 		}
 		change.Settings.DropStale = s.settings.DropStale || r.reshapes(m)
-		if r.warn(ctx, change.Why); s.midReply() {
+		r.warn(ctx, change.Why)
+		if s.midReply() {
 			return []fact{change, note(whyCut, carryOnNote)} // the pause was the other model's
 		}
 		return []fact{change}

@@ -29,7 +29,8 @@ func ReadUpdate(e Entry) (Update, error) {
 		return Update{}, fmt.Errorf("shirabe: %w", err)
 	}
 	u := Update{Seq: e.Seq, Step: stepOf(f)}
-	switch u.At = e.At; f := f.(type) {
+	u.At = e.At
+	switch f := f.(type) {
 	case *replied:
 		u.describeReply(f)
 	case *held:
@@ -65,7 +66,8 @@ func stepOf(f fact) Step {
 	var note string
 	switch f := f.(type) {
 	case *said:
-		if note = f.text(); f.Why == whyMessage || f.Why == whySteer {
+		note = f.text()
+		if f.Why == whyMessage || f.Why == whySteer {
 			return Step{Kind: StepMessage, Text: note}
 		}
 	case *changed:

@@ -142,7 +142,8 @@ func (w *walk) effect(name string, unasked int) shirabe.Tool {
 		id := shirabe.CallFrom(ctx).ID
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		if w.leave[id]--; w.leave[id]+unasked < 0 {
+		w.leave[id]--
+		if w.leave[id]+unasked < 0 {
 			w.t.Errorf("%s ran once more than was approved", name)
 		}
 		return "Done.", ctx.Err()
@@ -265,7 +266,8 @@ func (w *walk) drive(what string, events iter.Seq2[shirabe.Event, error]) {
 				continue
 			}
 		}
-		if seen++; seen == steerAt {
+		seen++
+		if seen == steerAt {
 			w.steer()
 		}
 		if seen == leaveAt {
@@ -300,7 +302,8 @@ func (w *walk) finish() {
 		case errors.Is(err, shirabe.ErrWaiting), errors.Is(err, shirabe.ErrInvalid):
 			continue // a further call waits, or a queued steering did not fit
 		case errors.Is(err, shirabe.ErrRefused), errors.Is(err, shirabe.ErrBadOutput):
-			if res, err = w.chat.Run(ctx, "Something else.", plenty); errors.Is(err, shirabe.ErrInvalid) {
+			res, err = w.chat.Run(ctx, "Something else.", plenty)
+			if errors.Is(err, shirabe.ErrInvalid) {
 				continue
 			}
 		case err != nil && round < 5:

@@ -65,12 +65,14 @@ func (w *writer) inStep() bool { return w.broken == nil && len(w.staged.Entries)
 // commit stores facts and any that were staged, all or none, and folds them into
 // the state. What has happened is stored even if ctx is done.
 func (w *writer) commit(ctx context.Context, facts ...fact) (err error) {
-	if w.stage(facts...); w.broken != nil || len(w.staged.Entries) == 0 {
+	w.stage(facts...)
+	if w.broken != nil || len(w.staged.Entries) == 0 {
 		return w.broken
 	}
 	c := w.staged
 	c.Run, w.staged = w.state.info(), Commit{}
-	if ctx = context.WithoutCancel(ctx); w.lease != nil {
+	ctx = context.WithoutCancel(ctx)
+	if w.lease != nil {
 		err = w.lease.Append(ctx, c)
 	} else {
 		w.lease, err = w.journal.Create(ctx, c)

@@ -24,7 +24,8 @@ func (f *File) Config(base shirabe.Config, box Toolbox) (cfg shirabe.Config, err
 	if len(f.Output) > 0 && base.Output == (shirabe.Output{}) {
 		cfg.Output = shirabe.OutputSchema(f.Output)
 	}
-	if cfg.Tools, err = f.tools(cfg, box); err != nil {
+	cfg.Tools, err = f.tools(cfg, box)
+	if err != nil {
 		return shirabe.Config{}, err
 	}
 	own := cfg.Tools

@@ -122,7 +122,8 @@ func TestAStoredFileResumesASubAgent(t *testing.T) {
 		shirabe.Decide(t.Context(), base.Journal, res.ID, shirabe.Decision{CallID: res.Pending[0].ID, Approve: true})); err != nil {
 		t.Fatal(err)
 	}
-	if res, err = build(t, &stored, base, box).Resume(t.Context(), res.ID); err != nil || res.SubRuns[0].ToolCalls[0].Result != "ran pay" {
+	res, err = build(t, &stored, base, box).Resume(t.Context(), res.ID)
+	if err != nil || res.SubRuns[0].ToolCalls[0].Result != "ran pay" {
 		t.Fatalf("got %+v, %v", res, err)
 	}
 	if clerk := srv.Requests()[2]; clerk.System != "Clerk." || strings.Join(clerk.Tools, " ") != "pay" || clerk.Effort != "low" {

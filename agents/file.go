@@ -120,7 +120,8 @@ type openFile struct {
 // load returns an [*Error] for a mistake inside the file, and any other error if
 // the file cannot be used at all.
 func (l *loader) load(path string) (*File, error) {
-	if l.read++; l.read > maxFiles {
+	l.read++
+	if l.read > maxFiles {
 		return nil, fmt.Errorf("there are more than %d sub-agents in all; name fewer", maxFiles)
 	}
 	text, err := l.readText(path)

@@ -49,7 +49,8 @@ func (p *parser) appendJSON(b []byte, n *yaml.Node) (_ []byte, err error) {
 	case yaml.MappingNode:
 		b = append(b, '{')
 		for pair := range slices.Chunk(n.Content, 2) {
-			if b, err = p.appendJSON(append(appendString(b, pair[0].Value), ':'), pair[1]); err != nil {
+			b, err = p.appendJSON(append(appendString(b, pair[0].Value), ':'), pair[1])
+			if err != nil {
 				return nil, err
 			}
 			b = append(b, ',')
@@ -58,7 +59,8 @@ func (p *parser) appendJSON(b []byte, n *yaml.Node) (_ []byte, err error) {
 	case yaml.SequenceNode:
 		b = append(b, '[')
 		for _, item := range n.Content {
-			if b, err = p.appendJSON(b, item); err != nil {
+			b, err = p.appendJSON(b, item)
+			if err != nil {
 				return nil, err
 			}
 			b = append(b, ',')
@@ -72,7 +74,8 @@ func (p *parser) appendJSON(b []byte, n *yaml.Node) (_ []byte, err error) {
 	}
 	var value any
 	var data []byte
-	if err = n.Decode(&value); err == nil {
+	err = n.Decode(&value)
+	if err == nil {
 		data, err = json.Marshal(value)
 	}
 	if err != nil {

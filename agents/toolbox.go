@@ -124,7 +124,8 @@ func (b Toolbox) builtIn(name string) (_ shirabe.Tool, err error) {
 		return *b.Search, nil
 	case "web_fetch":
 		if b.Web == nil {
-			if b.Web, err = web.New(web.Options{}); err != nil {
+			b.Web, err = web.New(web.Options{})
+			if err != nil {
 				return shirabe.Tool{}, err
 			}
 		}

@@ -66,7 +66,8 @@ func list(n *yaml.Node) (items []yaml.Node, err error) {
 	case isNull(n):
 	case n.Kind == yaml.ScalarNode:
 		for item := range strings.FieldsFuncSeq(n.Value, func(r rune) bool { return strings.ContainsRune(",、，\n", r) }) {
-			if item = strings.TrimSpace(item); item != "" {
+			item = strings.TrimSpace(item)
+			if item != "" {
 				items = append(items, yaml.Node{Value: item, Line: n.Line})
 			}
 		}

@@ -58,7 +58,8 @@ func (x *exchange) answer(hit int) (*response, *apiError) {
 
 // play adds the script's next reply to the response. Its errors are the script's.
 func (x *exchange) play(res *response) (err error) {
-	if res.Reply, err = x.server.script(x.req); err != nil {
+	res.Reply, err = x.server.script(x.req)
+	if err != nil {
 		return err
 	}
 	if res.Status != 0 || res.fault == errorFault && !x.req.Stream {
@@ -109,14 +110,16 @@ func (x *exchange) obey(res *response) []Block {
 		switch {
 		case b.isThinking() && !thinks && (!b.progress || x.thinking() != "between_tools"):
 		case x.req.ToolChoice == "none" && (b.kind == toolBlock || b.kind == searchBlock || b.kind == searchCallBlock):
-			if calls++; calls == 1 {
+			calls++
+			if calls == 1 {
 				blocks = append(blocks, Text("This is what I have so far."))
 			}
 			if oneOf(res.stop, "tool_use", "pause_turn") {
 				res.stop = ""
 			}
 		case b.kind == toolBlock:
-			if calls++; calls == 1 || !x.field("tool_choice", "disable_parallel_tool_use").Bool() {
+			calls++
+			if calls == 1 || !x.field("tool_choice", "disable_parallel_tool_use").Bool() {
 				blocks = append(blocks, b)
 			}
 		case b.kind == searchBlock:

@@ -78,7 +78,8 @@ func TestSignaturesAreBoundToTheirPrefix(t *testing.T) {
 			for range 3 {
 				c.step()
 			}
-			if tt.edit(c); tt.want == "" {
+			tt.edit(c)
+			if tt.want == "" {
 				c.send()
 			} else {
 				c.fails(400, tt.want)

@@ -67,7 +67,8 @@ func (p points) usage(hit int) usage {
 	read := p.tokensAt(hit)
 	long, marked := read, read
 	for _, m := range p.markers {
-		if marked = max(marked, p.tokensAt(m.at)); m.ttl == longTTL {
+		marked = max(marked, p.tokensAt(m.at))
+		if m.ttl == longTTL {
 			long = marked
 		}
 	}

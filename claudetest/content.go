@@ -163,7 +163,8 @@ func (c *Content) readThinking(f fields) {
 		field, c.Text = "signature", f["thinking"].Str
 		c.reject(f["thinking"].Type != gjson.String, "thinking.thinking: Field required")
 	}
-	if c.proof = unseal(f[field].Str); c.proof == nil {
+	c.proof = unseal(f[field].Str)
+	if c.proof == nil {
 		c.reject(true, fmt.Sprintf("Invalid `%s` in `%s` block", field, c.Type))
 		return
 	}
@@ -204,7 +205,8 @@ func (c *Content) readResult(f fields) {
 func (c *Content) readSearchResult(f fields) {
 	c.Source, c.Content = f["source"].Str, parseContents(f["content"])
 	c.tokens = Tokens(c.Source) + Tokens(c.Title)
-	if c.facts = hasPlainResult; c.citable {
+	c.facts = hasPlainResult
+	if c.citable {
 		c.facts = hasCitableResult
 	}
 	c.reject(f["source"].Type != gjson.String, "search_result.source: Field required")
@@ -216,7 +218,8 @@ func (c *Content) readSearchResult(f fields) {
 }
 
 func (c *Content) readDocument(source gjson.Result) {
-	if c.facts = hasPlainDocument; c.citable {
+	c.facts = hasPlainDocument
+	if c.citable {
 		c.facts = hasCitableDocument
 	}
 	switch source.Get("type").Str {
@@ -234,7 +237,8 @@ func (c *Content) readDocument(source gjson.Result) {
 
 func (c *Content) readHit(f fields) {
 	c.Source = f["url"].Str
-	if c.proof = unseal(f["encrypted_content"].Str); c.proof == nil {
+	c.proof = unseal(f["encrypted_content"].Str)
+	if c.proof == nil {
 		c.reject(true, "Invalid `encrypted_content` in `search_result` block")
 		return
 	}

@@ -89,7 +89,8 @@ func (d *decoder) messages(in *cursor, b *body) bool {
 	return in.list('[', ']', func() bool {
 		f := previous.next
 		if f == nil || !in.takeString(f.raw) {
-			if f = d.intern(in.value()); f == nil {
+			f = d.intern(in.value())
+			if f == nil {
 				return false
 			}
 		}
@@ -195,7 +196,8 @@ scan:
 		case '{', '[':
 			depth++
 		case '}', ']':
-			if depth--; depth < 0 {
+			depth--
+			if depth < 0 {
 				break scan
 			}
 		case ',', ':':

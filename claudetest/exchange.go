@@ -103,7 +103,8 @@ func (x *exchange) check(extra ...func()) *apiError {
 		x.checkBindings, x.placeMarkers,
 	}
 	for _, step := range append(steps, extra...) {
-		if step(); x.err != nil {
+		step()
+		if x.err != nil {
 			break
 		}
 	}

@@ -40,7 +40,8 @@ func TestVerdictsAgreeWithRecordings(t *testing.T) {
 			r.Header.Set("anthropic-version", "2023-06-01")
 			r.Header.Set("anthropic-beta", bindingBeta+","+thresholdBeta+",task-budgets-2026-03-13,mid-conversation-tool-changes-2026-07-01")
 			srv.ServeHTTP(w, r)
-			if compared[want]++; w.Code != want {
+			compared[want]++
+			if w.Code != want {
 				t.Errorf("%s: got %d %.200s, want %d", filepath.Base(file), w.Code, w.Body, want)
 			}
 		}

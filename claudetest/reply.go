@@ -73,13 +73,15 @@ func (r Reply) WithCode(code string) Reply { r.ErrorCode = code; return r }
 
 // WithHeader sets a response header. An empty value removes it.
 func (r Reply) WithHeader(name, value string) Reply {
-	if r.Header = r.Header.Clone(); r.Header == nil {
+	r.Header = r.Header.Clone()
+	if r.Header == nil {
 		r.Header = http.Header{}
 	}
 	if http.CanonicalHeaderKey(name) == "Retry-After" {
 		r.Header.Del("retry-after-ms") // clients prefer it
 	}
-	if r.Header.Del(name); value != "" {
+	r.Header.Del(name)
+	if value != "" {
 		r.Header.Set(name, value)
 	}
 	return r

@@ -125,7 +125,8 @@ func (r *Request) Turn() int {
 		}
 		replied := false
 		for _, c := range m.Content {
-			if replied = !isSummary(c); !replied {
+			replied = !isSummary(c)
+			if !replied {
 				turns = c.proof.Turns
 			}
 		}

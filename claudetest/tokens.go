@@ -35,7 +35,8 @@ func weight(r rune) int {
 func truncate(text string, tokens int) string {
 	left := tokens * bytesPerToken
 	for i, r := range text {
-		if left -= weight(r); left < 0 {
+		left -= weight(r)
+		if left < 0 {
 			return text[:i]
 		}
 	}

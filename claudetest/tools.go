@@ -46,7 +46,8 @@ func parseTool(v gjson.Result) *tool {
 	}
 	t.cacheKey = mix(t.meaning, hashString(written))
 	var ttl time.Duration
-	if ttl, t.flaw = parseMarker(f["cache_control"]); ttl > 0 {
+	ttl, t.flaw = parseMarker(f["cache_control"])
+	if ttl > 0 {
 		t.markers = []time.Duration{ttl}
 	}
 	if f["allowed_domains"].IsArray() && f["blocked_domains"].IsArray() {

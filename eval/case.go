@@ -97,7 +97,8 @@ func mentions(text, want string) bool {
 		if i < 0 {
 			return false
 		}
-		if from += i; !joined(text, from) && !joined(text, from+len(want)) {
+		from += i
+		if !joined(text, from) && !joined(text, from+len(want)) {
 			return true
 		}
 	}

@@ -41,7 +41,8 @@ func ReadFile(ctx context.Context, path string, o ReadOptions) ([]Case, error) {
 		if c.Label == "" && l.classified {
 			continue
 		}
-		if err = cmp.Or(err, c.check()); err != nil {
+		err = cmp.Or(err, c.check())
+		if err != nil {
 			return nil, shirabe.Invalid("%s, line %d: %w", path, row.Line, err)
 		}
 		cases = append(cases, c)

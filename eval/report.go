@@ -54,7 +54,8 @@ func newReport(cfg Config, trials [][]trial) *Report {
 	for i, row := range trials {
 		for _, t := range row {
 			r.Usage = r.Usage.Add(t.usage)
-			if r.Cost += t.cost; !t.graded && t.fault != "" {
+			r.Cost += t.cost
+			if !t.graded && t.fault != "" {
 				r.Errors = append(r.Errors, Failure{cfg.Cases[i].Name, t.fault})
 			}
 		}
@@ -70,7 +71,8 @@ func newReport(cfg Config, trials [][]trial) *Report {
 			t := trials[i][j]
 			thinking, millis = append(thinking, t.usage.ThinkingTokens), append(millis, int(t.took.Milliseconds()))
 			row.CostPerCase += t.cost / float64(len(compared))
-			if row.passes = append(row.passes, t.fault == ""); t.fault == "" {
+			row.passes = append(row.passes, t.fault == "")
+			if t.fault == "" {
 				row.Passed++
 			} else {
 				row.Failures = append(row.Failures, Failure{cfg.Cases[i].Name, t.fault})
@@ -128,7 +130,8 @@ func signTest(a, b []bool) (p float64) {
 	var wins, differ int
 	for i := range a {
 		if a[i] != b[i] {
-			if differ++; a[i] {
+			differ++
+			if a[i] {
 				wins++
 			}
 		}

@@ -53,7 +53,8 @@ func Best(query string, passages []string) []int {
 	room := min(int(bestShare*float64(total)), maxBestBytes)
 	ranked := Rank(query, passages)
 	for n, i := range ranked {
-		if room -= len(passages[i]); room < 0 && n > 0 {
+		room -= len(passages[i])
+		if room < 0 && n > 0 {
 			return ranked[:n]
 		}
 	}

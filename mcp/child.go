@@ -52,7 +52,8 @@ func startChild(s Server) (_ *child, err error) {
 	output, stdout := io.Pipe()
 	c.cmd.Env, c.cmd.Dir, c.cmd.SysProcAttr = environment(s.Env), s.Dir, processAttributes()
 	c.cmd.Stdout, c.cmd.Stderr, c.cmd.WaitDelay = stdout, &c.log, grace/4
-	if c.stdin, err = c.cmd.StdinPipe(); err != nil {
+	c.stdin, err = c.cmd.StdinPipe()
+	if err != nil {
 		return nil, err
 	}
 	started, filtered := make(chan error), make(chan struct{})
@@ -61,7 +62,8 @@ func startChild(s Server) (_ *child, err error) {
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
 		err := c.cmd.Start()
-		if started <- err; err != nil {
+		started <- err
+		if err != nil {
 			return
 		}
 		_ = c.cmd.Wait() // fate reads the state
@@ -155,7 +157,8 @@ func (t *tail) Write(p []byte) (int, error) {
 	const size = 1000
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.text = append(t.text, p[max(0, len(p)-size-1):]...); len(t.text) > size {
+	t.text = append(t.text, p[max(0, len(p)-size-1):]...)
+	if len(t.text) > size {
 		// A whole word goes, since part of a secret would not be recognised.
 		t.text = t.text[len(t.text)-size:]
 		t.text = t.text[cmp.Or(bytes.IndexAny(t.text, " \n")+1, size):]

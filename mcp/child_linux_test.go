@@ -29,7 +29,8 @@ func TestCloseEndsAStubbornServerAndItsChildren(t *testing.T) {
 	c := connect(t, mcp.Servers{"s": s}, mcp.Options{Dir: t.TempDir()})
 	got, _ := call(t, c, "spawn", `{}`)
 	pids := strings.Fields(got.Result)
-	if c.Close(); len(pids) != 2 {
+	c.Close()
+	if len(pids) != 2 {
 		t.Fatal(got.Result)
 	}
 	waitUntilGone(t, pids[0])

@@ -178,13 +178,15 @@ func TestTheToolListChangesBeforeAResume(t *testing.T) {
 
 	changed := fake(t, "added", `{"name":"pay","description":"New words.","inputSchema":{"type":"object"}}`)
 	cfg.BaseURL, cfg.Tools = srv.URL, connect(t, mcp.Servers{"s": changed}, mcp.Options{Allow: []string{"added"}}).Tools()
-	if agent, err = shirabe.New(cfg); err != nil {
+	agent, err = shirabe.New(cfg)
+	if err != nil {
 		t.Fatal(err)
 	}
 	if err := shirabe.Decide(t.Context(), cfg.Journal, res.ID, shirabe.Decision{CallID: res.Pending[0].ID, Approve: true}); err != nil {
 		t.Fatal(err)
 	}
-	if res, err = agent.Resume(t.Context(), res.ID); err != nil {
+	res, err = agent.Resume(t.Context(), res.ID)
+	if err != nil {
 		t.Fatal(err)
 	}
 	if c := res.ToolCalls; c[0].Result != "pay {}" || !c[1].IsError || c[2].Result != "added {}" {

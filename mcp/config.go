@@ -122,7 +122,8 @@ func (s Server) expand() (Server, secrets, error) {
 	for i := range s.Args {
 		s.Args[i] = expand(s.Args[i])
 		found.note(flag, s.Args[i])
-		if flag = ""; strings.HasPrefix(s.Args[i], "-") {
+		flag = ""
+		if strings.HasPrefix(s.Args[i], "-") {
 			var value string
 			flag, value, _ = strings.Cut(s.Args[i], "=")
 			found.note(flag, value)

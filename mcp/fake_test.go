@@ -150,7 +150,8 @@ func newAgent(t testing.TB, cfg shirabe.Config, replies ...claudetest.Reply) (*s
 	t.Helper()
 	srv := claudetest.NewServer(replies...)
 	t.Cleanup(func() {
-		if srv.Close(); len(srv.Rejected()) > 0 {
+		srv.Close()
+		if len(srv.Rejected()) > 0 {
 			t.Error(srv.Rejected())
 		}
 	})

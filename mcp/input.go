@@ -118,7 +118,8 @@ func mergeProperties(alternatives []node) node {
 	}
 	merged := node{}
 	for name, list := range forms {
-		if merged[name] = list[0]; len(list) > 1 {
+		merged[name] = list[0]
+		if len(list) > 1 {
 			merged[name] = node{"anyOf": list}
 		}
 	}

@@ -42,14 +42,17 @@ func dialVersion(ctx context.Context, s Server, version string) (_ *link, err er
 	var transport sdk.Transport
 	if s.URL != "" {
 		transport = &sdk.StreamableClientTransport{Endpoint: s.URL, HTTPClient: httpClient(s.Headers), DisableStandaloneSSE: true, MaxEventSize: maxMessage}
-	} else if l.child, err = startChild(s); err != nil {
-		return nil, err
 	} else {
+		l.child, err = startChild(s)
+		if err != nil {
+			return nil, err
+		}
 		transport = &sdk.IOTransport{Reader: l.child.messages, Writer: l.child.stdin, MaxLineLength: maxMessage}
 	}
 	// With no capabilities, a server cannot ask for our model, roots or user.
 	client := sdk.NewClient(implementation(), &sdk.ClientOptions{Capabilities: &sdk.ClientCapabilities{}})
-	if l.session, err = client.Connect(ctx, transport, &sdk.ClientSessionOptions{ProtocolVersion: version}); err != nil {
+	l.session, err = client.Connect(ctx, transport, &sdk.ClientSessionOptions{ProtocolVersion: version})
+	if err != nil {
 		if l.child != nil {
 			defer l.child.stop()
 		}

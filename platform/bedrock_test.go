@@ -208,7 +208,8 @@ func TestBedrockFromEnv(t *testing.T) {
 	t.Setenv("AWS_BEARER_TOKEN_BEDROCK", "")
 	f.wantProblems = true
 	_, err = newAgent(must(bedrock.FromEnv(t.Context())), shirabe.Config{}).Run(t.Context(), "Greet me.")
-	if wantError(t, err, "signature"); len(f.problems) != 1 {
+	wantError(t, err, "signature")
+	if len(f.problems) != 1 {
 		t.Errorf("problems = %q, want only the wrong signature", f.problems)
 	}
 }

@@ -141,11 +141,13 @@ func (f *front) admit(r *http.Request) error {
 	case strings.Contains(fmt.Sprint(r.Header), claudeKey):
 		return fmt.Errorf("the key to the Claude API arrived: %v", r.Header)
 	}
-	if body, err = f.unwrap(r, body); err != nil {
+	body, err = f.unwrap(r, body)
+	if err != nil {
 		return err
 	}
 	for _, feature := range features(r, body) {
-		if f.used = append(f.used, feature); !f.has(feature) {
+		f.used = append(f.used, feature)
+		if !f.has(feature) {
 			return fmt.Errorf("%s is not served", feature)
 		}
 	}

@@ -53,7 +53,8 @@ func unwrapVertex(r *http.Request, body []byte) ([]byte, error) {
 		r.Header.Set("Anthropic-Beta", first) // any other is ignored
 	}
 	body = must(sjson.DeleteBytes(body, "anthropic_version"))
-	if r.URL.Path, r.URL.RawPath = "/v1/messages", ""; path[1] == "count-tokens" {
+	r.URL.Path, r.URL.RawPath = "/v1/messages", ""
+	if path[1] == "count-tokens" {
 		r.URL.Path += "/count_tokens"
 		return body, nil
 	}
@@ -102,7 +103,8 @@ func TestVertexFromEnv(t *testing.T) {
 	p := must(vertex.New(setUp, vertex.Config{}))
 	cancel() // the platform outlives it
 	greet(t, p)
-	if greet(t, p); minted.Load() != 1 {
+	greet(t, p)
+	if minted.Load() != 1 {
 		t.Errorf("%d tokens were fetched, want 1", minted.Load())
 	}
 }

@@ -49,10 +49,12 @@ func Research(c research.Config) Agent {
 	}
 	a.New = func(r Request) (_ *shirabe.Agent, err error) {
 		c := c
-		if c.Agent, c.Docs = r.Config, nil; !r.HasDocuments {
+		c.Agent, c.Docs = r.Config, nil
+		if !r.HasDocuments {
 			return research.New(c)
 		}
-		if c.Docs, err = r.Documents(); err != nil {
+		c.Docs, err = r.Documents()
+		if err != nil {
 			return nil, err
 		}
 		if !r.Web {
@@ -87,7 +89,8 @@ func FromFile(f *agents.File, box agents.Toolbox) Agent {
 	a.New = func(r Request) (_ *shirabe.Agent, err error) {
 		box := box
 		if a.Documents {
-			if box.Folder, err = r.Documents(); err != nil {
+			box.Folder, err = r.Documents()
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -45,7 +45,8 @@ func (s *server) require(right store.Right) func(huma.Context, func(huma.Context
 			secret = ""
 		}
 		var err error
-		switch v.caller, err = s.authenticate(ctx.Context(), strings.TrimSpace(secret)); {
+		v.caller, err = s.authenticate(ctx.Context(), strings.TrimSpace(secret))
+		switch {
 		case errors.Is(err, store.ErrNoToken):
 			ctx.SetHeader("WWW-Authenticate", "Bearer")
 			writeProblem(v, http.StatusUnauthorized, "the token is missing, unknown or revoked; send Authorization: Bearer TOKEN")
@@ -103,7 +104,8 @@ func (s *server) linger(ctx context.Context, c caller) (_ context.Context, leave
 		cancel(nil)
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if p.requests--; p.requests == 0 {
+		p.requests--
+		if p.requests == 0 {
 			p.end(nil)
 			delete(s.patrols, c.ID)
 		}

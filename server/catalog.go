@@ -48,7 +48,8 @@ func NewCatalog(ctx context.Context, cfg CatalogConfig) (_ *Catalog, err error) 
 	base := &cfg.Base
 	if base.Client == nil {
 		// One client, so that every request goes through one rate limiter.
-		if base.Client, err = shirabe.NewClient(shirabe.ClientConfig{BaseURL: base.BaseURL, APIKey: base.APIKey}); err != nil {
+		base.Client, err = shirabe.NewClient(shirabe.ClientConfig{BaseURL: base.BaseURL, APIKey: base.APIKey})
+		if err != nil {
 			return nil, err
 		}
 		base.BaseURL, base.APIKey = "", ""
@@ -137,7 +138,8 @@ func (c *Catalog) build(ctx context.Context, a Agent, tenant string, r *recipe, 
 	req.Config.Name, req.Config.Journal = a.Name, c.cfg.Store
 	var d *desk
 	req.Documents = sync.OnceValues(func() (_ *files.Folder, err error) {
-		if d, err = c.layOut(ctx, tenant, toRead); err != nil {
+		d, err = c.layOut(ctx, tenant, toRead)
+		if err != nil {
 			return nil, err
 		}
 		return d.folder, nil

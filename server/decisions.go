@@ -38,8 +38,10 @@ func (s *server) decide(ctx context.Context, c caller, in *decisionInput) (*runR
 	d := shirabe.Decision{CallID: in.Body.CallID, Approve: in.Body.Approve, Reason: in.Body.Reason, InputHash: in.Body.InputHash, By: c.signature()}
 	// When several calls wait, a worker may be acting on an earlier decision.
 	waits := slices.ContainsFunc(run.Pending, func(p shirabe.Pending) bool { return p.ID == d.CallID })
-	if err = s.Queue.Decide(ctx, run.ID, d); errors.Is(err, shirabe.ErrBusy) && waits {
-		if err = s.await(ctx, c, run.ID, turnTime); err == nil {
+	err = s.Queue.Decide(ctx, run.ID, d)
+	if errors.Is(err, shirabe.ErrBusy) && waits {
+		err = s.await(ctx, c, run.ID, turnTime)
+		if err == nil {
 			err = s.Queue.Decide(ctx, run.ID, d)
 		}
 	}

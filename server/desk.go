@@ -39,7 +39,8 @@ func (c *Catalog) newDesk() (*desk, error) {
 		return nil, err
 	}
 	d, root := &desk{dir: dir, lock: tryLock(dir)}, filepath.Join(dir, documentsFolder)
-	if err = os.Mkdir(root, 0o700); err == nil {
+	err = os.Mkdir(root, 0o700)
+	if err == nil {
 		d.folder, err = files.Open([]string{root}, files.Options{Encoding: c.cfg.Encoding, CacheDir: dir, Unrooted: true})
 	}
 	if err != nil {
@@ -89,7 +90,8 @@ func (c *Catalog) sweep(ctx context.Context) {
 		if _, err := os.Stat(d.path("")); err != nil {
 			continue
 		}
-		if d.lock = tryLock(d.dir); d.lock != nil {
+		d.lock = tryLock(d.dir)
+		if d.lock != nil {
 			c.clear(ctx, d)
 		}
 	}

@@ -113,7 +113,8 @@ func (l *listener) catchUp(ctx context.Context) (over bool, err error) {
 		return false, err
 	}
 	res, err := readResult(ctx, l.store, top.id)
-	if l.mayHaveStopped = false; err != nil || !store.Stopped(res.Status) {
+	l.mayHaveStopped = false
+	if err != nil || !store.Stopped(res.Status) {
 		return false, err
 	}
 	// The result may be newer than the events that were sent.
@@ -140,7 +141,8 @@ func (l *listener) drain(ctx context.Context, t *track) error {
 				return err
 			}
 		}
-		if l.advance(t, &u); u.Kind != "" {
+		l.advance(t, &u)
+		if u.Kind != "" {
 			l.send(l.at.String(), string(u.Kind), storedEvent{t.id, t.parent, t.agent, u})
 		}
 	}

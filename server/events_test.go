@@ -64,7 +64,8 @@ func TestReconnectMissesAndRepeatsNothing(t *testing.T) {
 			for ok && e.id == "" {
 				e, ok = s.next()
 			}
-			if over = !ok; ok {
+			over = !ok
+			if ok {
 				flaky, last = append(flaky, e), e.id
 			}
 			if e.name == "end" && strings.Contains(e.data, `"agent":"helper"`) {

@@ -351,7 +351,8 @@ func (s *stream) next() (e event, ok bool) {
 func (s *stream) until(name string) (events []event) {
 	s.t.Helper()
 	for e, ok := s.next(); ok; e, ok = s.next() {
-		if events = append(events, e); e.name == name {
+		events = append(events, e)
+		if e.name == name {
 			return events
 		}
 	}

@@ -24,7 +24,8 @@ func baseName(sent string) (string, error) {
 		}
 		return r
 	}, name)
-	switch name = strings.TrimSpace(name); {
+	name = strings.TrimSpace(name)
+	switch {
 	case name == "" || name[0] == '.' || !filepath.IsLocal(name):
 		return "", shirabe.Invalid("%.64q cannot name a document; use a name such as report.pdf, that does not start with a dot", name)
 	case len(name) > maxNameBytes:

@@ -55,7 +55,8 @@ func (s *server) own(ctx context.Context, c caller, id string) (shirabe.RunInfo,
 func (s *server) result(ctx context.Context, c caller, id string, w wait) (*shirabe.Result, error) {
 	run, err := s.own(ctx, c, id)
 	if err == nil && w.limit > 0 && !store.Stopped(run.Status) {
-		if err = s.await(ctx, c, id, w.limit); err == nil {
+		err = s.await(ctx, c, id, w.limit)
+		if err == nil {
 			run, err = s.own(ctx, c, id)
 		}
 	}
@@ -99,7 +100,8 @@ func (s *server) accepted(ctx context.Context, c caller, id string, w wait) (*ru
 	if err != nil {
 		return nil, err
 	}
-	if res = c.view(res); w.limit > 0 && store.Stopped(res.Status) {
+	res = c.view(res)
+	if w.limit > 0 && store.Stopped(res.Status) {
 		return &runReply{Status: http.StatusOK, Body: res}, nil
 	}
 	return &runReply{Status: http.StatusAccepted, Body: res}, nil

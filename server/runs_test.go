@@ -26,7 +26,8 @@ func TestRunFromStartToErasure(t *testing.T) {
 		stored, err := shirabe.ReadResult(t.Context(), u.store, id)
 		check(t, err)
 		want, err := json.Marshal(stored)
-		if check(t, err); strings.TrimSpace(got.body) != string(want) {
+		check(t, err)
+		if strings.TrimSpace(got.body) != string(want) {
 			t.Errorf("the run is not the library's result:\n%s\n%s", got.body, want)
 		}
 		if sent := u.claude.LastRequest(); sent.Effort != "low" || !strings.Contains(string(sent.Body), "Japanese") {

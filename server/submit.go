@@ -139,7 +139,8 @@ func (s *server) followUp(ctx context.Context, c caller, in *messageInput) (*run
 	}
 	// The operator may offer less than when the run began.
 	a, r, err := s.Catalog.stored(res.Agent, res.Data)
-	if err = cmp.Or(err, s.Catalog.checkModel(r.Model)); err != nil {
+	err = cmp.Or(err, s.Catalog.checkModel(r.Model))
+	if err != nil {
 		return nil, conflict(err)
 	} else if err := s.Catalog.checkCost(a, in.Body.MaxCost); err != nil {
 		return nil, err
@@ -150,7 +151,8 @@ func (s *server) followUp(ctx context.Context, c caller, in *messageInput) (*run
 	}
 	limits := shirabe.WithLimits(shirabe.Limits{MaxCost: cmp.Or(in.Body.MaxCost, min(res.Limits.MaxCost, s.Catalog.ceiling(a)))})
 	err = s.Queue.Submit(ctx, c.Tenant, agent.Conversation(res.ID), in.Body.Task, limits, r.contextText())
-	if release(); err != nil {
+	release()
+	if err != nil {
 		return nil, err
 	}
 	return s.accepted(ctx, c, res.ID, in.Wait)

@@ -82,7 +82,8 @@ func (s *server) upload(ctx context.Context, c caller, in *uploadInput) (*reply[
 
 // keep checks one document and stores it.
 func (s *server) keep(ctx context.Context, tenant string, part *multipart.Part) (u store.Upload, err error) {
-	if u.Name, err = baseName(part.FileName()); err != nil {
+	u.Name, err = baseName(part.FileName())
+	if err != nil {
 		return u, err
 	}
 	arriving := s.arrivals(tenant)
@@ -112,7 +113,8 @@ func (s *server) keep(ctx context.Context, tenant string, part *multipart.Part) 
 		return u, err
 	}
 	defer s.vetting.free()
-	if u.Warning, err = d.vet(ctx, u.Name); err != nil {
+	u.Warning, err = d.vet(ctx, u.Name)
+	if err != nil {
 		return u, err
 	}
 	content, err := os.ReadFile(d.path(u.Name))

@@ -42,7 +42,8 @@ func TestResearchOverUploads(t *testing.T) {
 		run := "/v1/runs/" + got.run().ID
 		u.get(run+"/report").want(200, "日当は3,000円です。", "規程 (2).md", "old.txt").lacks(scratch)
 		page := u.get(run+"/report?format=html").want(200, "&lt;script&gt;")
-		if page.lacks("<script", "<img", scratch); !strings.HasPrefix(page.header.Get("Content-Security-Policy"), "sandbox ") {
+		page.lacks("<script", "<img", scratch)
+		if !strings.HasPrefix(page.header.Get("Content-Security-Policy"), "sandbox ") {
 			t.Errorf("the report's policy is %q", page.header.Get("Content-Security-Policy"))
 		}
 
@@ -99,7 +100,8 @@ func TestRefusedBodyIsReadToItsEnd(t *testing.T) {
 		body, w := strings.NewReader(strings.Repeat("a", 2<<20)), httptest.NewRecorder()
 		req := httptest.NewRequestWithContext(t.Context(), http.MethodPost, tt.path, body)
 		req.Header.Set("Authorization", "Bearer "+tt.secret)
-		if u.handler.ServeHTTP(w, req); w.Code != tt.status || body.Len() > 0 {
+		u.handler.ServeHTTP(w, req)
+		if w.Code != tt.status || body.Len() > 0 {
 			t.Errorf("%s gave %d with %d bytes unread, want %d and none", tt.path, w.Code, body.Len(), tt.status)
 		}
 	}

@@ -46,7 +46,8 @@ func childMain(ctx context.Context, job, dsn string, args []string) error {
 	reach := func(point string) {
 		printing.Lock()
 		defer printing.Unlock()
-		if fmt.Println(point); point == args[2] && job == "fill" {
+		fmt.Println(point)
+		if point == args[2] && job == "fill" {
 			limitFileSize()
 		} else if point == args[2] {
 			_, _ = io.ReadAll(os.Stdin) // which only the parent's end closes
@@ -95,7 +96,8 @@ func (c child) waitFor(t *testing.T, line string) {
 	t.Helper()
 	var last string
 	for c.lines.Scan() {
-		if last = c.lines.Text(); strings.Contains(last, line) {
+		last = c.lines.Text()
+		if strings.Contains(last, line) {
 			return
 		}
 	}

@@ -69,7 +69,8 @@ func killAndResume(t *testing.T, dsn, point string) {
 		id, err = s.Resolve(t.Context(), "last")
 		check(t, err)
 		before, err = shirabe.ReadResult(t.Context(), s, id)
-		if check(t, err); before.Status == shirabe.StatusRunning {
+		check(t, err)
+		if before.Status == shirabe.StatusRunning {
 			wantStatus(t, s, id, shirabe.StatusInterrupted)
 		}
 	}
@@ -213,7 +214,8 @@ func TestCapCountsWhatAKilledProcessSpent(t *testing.T) {
 
 		limits := shirabe.WithLimits(shirabe.Limits{MaxCost: 0.25})
 		_, err = shop.finish(t.Context(), id, limits)
-		if wantError(t, err, shirabe.ErrMaxCost); len(srv.Requests()) != 1 {
+		wantError(t, err, shirabe.ErrMaxCost)
+		if len(srv.Requests()) != 1 {
 			t.Errorf("%d requests were made, want only the one that died", len(srv.Requests()))
 		}
 		shop.wantFinish(t, id, shirabe.WithLimits(shirabe.Limits{MaxCost: 1}))

@@ -40,7 +40,8 @@ func TestDelete(t *testing.T) {
 				check(t, err)
 			}
 			left, err := s.Runs(t.Context(), Filter{})
-			if check(t, err); n != tt.deleted || ids(left) != tt.left {
+			check(t, err)
+			if n != tt.deleted || ids(left) != tt.left {
 				t.Fatalf("%+v deleted %d and left %q, want %d and %q", tt.sel, n, ids(left), tt.deleted, tt.left)
 			}
 		}
@@ -64,11 +65,13 @@ func TestDeleteLeavesNoRows(t *testing.T) {
 		exec(t, s, "UPDATE shirabe_leases SET expires = 0")
 
 		n, err := s.Delete(t.Context(), Selection{Owner: "kim"})
-		if check(t, err); n != runsPerDelete+1 {
+		check(t, err)
+		if n != runsPerDelete+1 {
 			t.Errorf("deleted %d runs, want %d", n, runsPerDelete+1)
 		}
 		for _, table := range []string{"runs", "entries", "spend", "leases"} {
-			if check(t, s.reader.QueryRow("SELECT count(*) FROM shirabe_"+table).Scan(&n)); n > 0 {
+			check(t, s.reader.QueryRow("SELECT count(*) FROM shirabe_"+table).Scan(&n))
+			if n > 0 {
 				t.Errorf("%d rows are left in %s", n, table)
 			}
 		}
@@ -100,7 +103,8 @@ func TestDeletedTextLeavesTheFile(t *testing.T) {
 		}
 		before := found()
 		_, err := s.Delete(t.Context(), Selection{Owner: strconv.Itoa(owner)})
-		if check(t, err); before == 0 || found() > 0 {
+		check(t, err)
+		if before == 0 || found() > 0 {
 			t.Errorf("owner %d's text was in the files %d times, and now %d", owner, before, found())
 		}
 	}
@@ -118,7 +122,8 @@ func TestBriefDeletionDoesNotRewriteALargeFile(t *testing.T) {
 		check(t, err)
 		check(t, s.UseUploads(t.Context(), id, []Upload{u}))
 		_, err = s.Delete(t.Context(), Selection{ID: id, Brief: true})
-		if check(t, err); strings.Contains(string(append(readFile(t, path), readFile(t, path+"-wal")...)), "秘密の文書") {
+		check(t, err)
+		if strings.Contains(string(append(readFile(t, path), readFile(t, path+"-wal")...)), "秘密の文書") {
 			t.Errorf("the document of run %s is still in the files", id)
 		}
 		check(t, s.reader.QueryRow("PRAGMA freelist_count").Scan(&free))

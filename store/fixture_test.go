@@ -32,7 +32,8 @@ var fixtureRuns = []struct {
 func TestFixtures(t *testing.T) {
 	t.Parallel()
 	paths, err := filepath.Glob("testdata/*.sqlite")
-	if check(t, err); len(paths) == 0 {
+	check(t, err)
+	if len(paths) == 0 {
 		t.Fatal("there are no fixtures")
 	}
 	for _, path := range paths {
@@ -42,7 +43,8 @@ func TestFixtures(t *testing.T) {
 		for _, tt := range fixtureRuns {
 			t.Run(filepath.Base(path)+"/"+tt.owner, func(t *testing.T) {
 				runs, err := s.Runs(t.Context(), Filter{Owner: tt.owner, Status: tt.status, Search: "返金"})
-				if check(t, err); len(runs) != 1 {
+				check(t, err)
+				if len(runs) != 1 {
 					t.Fatalf("%d runs are %s, want 1", len(runs), tt.status)
 				}
 				shop, srv := newShop(t, s)
@@ -51,17 +53,20 @@ func TestFixtures(t *testing.T) {
 				}
 				if tt.status == shirabe.StatusLimit {
 					res, err := shop.agent().Resume(t.Context(), runs[0].ID)
-					if wantError(t, err, shirabe.ErrMaxTurns); res.Text != "Unfinished." {
+					wantError(t, err, shirabe.ErrMaxTurns)
+					if res.Text != "Unfinished." {
 						t.Errorf("the work so far is %q", res.Text)
 					}
 				} else if tt.pending != "" {
 					res, err := shop.agent().Resume(t.Context(), runs[0].ID)
-					if wantError(t, err, shirabe.ErrWaiting); res.Pending[0].Name != tt.pending {
+					wantError(t, err, shirabe.ErrWaiting)
+					if res.Pending[0].Name != tt.pending {
 						t.Errorf("the run waits on %+v, want %s", res.Pending, tt.pending)
 					}
 				}
 				res := shop.wantFinish(t, runs[0].ID, shirabe.WithLimits(shirabe.Limits{MaxTurns: 10}))
-				if srv.Close(); !sameDollars(res.Cost, runs[0].Cost+srv.Bill().Dollars) {
+				srv.Close()
+				if !sameDollars(res.Cost, runs[0].Cost+srv.Bill().Dollars) {
 					t.Errorf("the run cost $%v, after $%v stored and $%v billed", res.Cost, runs[0].Cost, srv.Bill().Dollars)
 				}
 			})

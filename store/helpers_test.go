@@ -93,7 +93,8 @@ func entries(t testing.TB, j shirabe.Journal, id string) (all []shirabe.Entry) {
 func wantStatus(t testing.TB, s *Store, id string, want shirabe.Status) {
 	t.Helper()
 	r, err := s.Run(t.Context(), id)
-	if check(t, err); r.Status != want {
+	check(t, err)
+	if r.Status != want {
 		t.Fatalf("run %s is %s, want %s", id, r.Status, want)
 	}
 }

@@ -101,7 +101,8 @@ func conformRace(t *testing.T, j shirabe.Journal) {
 			}
 		})
 	}
-	if wg.Wait(); won.Load() != 1 {
+	wg.Wait()
+	if won.Load() != 1 {
 		t.Errorf("%d claims won, want 1", won.Load())
 	}
 }
@@ -118,7 +119,8 @@ func conformLongRun(t *testing.T, j shirabe.Journal) {
 	defer l.Release()
 	var got []shirabe.Entry
 	for e, err := range j.Entries(t.Context(), r.ID) {
-		if check(t, err); e.Seq == 0 {
+		check(t, err)
+		if e.Seq == 0 {
 			check(t, l.Append(t.Context(), step(r, stored)))
 		}
 		got = append(got, e)

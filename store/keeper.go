@@ -40,7 +40,8 @@ func (s *Store) hold(l *lease) (shirabe.Lease, error) {
 		return nil, errClosed
 	}
 	l.ctx, l.cancel = context.WithCancelCause(context.Background())
-	if k.held[l.grant] = l; len(k.held) == 1 {
+	k.held[l.grant] = l
+	if len(k.held) == 1 {
 		ctx, stop := context.WithCancel(context.Background())
 		k.stop = stop
 		k.running.Go(func() { s.keep(ctx) })
@@ -51,7 +52,8 @@ func (s *Store) hold(l *lease) (shirabe.Lease, error) {
 func (k *keeper) forget(g grant, abandoned bool) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if delete(k.held, g); len(k.held) == 0 {
+	delete(k.held, g)
+	if len(k.held) == 0 {
 		k.stop()
 	}
 	if abandoned {
@@ -97,7 +99,8 @@ func (s *Store) keep(ctx context.Context) {
 		began, leases := time.Now(), s.keeper.leases()
 		err := s.heed(ctx, leases)
 		if err == nil && began.Sub(renewed).Abs() >= s.timing.lease/4 {
-			if err = s.renew(ctx, leases); err == nil {
+			err = s.renew(ctx, leases)
+			if err == nil {
 				renewed = began.Round(0)
 			}
 		}

@@ -34,7 +34,8 @@ func (s *Store) Claim(ctx context.Context, runID string) (shirabe.Lease, error) 
 	}
 	l := &lease{store: s, id: storable(runID)}
 	err := s.write(ctx, false, func(ctx context.Context, tx *sql.Tx) (err error) {
-		if l.grant, err = s.evict(ctx, tx, l.id); err != nil {
+		l.grant, err = s.evict(ctx, tx, l.id)
+		if err != nil {
 			return err
 		}
 		if err := s.admitStored(ctx, tx, l.run); err != nil {

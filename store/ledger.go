@@ -55,7 +55,8 @@ func (l *Ledger) Reserve(ctx context.Context, least, most float64) (float64, err
 	defer l.mu.Unlock()
 	granted := most // with no cap to hold, the next write will do
 	err := l.underCap(ctx, func(b balance) (statement, error) {
-		if granted = min(most, max(0, b.free)); granted < least {
+		granted = min(most, max(0, b.free))
+		if granted < least {
 			return statement{}, &refusal{shirabe.ErrMaxCost, fmt.Sprintf("too little is left of the monthly cap of $%g", b.monthlyCap)}
 		}
 		return l.totals(l.held+granted, false), nil
@@ -134,7 +135,8 @@ func (l *Ledger) Settle(ctx context.Context, freed, spent float64) error {
 	const roundingError = 1e-9
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.spent, l.held = l.spent+spent, l.held-freed; l.held < roundingError {
+	l.spent, l.held = l.spent+spent, l.held-freed
+	if l.held < roundingError {
 		l.held = 0
 	}
 	return l.save(ctx, l.held)

@@ -15,7 +15,8 @@ import (
 func wantMonth(t *testing.T, s *Store, want float64) {
 	t.Helper()
 	got, err := s.MonthSpend(t.Context(), "acme")
-	if check(t, err); got != want {
+	check(t, err)
+	if got != want {
 		t.Fatalf("the month's spend is $%g, want $%g", got, want)
 	}
 }
@@ -23,7 +24,8 @@ func wantMonth(t *testing.T, s *Store, want float64) {
 func reserve(t *testing.T, l *Ledger, least, most, want float64) {
 	t.Helper()
 	got, err := l.Reserve(t.Context(), least, most)
-	if check(t, err); got != want {
+	check(t, err)
+	if got != want {
 		t.Fatalf("$%g was granted, want $%g", got, want)
 	}
 }
@@ -31,7 +33,8 @@ func reserve(t *testing.T, l *Ledger, least, most, want float64) {
 func expect(t *testing.T, l *Ledger, least float64, want bool) {
 	t.Helper()
 	got, err := l.Expect(t.Context(), least)
-	if check(t, err); got != want {
+	check(t, err)
+	if got != want {
 		t.Fatalf("expecting $%g gave %v, want %v", least, got, want)
 	}
 }
@@ -80,7 +83,8 @@ func TestLedgersShareOneCap(t *testing.T) {
 				}
 			})
 		}
-		if spending.Wait(); granted.Load() != 20 {
+		spending.Wait()
+		if granted.Load() != 20 {
 			t.Errorf("%d half dollars were granted of $10", granted.Load())
 		}
 		wantMonth(t, stores[0], 10)

@@ -72,7 +72,8 @@ func (s *Store) version(ctx context.Context, tx *sql.Tx, latest int) (version in
 	case ours == 0:
 		return 0, nil
 	}
-	if err = tx.QueryRowContext(ctx, "SELECT version FROM shirabe_schema").Scan(&version); version > latest {
+	err = tx.QueryRowContext(ctx, "SELECT version FROM shirabe_schema").Scan(&version)
+	if version > latest {
 		return 0, fmt.Errorf("%w (its schema is version %d, and this version knows %d)", ErrNewer, version, latest)
 	}
 	return version, err

@@ -64,7 +64,8 @@ func TestFilesArePrivate(t *testing.T) {
 	}
 	for path, mode := range want {
 		info, err := os.Stat(path)
-		if check(t, err); info.Mode().Perm() != mode {
+		check(t, err)
+		if info.Mode().Perm() != mode {
 			t.Errorf("%s has the mode %v, want %v", path, info.Mode().Perm(), mode)
 		}
 	}
@@ -194,7 +195,8 @@ func TestBadAddressesKeepTheirPasswords(t *testing.T) {
 		"postgresql://" + host + "/db?password=hunter2":        "PostgreSQL at " + host + "/db",
 	} {
 		_, err := Open(t.Context(), dsn)
-		if wantError(t, err, nil, want); strings.Contains(fmt.Sprintf("%+v", err), "hunter2") {
+		wantError(t, err, nil, want)
+		if strings.Contains(fmt.Sprintf("%+v", err), "hunter2") {
 			t.Errorf("the password is in %q", err)
 		}
 	}
@@ -208,7 +210,8 @@ func TestRefusedLoginKeepsItsPassword(t *testing.T) {
 	check(t, err)
 	u.User = url.UserPassword("shirabe_nobody", "hunter2@/")
 	_, err = Open(t.Context(), u.String())
-	if wantError(t, err, nil, "shirabe_nobody"); strings.Contains(err.Error(), "hunter2") {
+	wantError(t, err, nil, "shirabe_nobody")
+	if strings.Contains(err.Error(), "hunter2") {
 		t.Errorf("the password is in %q", err)
 	}
 }
@@ -221,7 +224,8 @@ func TestDefaultPath(t *testing.T) {
 	for dir, want := range map[string]string{"/data": "/data/shirabe/runs.db", "": "/home/kim/.local/share/shirabe/runs.db", "relative": "/home/kim/.local/share/shirabe/runs.db"} {
 		t.Setenv("XDG_DATA_HOME", dir)
 		got, err := DefaultPath()
-		if check(t, err); got != want {
+		check(t, err)
+		if got != want {
 			t.Errorf("with XDG_DATA_HOME=%s the path is %s, want %s", dir, got, want)
 		}
 	}

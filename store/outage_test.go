@@ -39,7 +39,8 @@ func wantStoppedBeforeNote(t *testing.T, shop shop, s *Store) {
 }
 
 func TestFileSizeLimit(t *testing.T) {
-	if t.Parallel(); runtime.GOOS == "windows" {
+	t.Parallel()
+	if runtime.GOOS == "windows" {
 		t.Skip("Windows has no limit on file size")
 	}
 	path := dbtest.SQLite(t)
@@ -63,7 +64,8 @@ func TestFullDatabase(t *testing.T) {
 		_, err := shop.finish(t.Context(), id)
 		runs, listErr := s.Runs(t.Context(), Filter{})
 		check(t, listErr)
-		if id = ids(runs); err == nil {
+		id = ids(runs)
+		if err == nil {
 			shop.wantFinish(t, id)
 			break
 		}

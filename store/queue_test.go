@@ -106,7 +106,8 @@ func TestReapFencesTheOldWorker(t *testing.T) {
 		job := take(t, next, 1, "a1")[0]
 		wantError(t, stale.HandBack(t.Context()), shirabe.ErrBusy)
 		check(t, job.HandBack(t.Context()))
-		if job = take(t, next, 1, "a1")[0]; job.TakeOvers != 1 {
+		job = take(t, next, 1, "a1")[0]
+		if job.TakeOvers != 1 {
 			t.Errorf("%d take-overs were counted, want 1", job.TakeOvers)
 		}
 		check(t, finish(t, next, job))
@@ -160,7 +161,8 @@ func TestEntriesFrom(t *testing.T) {
 		for _, from := range []int{-1, 0, 3, total - 1, total, 1 << 40} {
 			next := min(max(from, 0), total)
 			for e, err := range s.EntriesFrom(t.Context(), "a", from) {
-				if check(t, err); e.Seq != next {
+				check(t, err)
+				if e.Seq != next {
 					t.Fatalf("from %d: got entry %d, want %d", from, e.Seq, next)
 				}
 				next++

@@ -60,7 +60,8 @@ func TestRuns(t *testing.T) {
 			{Search: "\xff"}:                    "",
 		} {
 			runs, err := s.Runs(t.Context(), f)
-			if check(t, err); ids(runs) != want {
+			check(t, err)
+			if ids(runs) != want {
 				t.Errorf("%+v gives %q, want %q", f, ids(runs), want)
 			}
 		}
@@ -80,12 +81,14 @@ func TestRun(t *testing.T) {
 			ID: "cc1", Root: "cc1", Agent: "research", Model: "opus", Status: shirabe.StatusLimit, Reason: "max_turns", Turns: 3,
 			Task: `ﾃﾞｰﾀ in C:\tmp? It's $1`, Created: noon(4), Updated: noon(4),
 		}
-		if check(t, err); got != want {
+		check(t, err)
+		if got != want {
 			t.Errorf("got %+v, want %+v", got, want)
 		}
 		for id, want := range map[string]float64{"aa1": 7, "bbsub": 6, "subsub": 4, "aa2": 8} {
 			got, err := s.Run(t.Context(), id)
-			if check(t, err); got.Cost != want {
+			check(t, err)
+			if got.Cost != want {
 				t.Errorf("%s cost $%v with its sub-runs, want $%v", id, got.Cost, want)
 			}
 		}
@@ -102,7 +105,8 @@ func TestResolve(t *testing.T) {
 		seed(t, s)
 		for ref, want := range map[string]string{"aa1": "aa1", "b": "bb1", "bbsub": "bbsub", "last": "dd1"} {
 			id, err := s.Resolve(t.Context(), ref)
-			if check(t, err); id != want {
+			check(t, err)
+			if id != want {
 				t.Errorf("%q is run %s, want %s", ref, id, want)
 			}
 		}
@@ -151,7 +155,8 @@ func TestCosts(t *testing.T) {
 			{Since: noon(2)}:                                      {},
 		} {
 			got, err := s.Costs(t.Context(), q)
-			if check(t, err); !slices.Equal(got, want) {
+			check(t, err)
+			if !slices.Equal(got, want) {
 				t.Errorf("%+v gives\n%+v, want\n%+v", q, got, want)
 			}
 		}

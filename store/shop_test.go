@@ -71,7 +71,8 @@ func (s shop) tool(name string, options ...shirabe.ToolOption) shirabe.Tool {
 		if customer, err := shirabe.Data[string](ctx); customer != "customer 7" {
 			return "", fmt.Errorf("the run's data is %q: %w", customer, err)
 		}
-		if reach("begun"); !slices.Contains(shopEffects, name) {
+		reach("begun")
+		if !slices.Contains(shopEffects, name) {
 			return "ok 在庫", nil
 		}
 		f, err := os.OpenFile(filepath.Join(s.dir, name), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
@@ -143,7 +144,8 @@ func (s shop) finish(ctx context.Context, id string, options ...shirabe.RunOptio
 func newShop(t testing.TB, j shirabe.Journal) (shop, *claudetest.Server) {
 	srv := claudetest.NewServerFunc(shopReply)
 	t.Cleanup(func() {
-		if srv.Close(); len(srv.Rejected()) > 0 {
+		srv.Close()
+		if len(srv.Rejected()) > 0 {
 			t.Errorf("the API answered 400: %q", srv.Rejected())
 		}
 	})
@@ -154,7 +156,8 @@ func newShop(t testing.TB, j shirabe.Journal) (shop, *claudetest.Server) {
 func (s shop) wantFinish(t testing.TB, id string, options ...shirabe.RunOption) *shirabe.Result {
 	t.Helper()
 	res, err := s.finish(t.Context(), id, options...)
-	if check(t, err); res.Status != shirabe.StatusDone || res.Text != shopAnswer {
+	check(t, err)
+	if res.Status != shirabe.StatusDone || res.Text != shopAnswer {
 		t.Fatalf("the run is %s (%s), and says %q", res.Status, res.Reason, res.Text)
 	}
 	for _, name := range shopEffects {

@@ -22,7 +22,8 @@ import (
 const smallestDatabase = 512
 
 func (s *Store) connectSQLite(path string) (err error) {
-	if s.name, err = filepath.Abs(path); err != nil {
+	s.name, err = filepath.Abs(path)
+	if err != nil {
 		return fmt.Errorf("store: %s: %w", path, err)
 	}
 	info, err := ensureFile(s.name)
@@ -55,7 +56,8 @@ func (s *Store) connectSQLite(path string) (err error) {
 	if _, err := os.Stat(s.name + "-wal"); err == nil {
 		mode = "ro"
 	}
-	if s.reader, err = sql.Open("sqlite", base+"&_query_only=1&mode="+mode); err != nil {
+	s.reader, err = sql.Open("sqlite", base+"&_query_only=1&mode="+mode)
+	if err != nil {
 		return s.explain(err)
 	}
 	s.reader.SetMaxOpenConns(4)
@@ -81,7 +83,8 @@ func (w *preparedWriter) commit(ctx context.Context, durable bool, batch []state
 	stmts := make([]*sql.Stmt, len(batch))
 	for i, st := range batch {
 		var err error
-		if stmts[i], err = w.prepare(ctx, st.query); err != nil {
+		stmts[i], err = w.prepare(ctx, st.query)
+		if err != nil {
 			return err
 		}
 	}

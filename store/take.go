@@ -83,7 +83,8 @@ func (s *Store) choose(ctx context.Context, tx *sql.Tx, lines []*line, n int) (c
 			return cmp.Or(cmp.Compare(a.running, b.running), cmp.Compare(a.served, b.served))
 		})
 		if next.oldest == nil {
-			if next.oldest, err = s.oldest(ctx, tx, next.tenant, n-len(chosen)); err != nil {
+			next.oldest, err = s.oldest(ctx, tx, next.tenant, n-len(chosen))
+			if err != nil {
 				return nil, nil, err
 			}
 		}

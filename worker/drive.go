@@ -25,7 +25,8 @@ func (w *Worker) work(ctx context.Context, job *store.Job) {
 		if !job.Stopped() {
 			return
 		}
-		if res, err = shirabe.ReadResult(ctx, q.store, job.RunID); err != nil {
+		res, err = shirabe.ReadResult(ctx, q.store, job.RunID)
+		if err != nil {
 			w.log.ErrorContext(ctx, "a run stopped and cannot be read", "run", job.RunID, "error", err)
 			return
 		}

@@ -31,7 +31,8 @@ func TestWaitingCallIsNeitherDisplacedNorRevived(t *testing.T) {
 
 		check(t, n.Cancel(ctx, id))
 		wantError(t, n.Decide(ctx, id, shirabe.Decision{CallID: call.ID, Approve: true}), shirabe.ErrInvalid)
-		if n.await(id, shirabe.StatusCanceled); paid.Load() > 0 {
+		n.await(id, shirabe.StatusCanceled)
+		if paid.Load() > 0 {
 			t.Error("the call of a cancelled run was made")
 		}
 	})
@@ -54,7 +55,8 @@ func TestCancellationOutlivesALostWorker(t *testing.T) {
 		jobs[0].Release()
 
 		n.work(Config{})
-		if n.await(id, shirabe.StatusCanceled); len(api.Requests()) > 0 {
+		n.await(id, shirabe.StatusCanceled)
+		if len(api.Requests()) > 0 {
 			t.Error("the cancelled run went on")
 		}
 		check(t, n.Submit(t.Context(), "acme", n.agent.Conversation(id), "Go on."))

@@ -72,7 +72,8 @@ func newNode(t testing.TB, dsn string, api *claudetest.Server, tools ...shirabe.
 // work starts a worker, and returns a function that stops it.
 func (n *node) work(cfg Config) (stop func()) {
 	n.t.Helper()
-	if cfg.Queue = n.Queue; cfg.Agent == nil {
+	cfg.Queue = n.Queue
+	if cfg.Agent == nil {
 		cfg.Agent = func(context.Context, *shirabe.RunInfo, json.RawMessage) (*shirabe.Agent, func(), error) {
 			return n.agent, nil, nil
 		}
@@ -111,7 +112,8 @@ func (n *node) await(id string, want shirabe.Status) *shirabe.Result {
 	n.t.Helper()
 	eventually(n.t, "the run stops", func() bool { return n.hasStopped(n.t.Context(), id) })
 	res, err := shirabe.ReadResult(n.t.Context(), n.store, id)
-	if check(n.t, err); res.Status != want {
+	check(n.t, err)
+	if res.Status != want {
 		n.t.Fatalf("the run is %s (%s), want %s", res.Status, res.Reason, want)
 	}
 	return res

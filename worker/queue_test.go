@@ -37,7 +37,8 @@ func TestSubmitAndFollowUp(t *testing.T) {
 		if res := front.await(id, shirabe.StatusDone); res.Text != "Re: 二つ目" {
 			t.Errorf("the answer is %q", res.Text)
 		}
-		if stop(); released.Load() != 2 || stops.Load() != 2 {
+		stop()
+		if released.Load() != 2 || stops.Load() != 2 {
 			t.Errorf("%d releases and %d stops, want 2 of each", released.Load(), stops.Load())
 		}
 	})
@@ -88,7 +89,8 @@ func TestWaitingRunHoldsNoWorker(t *testing.T) {
 
 		wantError(t, n.Decide(t.Context(), id, shirabe.Decision{CallID: "nope"}), shirabe.ErrInvalid)
 		check(t, n.Decide(t.Context(), id, shirabe.Decision{CallID: call.ID, Approve: true}))
-		if n.await(id, shirabe.StatusDone); calls.Load() != 1 {
+		n.await(id, shirabe.StatusDone)
+		if calls.Load() != 1 {
 			t.Errorf("the tool ran %d times", calls.Load())
 		}
 	})
@@ -114,7 +116,8 @@ func TestCancel(t *testing.T) {
 		for _, id := range []string{queued, running, building} {
 			front.await(id, shirabe.StatusCanceled)
 		}
-		if front.awaitDepth(store.Depth{}); len(api.Requests()) != 1 {
+		front.awaitDepth(store.Depth{})
+		if len(api.Requests()) != 1 {
 			t.Errorf("%d requests were sent, want 1", len(api.Requests()))
 		}
 	})
@@ -137,7 +140,8 @@ func TestMaxQueuedHoldsAcrossNodes(t *testing.T) {
 		}
 		submitting.Wait()
 		runs, err := nodes[0].store.Runs(t.Context(), store.Filter{Status: shirabe.StatusQueued})
-		if check(t, err); len(runs) != 3 {
+		check(t, err)
+		if len(runs) != 3 {
 			t.Errorf("%d runs were stored, want 3", len(runs))
 		}
 		nodes[0].submit("other", "has room")

@@ -46,7 +46,8 @@ func (q *Queue) openRiver(ctx context.Context) (err error) {
 		q.driver, q.closeDriver = riverdatabasesql.NewWithPgxListener(db, listeners), listeners.Close
 	}
 	quiet := slog.New(slog.DiscardHandler)
-	if err = q.migrateRiver(ctx, quiet); err == nil {
+	err = q.migrateRiver(ctx, quiet)
+	if err == nil {
 		q.jobs, err = river.NewClient(q.driver, &river.Config{Logger: quiet, FetchCooldown: river.FetchCooldownMin})
 	}
 	if err != nil {
@@ -63,7 +64,8 @@ func (q *Queue) migrateRiver(ctx context.Context, log *slog.Logger) error {
 		return err
 	}
 	for range len(migrator.AllVersions()) * 2 {
-		if _, err = migrator.Migrate(ctx, rivermigrate.DirectionUp, nil); err == nil || pause.For(ctx, 200*time.Millisecond) != nil {
+		_, err = migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)
+		if err == nil || pause.For(ctx, 200*time.Millisecond) != nil {
 			break
 		}
 	}
@@ -104,7 +106,8 @@ func (q *Queue) insertWakeUp(ctx context.Context) {
 func (w *Worker) newRiverClient() (*river.Client[*sql.Tx], error) {
 	workers := river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(func(context.Context, *river.Job[wakeUp]) error {
-		if w.ready.raise(); w.room() == 0 {
+		w.ready.raise()
+		if w.room() == 0 {
 			w.cfg.Queue.relay.passWakeUp()
 		}
 		return nil

@@ -174,7 +174,8 @@ func (h *hub) add(runID string, w *Watch) {
 func (h *hub) remove(runID string, w *Watch) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.watches[runID] = slices.DeleteFunc(h.watches[runID], func(other *Watch) bool { return other == w }); len(h.watches[runID]) == 0 {
+	h.watches[runID] = slices.DeleteFunc(h.watches[runID], func(other *Watch) bool { return other == w })
+	if len(h.watches[runID]) == 0 {
 		delete(h.watches, runID)
 	}
 }

@@ -39,7 +39,8 @@ func (f *follower) next() {
 		f.stored++
 	}
 	for _, f.last = range change.Live {
-		if f.text += f.last.Text; f.last.Kind == DeltaGap || f.last.Kind == DeltaReset {
+		f.text += f.last.Text
+		if f.last.Kind == DeltaGap || f.last.Kind == DeltaReset {
 			f.text += "[" + string(f.last.Kind) + "]"
 		}
 	}
@@ -55,7 +56,8 @@ func (f *follower) until(suffix string) {
 // pair returns the node that works and the one that watches. On SQLite they are
 // the same, since live text stays in its process.
 func pair(t testing.TB, dsn string, api *claudetest.Server, tools ...shirabe.Tool) (back, front *node) {
-	if back = newNode(t, dsn, api, tools...); back.relay == nil {
+	back = newNode(t, dsn, api, tools...)
+	if back.relay == nil {
 		return back, back
 	}
 	// What is sent to a node before it listens is lost.
@@ -90,7 +92,8 @@ func TestLiveText(t *testing.T) {
 		f := front.follow(id)
 		back.awaitWatcher(id)
 		back.work(Config{})
-		if f.until("End."); f.text != "Nara[reset]Hm."+answer+"End." {
+		f.until("End.")
+		if f.text != "Nara[reset]Hm."+answer+"End." {
 			t.Errorf("the watcher got %.200q", f.text)
 		}
 
@@ -119,7 +122,8 @@ func TestLateWatcherIsToldOfTheGap(t *testing.T) {
 		late := front.follow(id)
 		back.awaitWatcher(id)
 		close(release)
-		if late.until("Seen."); late.text != "[gap]Seen." {
+		late.until("Seen.")
+		if late.text != "[gap]Seen." {
 			t.Errorf("the watcher got %q", late.text)
 		}
 	})
@@ -174,7 +178,8 @@ func TestSlowWatcherLosesTextButNotAWithdrawal(t *testing.T) {
 	for i := range 10 * maxUnread {
 		f.watch.receive(note{Offset: i, Delta: Delta{Seq: 2, Kind: DeltaText, Text: "x"}})
 	}
-	if f.next(); strings.TrimRight(f.text, "x") != "wrong[reset][gap]" || len(f.text) > maxUnread+100 {
+	f.next()
+	if strings.TrimRight(f.text, "x") != "wrong[reset][gap]" || len(f.text) > maxUnread+100 {
 		t.Errorf("the watcher got %d bytes: %.40q", len(f.text), f.text)
 	}
 }

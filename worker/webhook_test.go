@@ -34,7 +34,8 @@ func TestWebhook(t *testing.T) {
 			mu.Lock()
 			defer mu.Unlock()
 			id := r.Header.Get("Webhook-Id")
-			if attempts[id]++; attempts[id] == 1 {
+			attempts[id]++
+			if attempts[id] == 1 {
 				http.Redirect(w, r, "/elsewhere", http.StatusTemporaryRedirect)
 			} else {
 				accepted[id] = string(body)

@@ -58,7 +58,8 @@ func TestDamagedRunLeavesTheQueue(t *testing.T) {
 		n.exec("DELETE FROM shirabe_entries WHERE seq = 1")
 		n.exec("UPDATE shirabe_queue SET take_overs = $1", maxTakeOvers)
 		n.work(Config{})
-		if n.awaitDepth(store.Depth{}); n.status(id) != shirabe.StatusFailed {
+		n.awaitDepth(store.Depth{})
+		if n.status(id) != shirabe.StatusFailed {
 			t.Errorf("the run is %s", n.status(id))
 		}
 	})
@@ -116,7 +117,8 @@ func TestOutageDoesNotEndARun(t *testing.T) {
 			}
 			return n.agent, nil, nil
 		}})
-		if n.await(id, shirabe.StatusDone); builds.Load() != 2 {
+		n.await(id, shirabe.StatusDone)
+		if builds.Load() != 2 {
 			t.Errorf("the run was taken up %d times, want 2", builds.Load())
 		}
 	})
@@ -252,7 +254,8 @@ func TestThousandStreamsAtOnce(t *testing.T) {
 		}
 		close(release)
 		n.awaitDepth(store.Depth{})
-		if stop(); done.Load() != DefaultConcurrency || len(api.Requests()) != DefaultConcurrency {
+		stop()
+		if done.Load() != DefaultConcurrency || len(api.Requests()) != DefaultConcurrency {
 			t.Errorf("%d runs were done, with %d requests", done.Load(), len(api.Requests()))
 		}
 	})

@@ -80,10 +80,12 @@ func (c *Classifier) All(ctx context.Context, texts []string, o Options) (*Resul
 	first := make([]*Row, len(texts))
 	distinct := make(map[string]*Row, len(texts))
 	for i, text := range texts {
-		if text, rows[i].Err = clean(text); rows[i].Err != nil {
+		text, rows[i].Err = clean(text)
+		if rows[i].Err != nil {
 			continue
 		}
-		if first[i] = distinct[text]; first[i] == nil {
+		first[i] = distinct[text]
+		if first[i] == nil {
 			distinct[text], items = &rows[i], append(items, &item{text: text, row: &rows[i]})
 		}
 	}
@@ -137,7 +139,8 @@ func (j *job) pass(ctx context.Context, s *stage, items []*item) {
 	for _, it := range items {
 		it.key, it.retried = s.key(it.text), false
 		o, known := s.recall(context.WithoutCancel(ctx), it.key)
-		if it.done = known && o.err == nil; it.done {
+		it.done = known && o.err == nil
+		if it.done {
 			it.row.update(o)
 			continue
 		}
@@ -147,7 +150,8 @@ func (j *job) pass(ctx context.Context, s *stage, items []*item) {
 		j.progress = Progress{Model: s.model.ID, Total: len(open)}
 		j.report()
 		// Even with Batch unset, a batch that is under way has been paid for.
-		if j.stop = j.collectEarlier(ctx, open); j.Batch {
+		j.stop = j.collectEarlier(ctx, open)
+		if j.Batch {
 			j.askInBatches(ctx, open)
 		} else {
 			j.askEach(ctx, undone(open))
@@ -196,7 +200,8 @@ func (j *job) settle(ctx context.Context, it *item, o outcome) {
 		j.pay(it.row, o.spend)
 		return
 	default:
-		if j.failures++; j.failures == maxFailures {
+		j.failures++
+		if j.failures == maxFailures {
 			j.stop = cmp.Or(j.stop, o.err)
 		}
 	}
@@ -214,7 +219,8 @@ func (j *job) finish(it *item, o outcome) {
 	it.row.update(o)
 	addSpend(&j.result.Spend, o.spend)
 	guess := j.guess(it)
-	if j.toGo -= guess; j.progress.Done > 0 { // the first also wrote the cache
+	j.toGo -= guess
+	if j.progress.Done > 0 { // the first also wrote the cache
 		j.guessed, j.paid = j.guessed+guess, j.paid+o.spend.Cost
 	}
 	j.result.Asked++

@@ -79,12 +79,14 @@ func (j *job) askInBatches(ctx context.Context, open []*item) {
 		// a mistake that a batch would show only at its end.
 		first := open[0]
 		j.settle(ctx, first, s.ask(ctx, s.batcher, first.key, first.text, j.budget))
-		if open = open[1:]; j.stop != nil || len(open) == 0 || j.failures > 0 {
+		open = open[1:]
+		if j.stop != nil || len(open) == 0 || j.failures > 0 {
 			continue
 		}
 		receipts, unsent := j.submit(ctx, open)
 		n, err := j.collect(ctx, receipts, byKey(open))
-		switch lost += n; {
+		lost += n
+		switch {
 		case err != nil:
 			j.stop = err
 		case len(receipts) == 0:
@@ -141,7 +143,8 @@ func (j *job) collect(ctx context.Context, receipts []*receipt, items map[string
 				return lost, err
 			}
 		}
-		if receipts = pending; len(pending) == 0 {
+		receipts = pending
+		if len(pending) == 0 {
 			return lost, nil
 		}
 		if j.NoWait {
@@ -166,7 +169,8 @@ func (j *job) take(ctx context.Context, r *receipt, items map[string]*item) erro
 		}
 		seen[res.ID] = true
 		o := outcome{spend: res.Spend}
-		if o.answer, o.err = j.stage.accept(ctx, res.ID, res.Text, res.Err); errors.Is(o.err, ErrMemory) {
+		o.answer, o.err = j.stage.accept(ctx, res.ID, res.Text, res.Err)
+		if errors.Is(o.err, ErrMemory) {
 			return o.err
 		}
 		switch it := items[res.ID]; {

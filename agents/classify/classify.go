@@ -82,7 +82,8 @@ func New(cfg Config) (*Classifier, error) {
 	base := &cfg.Agent
 	if base.Client == nil {
 		// One client, so that every request goes through one rate limiter.
-		if base.Client, err = shirabe.NewClient(shirabe.ClientConfig{BaseURL: base.BaseURL, APIKey: base.APIKey}); err != nil {
+		base.Client, err = shirabe.NewClient(shirabe.ClientConfig{BaseURL: base.BaseURL, APIKey: base.APIKey})
+		if err != nil {
 			return nil, err
 		}
 		base.BaseURL, base.APIKey = "", ""
@@ -137,7 +138,8 @@ func (c *Classifier) One(ctx context.Context, text string, options ...shirabe.Ru
 		if !known {
 			o = s.ask(ctx, s.agent, key, text, options...)
 		}
-		if row.update(o); !c.doubts(&row) {
+		row.update(o)
+		if !c.doubts(&row) {
 			break
 		}
 	}
@@ -158,7 +160,8 @@ var ErrNoText = shirabe.Invalid("there is no text to classify")
 
 // clean returns text as it is sent and remembered.
 func clean(text string) (string, error) {
-	switch text = strings.TrimSpace(text); {
+	text = strings.TrimSpace(text)
+	switch {
 	case text == "":
 		return "", ErrNoText
 	case len(text) > MaxTextBytes:
@@ -177,7 +180,8 @@ type Row struct {
 // update takes in one stage's outcome, and keeps the earlier answer if it failed.
 func (r *Row) update(o outcome) {
 	usage, cost := r.Usage.Add(o.spend.Usage), r.Cost+o.spend.Cost
-	switch r.Err = o.err; {
+	r.Err = o.err
+	switch {
 	case o.err == nil:
 		r.Answer = o.answer
 	case r.Label != "":

@@ -20,7 +20,8 @@ func say(label string, confidence float64) claudetest.Reply {
 func config(t *testing.T, srv *claudetest.Server) classify.Config {
 	t.Helper()
 	t.Cleanup(func() {
-		if srv.Close(); len(srv.Rejected()) > 0 {
+		srv.Close()
+		if len(srv.Rejected()) > 0 {
 			t.Errorf("the API rejected %q", srv.Rejected())
 		}
 	})

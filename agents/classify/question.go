@@ -172,7 +172,8 @@ func (q *question) parse(reply string) (Answer, error) {
 		a.Fields = make(map[string]string, len(q.Fields))
 	}
 	for _, f := range q.Fields {
-		if a.Fields[f.Name], err = choose(f.Name, f.Values); err != nil {
+		a.Fields[f.Name], err = choose(f.Name, f.Values)
+		if err != nil {
 			return Answer{}, err
 		}
 	}

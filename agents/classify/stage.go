@@ -58,7 +58,8 @@ func newStage(cfg Config, q *question, model models.Model) (*stage, error) {
 
 	s := &stage{question: q, model: model, memory: cfg.Memory, prefix: tokens(system)}
 	s.id = hash(fmt.Sprintf("%q %q %q %q %d", system, schema, a.Effort, a.Thinking, a.ThinkingBudget), model.ID)
-	if s.agent, err = shirabe.New(a); err != nil {
+	s.agent, err = shirabe.New(a)
+	if err != nil {
 		return nil, err
 	}
 	a.CacheTTL = time.Hour
@@ -104,7 +105,8 @@ func (s *stage) ask(ctx context.Context, agent *shirabe.Agent, key, text string,
 			break
 		}
 		addSpend(&o.spend, shirabe.Spend{Usage: res.Usage, Cost: res.Cost, Saved: res.Saved, Estimated: res.Estimated})
-		if o.answer, o.err = s.accept(ctx, key, res.Text, err); !errors.Is(o.err, shirabe.ErrBadOutput) {
+		o.answer, o.err = s.accept(ctx, key, res.Text, err)
+		if !errors.Is(o.err, shirabe.ErrBadOutput) {
 			break
 		}
 	}

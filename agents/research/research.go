@@ -77,7 +77,8 @@ func New(c Config) (*shirabe.Agent, error) {
 	cfg.System = strings.TrimSpace(prompt(append(sections, "writing")...) + "\n\n" + cfg.System)
 	cfg.Tools = slices.Concat(tools, cfg.Tools)
 	var err error
-	if cfg.Check, err = c.check(); err != nil {
+	cfg.Check, err = c.check()
+	if err != nil {
 		return nil, err
 	}
 	return shirabe.New(cfg)
@@ -93,7 +94,8 @@ func (c Config) check() (runs.Check, error) {
 	}
 	if c.JudgeModel != "" {
 		var err error
-		if checker.Judge, err = check.NewJudge(c.JudgeModel); err != nil {
+		checker.Judge, err = check.NewJudge(c.JudgeModel)
+		if err != nil {
 			return nil, err
 		}
 	}

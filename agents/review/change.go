@@ -146,7 +146,8 @@ func readDiff(diff io.Reader, dir string, o Options) (*Change, error) {
 	// The files of a diff each have their own encoding, unless PowerShell saved it.
 	text := strings.TrimPrefix(string(data), "\ufeff")
 	if bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff")) {
-		if text, err = extract.Text(data, ""); err != nil {
+		text, err = extract.Text(data, "")
+		if err != nil {
 			return nil, shirabe.Invalid("reading the diff: %w", err)
 		}
 	}
@@ -200,7 +201,8 @@ func (b *builder) addChanged(f File) error {
 			continue
 		}
 		var err error
-		if f.Hunks[i].Text, err = b.decode(f.Path, []byte(h.Text)); err != nil {
+		f.Hunks[i].Text, err = b.decode(f.Path, []byte(h.Text))
+		if err != nil {
 			return err
 		}
 	}

@@ -111,7 +111,8 @@ func headerName(pair string) (name string, prefixed bool) {
 		return after, false
 	}
 	_, before, _ = strings.Cut(before, "/")
-	if _, after, _ = strings.Cut(after, "/"); before != after {
+	_, after, _ = strings.Cut(after, "/")
+	if before != after {
 		return "", true
 	}
 	return after, true
@@ -181,7 +182,8 @@ func hunkRanges(header string) (start int, counts []int, ok bool) {
 		if err != nil || countErr != nil {
 			return 0, nil, false
 		}
-		if start, counts = int(first), append(counts, int(count)); count == 0 {
+		start, counts = int(first), append(counts, int(count))
+		if count == 0 {
 			start++ // an empty range names the line before it
 		}
 	}

@@ -78,7 +78,8 @@ func TestTextFromOthersStaysText(t *testing.T) {
 
 		body := r.compose(placeOnDiff(r.Findings, nil), true).Body
 		var h history
-		if h.read(body); len(h.findings) != 1 || strings.Count(body, "<!--") != 2 {
+		h.read(body)
+		if len(h.findings) != 1 || strings.Count(body, "<!--") != 2 {
 			t.Fatalf("a marker was forged in %q", body)
 		}
 		html, fences := 0, 0

@@ -53,7 +53,8 @@ func newReviewer(t *testing.T, srv *claudetest.Server, c *Change, cfg shirabe.Co
 	cfg.BaseURL, cfg.APIKey = srv.URL, "test"
 	r := must(New(Config{Agent: cfg, Change: c}))
 	t.Cleanup(func() {
-		if srv.Close(); len(srv.Rejected()) > 0 {
+		srv.Close()
+		if len(srv.Rejected()) > 0 {
 			t.Errorf("the API rejected: %v", srv.Rejected())
 		}
 		r.Close()

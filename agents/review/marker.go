@@ -34,7 +34,8 @@ func hash(texts ...string) string {
 func fingerprintOf(f Finding, at string, around []string) fingerprint {
 	var lines []string
 	for text := range strings.Lines(f.Code + "\n" + at) {
-		if text = squeeze(text); text != "" {
+		text = squeeze(text)
+		if text != "" {
 			lines = append(lines, text)
 		}
 	}

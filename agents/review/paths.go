@@ -30,7 +30,8 @@ func FromPaths(ctx context.Context, paths []string, o Options) (*Change, error) 
 	}
 	roots := make([]string, len(paths))
 	for i, path := range paths {
-		if roots[i], err = realPath(here, path); err != nil {
+		roots[i], err = realPath(here, path)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -149,7 +149,8 @@ func (s *searchable) linesAt(number int) (at string, around []string) {
 			} else if l.mark == '-' || l.number < number-reach {
 				continue
 			}
-			if around = append(around, l.text); l.number == number {
+			around = append(around, l.text)
+			if l.number == number {
 				at = l.text
 			}
 		}

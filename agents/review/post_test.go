@@ -80,7 +80,8 @@ func TestPostUsesTheLinesOfGitHubsDiff(t *testing.T) {
 	gh, pull := openPull(t)
 	merged := Finding{injection(), Exact}
 	merged.Line = 30
-	if must(pull.Post(t.Context(), reportOf(merged))); gh.Reviews[0].Comments[0].Line != 11 {
+	must(pull.Post(t.Context(), reportOf(merged)))
+	if gh.Reviews[0].Comments[0].Line != 11 {
 		t.Errorf("got %+v", gh.Reviews[0])
 	}
 }

@@ -67,7 +67,8 @@ func New(c Config) (_ *Reviewer, err error) {
 	cfg.Name, cfg.Effort = cmp.Or(cfg.Name, "review"), cmp.Or(cfg.Effort, shirabe.EffortHigh)
 	cfg.System, cfg.Output = c.system(), shirabe.OutputOf[answer]()
 	if len(c.Change.Readable) > 0 {
-		if r.folder, err = files.Open(c.Change.Readable, files.Options{Encoding: c.Encoding}); err != nil {
+		r.folder, err = files.Open(c.Change.Readable, files.Options{Encoding: c.Encoding})
+		if err != nil {
 			return nil, err
 		}
 		cfg.Tools = slices.Concat(r.folder.Tools(), cfg.Tools)
@@ -77,7 +78,8 @@ func New(c Config) (_ *Reviewer, err error) {
 		Title: "Review " + c.Change.Name, Parts: len(split), Check: checker.check,
 		Task: func(part int) string { return overview + show(split[part]) },
 	}
-	if r.agent, err = job.Agent(cfg); err != nil {
+	r.agent, err = job.Agent(cfg)
+	if err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
 	r.task = job.Opening()

@@ -85,7 +85,8 @@ func TestPartsRunTogetherAsOneRun(t *testing.T) {
 	srv := claudetest.NewServerFunc(func(req *claudetest.Request) claudetest.Reply {
 		reply := findInPart(req)
 		if strings.Contains(req.Task(), "<file") {
-			if reply.Blocks = append(reply.Blocks, claudetest.Hold(together)); arrived.Add(1) == 4 {
+			reply.Blocks = append(reply.Blocks, claudetest.Hold(together))
+			if arrived.Add(1) == 4 {
 				close(together)
 			}
 		}

@@ -26,7 +26,8 @@ const (
 // forbidden says why a file must not be sent even if the user names it, if so.
 func (o Options) forbidden(file string) string {
 	for _, glob := range o.Exclude {
-		if glob = strings.TrimSuffix(glob, "/"); !strings.Contains(glob, "/") {
+		glob = strings.TrimSuffix(glob, "/")
+		if !strings.Contains(glob, "/") {
 			glob = "**/" + glob
 		}
 		glob = strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/")
@@ -65,7 +66,8 @@ func unwantedName(file string) string {
 func vendorFolder(file string) string {
 	end := 0
 	for name := range strings.SplitAfterSeq(file, "/") {
-		if end += len(name); name == "vendor/" || name == "node_modules/" {
+		end += len(name)
+		if name == "vendor/" || name == "node_modules/" {
 			return file[:end]
 		}
 	}

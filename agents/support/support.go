@@ -146,7 +146,8 @@ func (a *Agent) Send(ctx context.Context, m Message, options ...shirabe.RunOptio
 	if err != nil || earlier.Waiting {
 		return earlier, err
 	}
-	if reply, err = a.reply(send(ctx, conversation, m.Text, options)); err == nil {
+	reply, err = a.reply(send(ctx, conversation, m.Text, options))
+	if err == nil {
 		reply.Text, reply.HandOver = earlier.Text+"\n\n"+reply.Text, cmp.Or(reply.HandOver, earlier.HandOver)
 	}
 	return reply, err

@@ -28,7 +28,8 @@ func newDesk(t *testing.T, cfg shirabe.Config, replies ...ct.Reply) *desk {
 	t.Helper()
 	d := &desk{srv: ct.NewServer(replies...)}
 	t.Cleanup(func() {
-		if d.srv.Close(); len(d.srv.Rejected()) > 0 {
+		d.srv.Close()
+		if len(d.srv.Rejected()) > 0 {
 			t.Error(d.srv.Rejected())
 		}
 	})
@@ -40,7 +41,8 @@ func newDesk(t *testing.T, cfg shirabe.Config, replies ...ct.Reply) *desk {
 		return "paid", nil
 	}, support.AmountOver("yen", 5000)))
 	var err error
-	if d.Agent, err = support.New(support.Config{Agent: cfg, Policy: "Refund within 30 days."}); err != nil {
+	d.Agent, err = support.New(support.Config{Agent: cfg, Policy: "Refund within 30 days."})
+	if err != nil {
 		t.Fatal(err)
 	}
 	return d
@@ -142,10 +144,12 @@ func TestDoubtHoldsARefundButNotAHandOver(t *testing.T) {
 	if h := reply.HandOver; h == nil || h.Reason != "Disputed." || reply.Waiting || len(think.Records(reply.Result)) != 1 {
 		t.Fatalf("got %+v", reply)
 	}
-	if reply = d.say(t, id, "Thanks."); reply.HandOver != nil {
+	reply = d.say(t, id, "Thanks.")
+	if reply.HandOver != nil {
 		t.Error("the hand-over was reported for a later message")
 	}
-	if reply = d.say(t, id, "Just 100 then?"); !reply.Waiting {
+	reply = d.say(t, id, "Just 100 then?")
+	if !reply.Waiting {
 		t.Errorf("got %+v", reply)
 	}
 }

@@ -92,7 +92,8 @@ func Fetch(ctx context.Context, c github.Config, ref string, f Filter) (*Backlog
 }
 
 func connect(c github.Config, ref string) (client *githubapi.Client, repo githubapi.Repo, number int, err error) {
-	if repo, number, err = githubapi.ParseRef(ref); err == nil {
+	repo, number, err = githubapi.ParseRef(ref)
+	if err == nil {
 		client, err = githubapi.New(githubapi.Config(c))
 	}
 	return client, repo, number, err

@@ -85,7 +85,8 @@ func (c checker) lookUp(ctx context.Context, number int) shirabe.Check {
 		return check
 	}
 	issue, err := c.client.Issue(ctx, c.repo, number)
-	switch check.Source = issue.URL; {
+	check.Source = issue.URL
+	switch {
 	case githubapi.HasStatus(err, http.StatusNotFound, http.StatusGone), errors.Is(err, githubapi.ErrMoved):
 		check.Status, check.Why = shirabe.NotFound, "no_issue"
 	case err != nil:

@@ -51,7 +51,8 @@ func readLines[T any](path string) (rows []T, err error) {
 	defer file.Close()
 	var r io.Reader = file
 	if strings.HasSuffix(path, ".gz") {
-		if r, err = gzip.NewReader(file); err != nil {
+		r, err = gzip.NewReader(file)
+		if err != nil {
 			return nil, err
 		}
 	}

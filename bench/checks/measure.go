@@ -60,7 +60,8 @@ func measure(ctx context.Context, dir string, lang *language, cases int, seed ui
 			}
 			// The next passage is on the same subject, and so the likeliest to mislead.
 			d := &draft{language: lang, Rand: random, cited: passages[at], other: passages[(at+1)%len(passages)]}
-			if d.answer = k.write(d); d.answer == nil {
+			d.answer = k.write(d)
+			if d.answer == nil {
 				continue
 			}
 			res, err := stage.play(ctx, d)
@@ -78,7 +79,8 @@ func (s *score) add(d *draft, res *shirabe.Result) {
 	i := slices.IndexFunc(res.Checks, func(c shirabe.Check) bool {
 		return c.Status == shirabe.NotFound && (s.fault == "" || c.Kind == s.fault)
 	})
-	if s.answers++; i >= 0 {
+	s.answers++
+	if i >= 0 {
 		s.flagged++
 	}
 	if i >= 0 && s.fault == "" {

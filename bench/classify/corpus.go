@@ -46,7 +46,8 @@ func readCorpus(path string) (*corpus, error) {
 		}
 	}
 	for _, r := range records[1:] {
-		if listed += "\n  <example>" + r[1] + "</example>"; claudetest.Tokens(listed) > labelTokens {
+		listed += "\n  <example>" + r[1] + "</example>"
+		if claudetest.Tokens(listed) > labelTokens {
 			break
 		}
 		l := &c.labels[index(r[2])]

@@ -40,7 +40,8 @@ func run(ctx context.Context, inquiries string, rows int) error {
 	}
 	var c *corpus
 	for _, name := range []string{"banking77", "kosodate"} {
-		if c, err = readCorpus(filepath.Join(inquiries, name+".csv")); err != nil {
+		c, err = readCorpus(filepath.Join(inquiries, name+".csv"))
+		if err != nil {
 			return err
 		}
 		for _, t := range []trial{{name: "direct"}, {name: "429s and a kill", throttle: true, kill: true}, {name: "batch", batch: true}, {name: "batch and a kill", batch: true, kill: true}} {

@@ -89,7 +89,8 @@ func (b *bench) measure(ctx context.Context, c *corpus, t trial) (figures, error
 	}
 	if t.kill {
 		out, err := command(doomed).CombinedOutput()
-		if close(dead); err == nil || doomed.Err() == nil {
+		close(dead)
+		if err == nil || doomed.Err() == nil {
 			return figures{}, errors.Join(fmt.Errorf("the process ended before the kill: %s", out), err)
 		}
 	}

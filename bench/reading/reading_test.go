@@ -29,7 +29,8 @@ func TestMainTextF1(t *testing.T) {
 	}
 	var scores []score
 	for _, page := range pages {
-		if scores = append(scores, page.score); page.score.recall < 0.6 {
+		scores = append(scores, page.score)
+		if page.score.recall < 0.6 {
 			t.Errorf("%s: recall %.3f (error: %v)", page.name, page.score.recall, page.refusal)
 		}
 	}

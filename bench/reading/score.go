@@ -31,7 +31,8 @@ func compare(truth, got string) score {
 	truth, got = norm.NFKC.String(truth), norm.NFKC.String(got)
 	var cjk, all int
 	for _, c := range withoutSpace(truth) {
-		if all++; isCJK(c) {
+		all++
+		if isCJK(c) {
 			cjk++
 		}
 	}

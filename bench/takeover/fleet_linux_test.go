@@ -92,7 +92,8 @@ func (f *fleet) freeze() (i, pid int) {
 	eventually(f.t, "a worker is frozen with runs", func() bool {
 		i = f.busiest(nobody)
 		struck := f.strike(i, syscall.SIGSTOP)
-		if pid = struck.pid; len(struck.runs) == 0 {
+		pid = struck.pid
+		if len(struck.runs) == 0 {
 			f.faults = f.faults[:len(f.faults)-1]
 			check(f.t, f.workers[i].Process.Signal(syscall.SIGCONT))
 		}

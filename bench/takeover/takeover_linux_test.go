@@ -92,7 +92,8 @@ func TestEveryRunEndsOnce(t *testing.T) {
 		orders, len(done), len(workers.faults)-1, decided, len(pending))
 	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGSTOP} {
 		w := waits[signal]
-		if slices.Sort(w); len(w) == 0 {
+		slices.Sort(w)
+		if len(w) == 0 {
 			t.Fatalf("no run was taken over from a worker that was %v, so that was not tried", signal)
 		}
 		t.Logf("%v: %d take-overs, median %.1f s, longest %.1f s", signal, len(w), w[len(w)/2].Seconds(), w[len(w)-1].Seconds())
@@ -154,7 +155,8 @@ func (f *front) decide() int {
 		check(f.t, err)
 		call := res.Pending[0]
 		var input struct{ Order string }
-		if check(f.t, json.Unmarshal(call.Input, &input)); call.Why != shirabe.WhyOutcomeUnknown {
+		check(f.t, json.Unmarshal(call.Input, &input))
+		if call.Why != shirabe.WhyOutcomeUnknown {
 			f.t.Errorf("run %s waits for %s", run.ID, call.Why)
 		}
 		d := shirabe.Decision{CallID: call.ID, Approve: !slices.Contains(done, call.Name+" "+input.Order)}
@@ -170,7 +172,8 @@ func (f *front) checkEndedOnce(id string) (seqs []int) {
 	for e, err := range f.db.Entries(f.t.Context(), id) {
 		check(f.t, err)
 		u, err := shirabe.ReadUpdate(e)
-		if check(f.t, err); u.Kind == shirabe.StepEnd && u.Status != shirabe.StatusQueued {
+		check(f.t, err)
+		if u.Kind == shirabe.StepEnd && u.Status != shirabe.StatusQueued {
 			stops, seqs = append(stops, string(u.Status)+u.Reason), append(seqs, e.Seq)
 		}
 	}

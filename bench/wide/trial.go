@@ -147,7 +147,8 @@ func (t *trial) serve(use func(send func(method, path, body string) string), arg
 // runID returns the id of a run in JSON.
 func runID(object string) string {
 	var run struct{ ID string }
-	if check(json.Unmarshal([]byte(object), &run)); run.ID == "" {
+	check(json.Unmarshal([]byte(object), &run))
+	if run.ID == "" {
 		panic(fmt.Errorf("not a run: %s", tail(object)))
 	}
 	return run.ID

@@ -16,7 +16,8 @@ import (
 func (u *user) tab(line string) (words []string) {
 	u.t.Helper()
 	for offer := range strings.Lines(u.run(0, strings.Split("__completeNoDesc "+line, " ")...).stdout) {
-		if offer = strings.TrimSpace(offer); offer == ":0" || offer[0] != ':' {
+		offer = strings.TrimSpace(offer)
+		if offer == ":0" || offer[0] != ':' {
 			words = append(words, offer)
 		}
 	}

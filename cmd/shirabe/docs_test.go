@@ -142,7 +142,8 @@ func TestTheManualNamesEveryFlagAndNoOther(t *testing.T) {
 		for _, code := range slices.Concat(page.spans, page.blocks["sh"]) {
 			ours := strings.HasPrefix(code, "--") || strings.HasPrefix(code, "shirabe ") && !strings.Contains(code, "\n")
 			for _, flag := range flagName.FindAllString(code, -1) {
-				if named[flag] = true; ours && !exists[flag] {
+				named[flag] = true
+				if ours && !exists[flag] {
 					t.Errorf("%s names %s, which no command has", page.path, flag)
 				}
 			}

@@ -56,7 +56,8 @@ func newUser(t *testing.T, replies ...claudetest.Reply) *user {
 
 func userOf(t *testing.T, api *claudetest.Server) *user {
 	t.Cleanup(func() {
-		if api.Close(); len(api.Rejected()) > 0 {
+		api.Close()
+		if len(api.Rejected()) > 0 {
 			t.Errorf("the API rejected requests: %q", api.Rejected())
 		}
 	})

@@ -43,7 +43,8 @@ func exportTelemetry(ctx context.Context) (flush func()) {
 	var shutdowns []func(context.Context) error
 	if traces {
 		exporter, err := otlptracehttp.New(ctx)
-		if warn(err); err == nil {
+		warn(err)
+		if err == nil {
 			provider := trace.NewTracerProvider(trace.WithBatcher(exporter), trace.WithResource(service))
 			otel.SetTracerProvider(provider)
 			shutdowns = append(shutdowns, provider.Shutdown)
@@ -51,7 +52,8 @@ func exportTelemetry(ctx context.Context) (flush func()) {
 	}
 	if metrics {
 		exporter, err := otlpmetrichttp.New(ctx)
-		if warn(err); err == nil {
+		warn(err)
+		if err == nil {
 			provider := metric.NewMeterProvider(metric.WithReader(metric.NewPeriodicReader(exporter)), metric.WithResource(service))
 			otel.SetMeterProvider(provider)
 			shutdowns = append(shutdowns, provider.Shutdown)

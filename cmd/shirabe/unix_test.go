@@ -36,7 +36,8 @@ func (u *user) atTerminal(args ...string) *terminal {
 	u.t.Helper()
 	term := &terminal{process: &process{t: u.t, cmd: u.with("TERM=xterm").command(args...)}}
 	var err error
-	if term.pty, err = pty.StartWithSize(term.cmd, &pty.Winsize{Rows: 24, Cols: 80}); err != nil {
+	term.pty, err = pty.StartWithSize(term.cmd, &pty.Winsize{Rows: 24, Cols: 80})
+	if err != nil {
 		u.t.Fatal(err)
 	}
 	u.t.Cleanup(func() { term.pty.Close() })

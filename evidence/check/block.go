@@ -48,7 +48,8 @@ func blocksOf(a prose.Answer) (blocks []*block) {
 			if column == len(columns) {
 				columns = append(columns, b.text)
 			}
-			if b.headings = "|" + columns[column] + "|" + row; column == 0 {
+			b.headings = "|" + columns[column] + "|" + row
+			if column == 0 {
 				row = b.text
 			}
 			column++

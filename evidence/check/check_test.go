@@ -25,7 +25,8 @@ func answer(text, passage string) *shirabe.Result {
 	}}
 	for {
 		before, rest, ok := strings.Cut(text, "{")
-		if res.Text += before; !ok {
+		res.Text += before
+		if !ok {
 			return res
 		}
 		var claim string
@@ -213,7 +214,8 @@ func TestFetchesDoNotDependOnTheLead(t *testing.T) {
 		for url := range fetched.Range {
 			got = append(got, url.(string))
 		}
-		if slices.Sort(got); !slices.Equal(got, []string{"https://a.example/", "https://b.example/"}) {
+		slices.Sort(got)
+		if !slices.Equal(got, []string{"https://a.example/", "https://b.example/"}) {
 			t.Errorf("citing %s fetched %v", cited, got)
 		}
 	}

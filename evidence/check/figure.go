@@ -107,7 +107,8 @@ func (e *examiner) findFigure(f figure, cited []*citation) (status shirabe.Check
 			return shirabe.Unchecked, c.Location, c.why
 		}
 	}
-	switch source = cited[0].Location; {
+	source = cited[0].Location
+	switch {
 	case yields(e.calculations().unsound, f):
 		return shirabe.NotFound, source, WhyOperands
 	case e.amountsIn(e.asked).state(f):

@@ -196,7 +196,8 @@ func abridged(s string, whole bool) phrase { return phraseOf(omission().Split(s,
 func phraseOf(parts []string, whole bool) phrase {
 	p := phrase{whole: whole}
 	for _, part := range parts {
-		if part = fold(part); part != "" {
+		part = fold(part)
+		if part != "" {
 			p.parts = append(p.parts, []byte(part))
 		}
 	}

@@ -20,7 +20,8 @@ func (e *examiner) gatherLinks() *knownLinks {
 	known := new(knownLinks)
 	known.mentioned.AddFrom(e.asked)
 	for _, s := range e.res.Sources {
-		if known.retrieved.Add(s.Location); !s.Opaque {
+		known.retrieved.Add(s.Location)
+		if !s.Opaque {
 			for _, p := range s.Passages {
 				known.mentioned.AddFrom(p)
 			}

@@ -152,7 +152,8 @@ func (sc *scanner) decimal() (n number, ok bool) {
 		fraction = sc.digits()
 		n.name = sc.rune(sc.at) == '.' && isDigit(sc.rune(sc.at+1))
 	}
-	if digits += fraction; len(digits) > maxDigits {
+	digits += fraction
+	if len(digits) > maxDigits {
 		fraction, digits, n.name = fraction[:max(0, len(fraction)-len(digits)+maxDigits)], digits[:maxDigits], true
 	}
 	whole, ok := new(big.Int).SetString(digits, 10)
@@ -205,7 +206,8 @@ func (sc *scanner) units(n *number, before string) {
 		// A lone letter may be metres or bytes instead.
 		if sc.rune(at) != ' ' && sc.take(u.word[:1], u.letter) {
 			plain := *n
-			if *n = n.scaled(u.scale); !money && u.scale > 3 {
+			*n = n.scaled(u.scale)
+			if !money && u.scale > 3 {
 				n.others = []number{plain}
 			}
 			return

@@ -23,7 +23,8 @@ func TestNumbers(t *testing.T) {
 	} {
 		var got []string
 		for _, n := range numbers(text) {
-			if got = append(got, n.value.RatString()); n.percent {
+			got = append(got, n.value.RatString())
+			if n.percent {
 				got[len(got)-1] += "%"
 			}
 		}
@@ -43,7 +44,8 @@ func FuzzNumbers(f *testing.F) {
 			if n.start < end || n.end <= n.start || n.end > len(text) || n.value.Sign() < 0 || n.step.Sign() <= 0 {
 				t.Fatalf("after offset %d came %+v", end, n)
 			}
-			if end = n.end; withoutMarkup(text) == text && !stated.state(figure{values: n.readings()}) {
+			end = n.end
+			if withoutMarkup(text) == text && !stated.state(figure{values: n.readings()}) {
 				t.Fatalf("%q is not found in its own text", text[n.start:n.end])
 			}
 		}

@@ -47,7 +47,8 @@ func quotations(text string) (found [][2]int) {
 			continue
 		}
 		end := closing(text[i:], open)
-		if unclosed[open] = end < 0; end >= 0 {
+		unclosed[open] = end < 0
+		if end >= 0 {
 			found = append(found, [2]int{i, i + end})
 			_, size = utf8.DecodeRuneInString(text[i+end:])
 			i += end + size

@@ -62,7 +62,8 @@ func describe(answer string, c shirabe.Check) string {
 
 // excerpt returns s on one line, cut to about limit bytes.
 func excerpt(s string, limit int) string {
-	if s = strings.Join(strings.Fields(s), " "); len(s) > limit {
+	s = strings.Join(strings.Fields(s), " ")
+	if len(s) > limit {
 		s = s[:limit] + "…"
 	}
 	return strings.ToValidUTF8(s, "")

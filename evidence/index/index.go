@@ -75,7 +75,8 @@ func Open(path string) (*Index, error) {
 	name := "file:"
 	if path != "" {
 		var err error
-		if name, err = sqlitefile.Prepare(path); err != nil {
+		name, err = sqlitefile.Prepare(path)
+		if err != nil {
 			return nil, err
 		}
 	}

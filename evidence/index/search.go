@@ -52,10 +52,12 @@ func (x *Index) Search(ctx context.Context, query string, limit int) ([]Hit, err
 			if err := readBlock.QueryRow(rowID(s.id, blockOf(term.Term, s.blocks))).Scan(&block); err != nil {
 				return nil, err
 			}
-			if block, err = unseal(block); err != nil {
+			block, err = unseal(block)
+			if err != nil {
 				return nil, err
 			}
-			if postings, err = appendPostings(postings, block, term.Term, s.start, lengths[s.start:s.end]); err != nil {
+			postings, err = appendPostings(postings, block, term.Term, s.start, lengths[s.start:s.end])
+			if err != nil {
 				return nil, err
 			}
 		}

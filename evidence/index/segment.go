@@ -60,7 +60,8 @@ func (b *builder) add(parts ...string) {
 				b.place[term] = i
 				b.lists = append(b.lists, postingList{term: term})
 			}
-			if b.lists[i].count++; b.lists[i].count == 1 {
+			b.lists[i].count++
+			if b.lists[i].count == 1 {
 				b.inPassage = append(b.inPassage, i)
 			}
 			length++
@@ -100,16 +101,19 @@ func appendPostings(postings []lexical.Posting, block []byte, term lexical.Term,
 		if size == 0 || size > uint64(len(rest)) {
 			return nil, errDamaged
 		}
-		if block = rest[size:]; lexical.Term(found) == term {
+		block = rest[size:]
+		if lexical.Term(found) == term {
 			list = rest[:size]
 		}
 	}
 	for number := uint64(0); len(list) > 0; {
 		gap, count, rest := cutPair(list)
-		if number += gap; count == 0 || number >= uint64(len(lengths)) {
+		number += gap
+		if count == 0 || number >= uint64(len(lengths)) {
 			return nil, errDamaged
 		}
-		if list = rest; lengths[number] > 0 {
+		list = rest
+		if lengths[number] > 0 {
 			postings = append(postings, lexical.Posting{Passage: base + int(number), Count: int(count)})
 		}
 	}

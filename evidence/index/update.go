@@ -51,7 +51,8 @@ type writer struct {
 }
 
 func (w *writer) prepare(query string) (stmt *sql.Stmt, err error) {
-	if stmt = w.prepared[query]; stmt == nil {
+	stmt = w.prepared[query]
+	if stmt == nil {
 		stmt, err = w.tx.Prepare(query)
 		w.prepared[query] = stmt
 	}
@@ -128,7 +129,8 @@ func (w *writer) add(ctx context.Context, document int64, keywords string, p Pas
 		return err
 	}
 	if w.segment == 0 {
-		if w.segment, err = w.exec(`INSERT INTO segments VALUES (NULL, 0, 0, 0, x'')`); err != nil {
+		w.segment, err = w.exec(`INSERT INTO segments VALUES (NULL, 0, 0, 0, x'')`)
+		if err != nil {
 			return err
 		}
 	}
@@ -136,7 +138,8 @@ func (w *writer) add(ctx context.Context, document int64, keywords string, p Pas
 	if _, err := w.exec(`INSERT INTO passages VALUES (?, ?, ?, ?, ?)`, id, document, p.Page, p.Line, seal([]byte(p.Text))); err != nil {
 		return err
 	}
-	if w.builder.add(keywords, p.Text); w.builder.textBytes >= segmentBytes {
+	w.builder.add(keywords, p.Text)
+	if w.builder.textBytes >= segmentBytes {
 		return w.flush()
 	}
 	return nil

@@ -149,7 +149,8 @@ func (r *report) details(s *source) []string {
 			pages = append(pages, p.page)
 		}
 	}
-	if slices.Sort(pages); len(pages) > 0 {
+	slices.Sort(pages)
+	if len(pages) > 0 {
 		details = append(details, r.words.pages(slices.Compact(pages)...))
 	}
 	return details
@@ -201,7 +202,8 @@ func (r *report) gaps() (gaps []entry) {
 			gap.note = r.words.failed
 		}
 		// A later try at the same thing takes the place of an earlier one.
-		if gaps = slices.DeleteFunc(gaps, func(g entry) bool { return g.text == gap.text }); gap.note != "" {
+		gaps = slices.DeleteFunc(gaps, func(g entry) bool { return g.text == gap.text })
+		if gap.note != "" {
 			gaps = append(gaps, gap)
 		}
 	}

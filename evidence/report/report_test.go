@@ -28,7 +28,8 @@ func checked(t *testing.T, text, passage string) *shirabe.Result {
 	}}
 	for {
 		before, rest, ok := strings.Cut(text, "{")
-		if res.Text += before; !ok {
+		res.Text += before
+		if !ok {
 			return recheck(t, res)
 		}
 		var claim string

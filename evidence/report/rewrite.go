@@ -210,7 +210,8 @@ func codeSpan(code string, inCell bool) string {
 func fenceFor(code string, length int) string {
 	run := 0
 	for _, r := range code {
-		if run++; r != '`' {
+		run++
+		if r != '`' {
 			run = 0
 		}
 		length = max(length, run+1)

@@ -90,7 +90,8 @@ func (r *report) opinions() (summary string, doubts []entry) {
 		if c.Opinion == "" {
 			continue
 		}
-		if judged++; c.Opinion == check.Supports {
+		judged++
+		if c.Opinion == check.Supports {
 			supported++
 		} else {
 			doubts = append(doubts, entry{r.claim(c), r.words.opinions[c.Opinion]})

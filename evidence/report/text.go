@@ -22,7 +22,8 @@ const (
 
 func clip(s string, limit int) string {
 	for i := range s {
-		if limit--; limit < 0 {
+		limit--
+		if limit < 0 {
 			return s[:i] + "…"
 		}
 	}

@@ -34,14 +34,17 @@ type shop struct {
 // openShop keeps its files in dir, and builds its agent on cfg.
 func openShop(ctx context.Context, dir string, cfg shirabe.Config) (_ *shop, err error) {
 	s := new(shop)
-	if s.runs, err = store.Open(ctx, filepath.Join(dir, "runs.db")); err != nil {
+	s.runs, err = store.Open(ctx, filepath.Join(dir, "runs.db"))
+	if err != nil {
 		return nil, err
 	}
-	if s.db, err = sql.Open("sqlite", "file:"+url.PathEscape(filepath.Join(dir, "shop.db"))+"?_pragma=busy_timeout(10000)"); err != nil {
+	s.db, err = sql.Open("sqlite", "file:"+url.PathEscape(filepath.Join(dir, "shop.db"))+"?_pragma=busy_timeout(10000)")
+	if err != nil {
 		return nil, errors.Join(err, s.runs.Close())
 	}
 	cfg.Tools, cfg.Journal, cfg.MaxCost = s.tools(), s.runs, 1
-	if _, err = s.db.ExecContext(ctx, schema); err == nil {
+	_, err = s.db.ExecContext(ctx, schema)
+	if err == nil {
 		s.agent, err = support.New(support.Config{Agent: cfg, Policy: policy})
 	}
 	if err != nil {

@@ -22,7 +22,8 @@ func (o *options) readAgent(r *recipe) (err error) {
 	case !exists(name) && !strings.ContainsAny(name, `./\`):
 		return usage("--agent: there is no agent %q; use research, support or the path of an agent file", name)
 	default:
-		if r.Agent, err = agents.LoadEncoded(name, o.Encoding); err != nil {
+		r.Agent, err = agents.LoadEncoded(name, o.Encoding)
+		if err != nil {
 			return err
 		}
 		if o.Tools != nil {
@@ -34,12 +35,14 @@ func (o *options) readAgent(r *recipe) (err error) {
 		if err != nil {
 			return err
 		}
-		if r.Policy = strings.TrimSpace(policy); r.Policy == "" {
+		r.Policy = strings.TrimSpace(policy)
+		if r.Policy == "" {
 			return usage("%s is empty; write down what the agent may and may not do", o.policyFile)
 		}
 	}
 	if o.mcpFile != "" {
-		if r.MCP.Dir, err = os.Getwd(); err == nil {
+		r.MCP.Dir, err = os.Getwd()
+		if err == nil {
 			r.MCP.Path, err = filepath.Abs(o.mcpFile)
 		}
 	}
@@ -67,7 +70,8 @@ func runAgent(ctx context.Context, a *app, r *recipe, cfg shirabe.Config) (*shir
 		return nil, err
 	}
 	cfg.Check = checkCited
-	if cfg.System = r.System; r.Schema != "" {
+	cfg.System = r.System
+	if r.Schema != "" {
 		cfg.Output = shirabe.OutputSchema([]byte(r.Schema))
 	}
 	if r.Agent != nil {
@@ -76,7 +80,8 @@ func runAgent(ctx context.Context, a *app, r *recipe, cfg shirabe.Config) (*shir
 			file.Tools = r.withServerTools(file.Tools, box)
 		}
 		cfg.Name = ""
-		if cfg, err = file.Config(cfg, box); err != nil {
+		cfg, err = file.Config(cfg, box)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -36,7 +36,8 @@ func (s *session) askApproval(ctx context.Context, p shirabe.Pending) (shirabe.D
 		word, reason, _ := strings.Cut(term.OneLine(line), " ")
 		switch strings.ToLower(strings.TrimRight(word, ",:")) {
 		case "y", "yes", "ｙ":
-			if d.Approve = reason == ""; d.Approve { // a condition could not be kept
+			d.Approve = reason == ""
+			if d.Approve { // a condition could not be kept
 				return d, nil
 			}
 		case "n", "no", "ｎ":

@@ -89,7 +89,8 @@ the columns label, description and example.`,
 
 func (j *classifyJob) parseThreshold(s string) (float64, error) {
 	p, err := strconv.ParseFloat(s, 64)
-	if j.config.NoEscalation = p == 0; err == nil && p >= 0 && p <= 1 {
+	j.config.NoEscalation = p == 0
+	if err == nil && p >= 0 && p <= 1 {
 		return p, nil
 	}
 	return 0, errors.New("give a confidence from 0 to 1")
@@ -103,10 +104,12 @@ func (j *classifyJob) run(ctx context.Context, path string) (err error) {
 	case j.work.Batch && o.Platform != "":
 		return usage("%s has no Batches API; leave out --batch", o.Platform)
 	}
-	if j.config.Labels, err = readLabels(ctx, j.labels, o.Encoding); err != nil {
+	j.config.Labels, err = readLabels(ctx, j.labels, o.Encoding)
+	if err != nil {
 		return err
 	}
-	if j.config.Fields, err = parseFields(j.fields); err != nil {
+	j.config.Fields, err = parseFields(j.fields)
+	if err != nil {
 		return err
 	}
 	texts, err := j.readTexts(ctx, path)
@@ -135,10 +138,12 @@ func (j *classifyJob) run(ctx context.Context, path string) (err error) {
 		defer j.log.Show(p.view)()
 	}
 	began := time.Now()
-	if j.result, err = c.All(ctx, texts, j.work); err == nil {
+	j.result, err = c.All(ctx, texts, j.work)
+	if err == nil {
 		err = checkAnswered(j.result.Rows)
 	}
-	if j.took = time.Since(began); j.account != nil {
+	j.took = time.Since(began)
+	if j.account != nil {
 		j.complain(j.account.Close(ctx, err))
 	}
 	return err
@@ -152,12 +157,15 @@ func (j *classifyJob) classifier(ctx context.Context) (*classify.Classifier, err
 	agent, limits := r.config(), j.opts.limits
 	agent.System, agent.MaxCost, agent.MaxTokens, agent.Timeout = r.System, limits.MaxCost, limits.MaxTokens, limits.Timeout
 	agent.ToolChoice, agent.Threads = shirabe.ToolChoiceAuto, false
-	if agent.Client, err = r.client(ctx); err != nil {
+	agent.Client, err = r.client(ctx)
+	if err != nil {
 		return nil, err
 	}
-	if j.config.Agent = agent; !j.opts.noStore {
+	j.config.Agent = agent
+	if !j.opts.noStore {
 		j.config.Agent.Hooks.AfterRequest = j.account.Add
-		if j.config.Memory, err = j.openAnswers(ctx); err != nil {
+		j.config.Memory, err = j.openAnswers(ctx)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -16,7 +16,8 @@ import (
 // readTexts reads the table, and returns what is to be classified in each row.
 func (j *classifyJob) readTexts(ctx context.Context, path string) (texts []string, err error) {
 	o := table.Options{Encoding: j.opts.Encoding, Sheet: j.sheet, Columns: j.columns, Likely: table.TextNames()}
-	if j.table, err = readUserTable(ctx, path, o); err != nil {
+	j.table, err = readUserTable(ctx, path, o)
+	if err != nil {
 		return nil, err
 	}
 	columns, err := j.table.TextColumns(j.columns)

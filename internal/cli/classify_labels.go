@@ -53,7 +53,8 @@ func splitList(list string) (items []string) {
 		list = strings.NewReplacer("、", ",", "，", ",").Replace(list)
 	}
 	for item := range strings.SplitSeq(list, ",") {
-		if item = strings.TrimSpace(item); item != "" {
+		item = strings.TrimSpace(item)
+		if item != "" {
 			items = append(items, item)
 		}
 	}
@@ -94,7 +95,8 @@ func parseLabels(ctx context.Context, path string, data []byte, encoding string)
 		return labelsInYAML(text)
 	}
 	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+		line = strings.TrimSpace(line)
+		if line != "" && line[0] != '#' {
 			name, description := cutDescription(line)
 			labels = append(labels, classify.Label{Name: name, Description: description})
 		}
@@ -123,7 +125,8 @@ func labelsInTable(ctx context.Context, data []byte, encoding string) (labels []
 			index[cell(name)], labels = len(labels), append(labels, classify.Label{Name: cell(name)})
 		}
 		l := &labels[index[cell(name)]]
-		if l.Description = cmp.Or(l.Description, cell(description)); cell(example) != "" {
+		l.Description = cmp.Or(l.Description, cell(description))
+		if cell(example) != "" {
 			l.Examples = append(l.Examples, cell(example))
 		}
 	}

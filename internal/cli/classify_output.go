@@ -39,7 +39,8 @@ type classifiedRow struct {
 func countRows(rows []classify.Row) classifyCounts {
 	c := classifyCounts{Labels: map[string]int{}}
 	for _, r := range rows {
-		switch c.answered = c.answered || r.Label != ""; {
+		c.answered = c.answered || r.Label != ""
+		switch {
 		case r.Err == nil:
 			c.Labelled++
 			c.Labels[r.Label]++
@@ -185,7 +186,8 @@ func (j *classifyJob) printSummary(c classifyCounts, stop error) (err error) {
 			c.Rows[i] = classifiedRow{r.Answer, rowError(r)}
 		}
 	}
-	if res.Output, err = json.Marshal(c); err != nil {
+	res.Output, err = json.Marshal(c)
+	if err != nil {
 		return err
 	}
 	return printJSON(res)

@@ -41,7 +41,8 @@ func storeHealth(ctx context.Context) (string, error) {
 		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)/2)
 		defer cancel()
 	}
-	if err = st.Check(ctx); errors.Is(err, context.DeadlineExceeded) && store.IsPath(dsn) {
+	err = st.Check(ctx)
+	if errors.Is(err, context.DeadlineExceeded) && store.IsPath(dsn) {
 		return st.Name() + " opens; a longer --timeout would read all of it for damage", nil
 	}
 	return st.Name(), err
@@ -58,7 +59,8 @@ func checkWritable(path string) error {
 		for !exists(dir) && dir != filepath.Dir(dir) {
 			dir = filepath.Dir(dir)
 		}
-		if f, err = os.CreateTemp(dir, ".shirabe-"); err == nil {
+		f, err = os.CreateTemp(dir, ".shirabe-")
+		if err == nil {
 			return errors.Join(f.Close(), os.Remove(f.Name()))
 		}
 	}

@@ -29,7 +29,8 @@ func (s *session) conclude(res *shirabe.Result, err error) error {
 	if err == nil && exitCode(undelivered) == exitFailed {
 		s.last = failedResult(res, undelivered)
 	}
-	if err = cmp.Or(err, undelivered); err != nil {
+	err = cmp.Or(err, undelivered)
+	if err != nil {
 		return reported{err}
 	}
 	return nil

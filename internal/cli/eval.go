@@ -83,7 +83,8 @@ func (j *evalJob) run(ctx context.Context, path string) (*eval.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	if j.client, err = r.client(ctx); err != nil {
+	j.client, err = r.client(ctx)
+	if err != nil {
 		return nil, err
 	}
 	cfg := eval.Config{Cases: cases, MaxCost: o.limits.MaxCost}
@@ -91,7 +92,8 @@ func (j *evalJob) run(ctx context.Context, path string) (*eval.Report, error) {
 	cfg.Subject = func(s eval.Setting) (eval.Subject, error) { return j.agent(ctx, s) }
 	if j.classifies(cases) {
 		usual = classify.DefaultModel
-		if cfg.Subject, err = j.classifiers(ctx, r, path, cases); err != nil {
+		cfg.Subject, err = j.classifiers(ctx, r, path, cases)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -112,7 +114,8 @@ func (j *evalJob) print(report *eval.Report, stop error, took time.Duration) (er
 	switch {
 	case j.opts.json && exitCode(stop) != exitUsage:
 		res := summaryResult(kindEval, stop)
-		if res.Millis = took.Milliseconds(); report != nil {
+		res.Millis = took.Milliseconds()
+		if report != nil {
 			res.Usage, res.Cost = report.Usage, report.Cost
 			res.Output, err = json.Marshal(report)
 		}
@@ -156,7 +159,8 @@ func (j *evalJob) agent(ctx context.Context, setting eval.Setting) (eval.Subject
 func (j *evalJob) classifiers(ctx context.Context, r recipe, path string, cases []eval.Case) (_ func(eval.Setting) (eval.Subject, error), err error) {
 	cfg := classify.Config{Agent: r.config(), NoEscalation: true}
 	cfg.Agent.Name, cfg.Agent.Client, cfg.Agent.System, cfg.Agent.MaxTokens = kindEval, j.client, r.System, j.opts.limits.MaxTokens
-	if cfg.Labels, err = j.labelsFor(ctx, cases); err != nil {
+	cfg.Labels, err = j.labelsFor(ctx, cases)
+	if err != nil {
 		return nil, err
 	}
 	if !j.opts.noStore {
@@ -177,7 +181,8 @@ func (j *evalJob) classifiers(ctx context.Context, r recipe, path string, cases 
 // labelsFor returns those of --labels, or else those that the cases expect.
 func (j *evalJob) labelsFor(ctx context.Context, cases []eval.Case) (labels []classify.Label, err error) {
 	if j.labels != nil {
-		if labels, err = readLabels(ctx, j.labels, j.opts.Encoding); err != nil {
+		labels, err = readLabels(ctx, j.labels, j.opts.Encoding)
+		if err != nil {
 			return nil, err
 		}
 		return labels, eval.CheckLabels(cases, labels)
@@ -205,7 +210,8 @@ func (j *evalJob) evaluate(ctx context.Context, cfg eval.Config) (*eval.Report, 
 		return []string{f.Paint(term.Dim, term.Clip(status.Load().(string), f.Width))}
 	})
 	report, err := eval.Run(ctx, cfg)
-	if hide(); report != nil && report.Compared > 0 {
+	hide()
+	if report != nil && report.Compared > 0 {
 		j.log.Print(term.Dim, fmt.Sprintf("%s%s%d of %s compared", dollars(report.Cost), separator, report.Compared, plural(report.Cases, "case")))
 		if len(report.Errors) > 0 {
 			j.log.Print(term.Dim, fmt.Sprintf("%s could not be graded, the first because: %s", plural(len(report.Errors), "trial"), term.OneLine(report.Errors[0].Fault)))

@@ -54,7 +54,8 @@ func (s *session) runJob(ctx context.Context, j *job) error {
 	} else if err != nil {
 		return err
 	}
-	if s.last, err = s.unfinished(ctx); err != nil {
+	s.last, err = s.unfinished(ctx)
+	if err != nil {
 		return err
 	}
 	// A limit that is left out means its default, also for a run that had another.

@@ -34,7 +34,8 @@ from these flags, and only "shirabe approve" lets a held call run.`,
 			}
 			offers := make([]mcp.Offer, len(each))
 			for i := range each {
-				if offers[i], err = a.offer(cmd.Context(), &each[i]); err != nil {
+				offers[i], err = a.offer(cmd.Context(), &each[i])
+				if err != nil {
 					return err
 				}
 			}
@@ -75,7 +76,8 @@ func (o options) perAgent(names, docs []string) ([]options, error) {
 	for _, name := range names {
 		named := o
 		named.AllowTools = without(o.AllowTools, researchToolNames()...)
-		if named.agentName = name; name != kindSupport {
+		named.agentName = name
+		if name != kindSupport {
 			named.policyFile = ""
 		}
 		all = append(all, named)
@@ -120,7 +122,8 @@ func (r *recipe) describe() (name, description string) {
 	}
 	where := "the web"
 	if len(r.Folders.Roots) > 0 {
-		if where = "the user's documents"; r.Web {
+		where = "the user's documents"
+		if r.Web {
 			where += " and the web"
 		}
 	}

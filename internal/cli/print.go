@@ -11,10 +11,12 @@ import (
 
 // printText writes to standard output, and ends the line.
 func printText(text string) error {
-	if text = term.Content(text); term.IsTerminal(os.Stdout) {
+	text = term.Content(text)
+	if term.IsTerminal(os.Stdout) {
 		text = term.Safe(text)
 	}
-	if text = strings.TrimRight(text, "\n"); text == "" {
+	text = strings.TrimRight(text, "\n")
+	if text == "" {
 		return nil
 	}
 	_, err := fmt.Println(text)

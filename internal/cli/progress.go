@@ -53,7 +53,8 @@ type runningCall struct {
 func newProgress(s *session) *progress {
 	p := &progress{log: s.log, indexing: &s.indexing, opts: s.opts, began: time.Now()}
 	p.drafts = !s.opts.json && !s.opts.quiet && term.IsTerminal(os.Stdout)
-	if p.top.doing = "Starting"; s.last != nil {
+	p.top.doing = "Starting"
+	if s.last != nil {
 		p.cost = s.last.Cost
 	}
 	return p
@@ -103,7 +104,8 @@ func (p *progress) apply(a *activity, indent string, ev shirabe.Event) (lines []
 		a.thought.WriteString(ev.Text)
 		a.doing, p.reached = "Thinking", true
 	case shirabe.TextDelta:
-		if endThought(); p.drafts && a == &p.top {
+		endThought()
+		if p.drafts && a == &p.top {
 			a.draft.WriteString(ev.Text)
 		}
 		a.doing, p.reached = "Writing", true

@@ -73,7 +73,8 @@ func (r *recipe) readSource(ctx context.Context, source string) (extract.Documen
 	doc, err := untilDone(ctx, func() (doc extract.Document, err error) {
 		f := os.Stdin
 		if source != "-" {
-			if f, err = os.Open(source); err != nil {
+			f, err = os.Open(source)
+			if err != nil {
 				return doc, err
 			}
 			defer f.Close()

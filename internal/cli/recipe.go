@@ -81,7 +81,8 @@ func recipeOf(res *shirabe.Result) (r recipe, ok bool) {
 // absolute and its schema read.
 func (o *options) given() (r recipe, err error) {
 	r = o.recipe
-	if r.Folders, err = foldersAt(o.Folders.Roots); err != nil {
+	r.Folders, err = foldersAt(o.Folders.Roots)
+	if err != nil {
 		return r, err
 	}
 	r.ModelsFile = cmp.Or(r.ModelsFile, os.Getenv(modelsVariable))
@@ -89,7 +90,8 @@ func (o *options) given() (r recipe, err error) {
 		if *path == "" {
 			continue
 		}
-		if *path, err = filepath.Abs(*path); err != nil {
+		*path, err = filepath.Abs(*path)
+		if err != nil {
 			return r, err
 		}
 	}
@@ -115,7 +117,8 @@ func (r *recipe) config() shirabe.Config {
 	if r.CacheTTL == "1h" {
 		cfg.CacheTTL = time.Hour
 	}
-	if cfg.ToolChoice = shirabe.ToolChoice(r.ToolChoice); r.forcesTool() {
+	cfg.ToolChoice = shirabe.ToolChoice(r.ToolChoice)
+	if r.forcesTool() {
 		cfg.ToolChoice = shirabe.ForceTool(r.ToolChoice)
 	}
 	return cfg

@@ -66,7 +66,8 @@ func researchAgent(ctx context.Context, a *app, r *recipe, base shirabe.Config) 
 	}
 	cfg := research.Config{Agent: base, Deep: r.Deep, JudgeModel: r.Judge}
 	if len(r.Folders.Roots) > 0 {
-		if cfg.Docs, err = a.openFolder(r.Folders, r.Encoding); err != nil {
+		cfg.Docs, err = a.openFolder(r.Folders, r.Encoding)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -76,7 +77,8 @@ func researchAgent(ctx context.Context, a *app, r *recipe, base shirabe.Config) 
 			return nil, err
 		}
 		cfg.Search = &search
-		if cfg.Web, err = r.fetcher(); err != nil {
+		cfg.Web, err = r.fetcher()
+		if err != nil {
 			return nil, err
 		}
 	} else if len(r.Sites)+len(r.ExcludeSites) > 0 || !r.Since.IsZero() {

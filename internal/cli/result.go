@@ -21,7 +21,8 @@ func summaryResult(agent string, err error) *shirabe.Result {
 	case exitRefused:
 		res.Status, res.Reason = shirabe.StatusRefused, message(err)
 	case exitLimit:
-		if res.Status, res.Reason = shirabe.StatusLimit, "max_cost"; errors.Is(err, shirabe.ErrTimeout) {
+		res.Status, res.Reason = shirabe.StatusLimit, "max_cost"
+		if errors.Is(err, shirabe.ErrTimeout) {
 			res.Reason = "timeout"
 		}
 	default:
@@ -34,7 +35,8 @@ func summaryResult(agent string, err error) *shirabe.Result {
 // store cannot be opened.
 func failedResult(known *shirabe.Result, err error) *shirabe.Result {
 	res := *cmp.Or(known, summaryResult("", nil))
-	if res.Status, res.Reason = shirabe.StatusFailed, message(err); exitCode(err) == exitInterrupted {
+	res.Status, res.Reason = shirabe.StatusFailed, message(err)
+	if exitCode(err) == exitInterrupted {
 		res.Status, res.Reason = shirabe.StatusCanceled, ""
 	}
 	return &res

@@ -36,7 +36,8 @@ its own command, which carries on the same run.`,
 
 // reopen readies the session for a stored run that gets no new message.
 func (s *session) reopen(ctx context.Context, ref string) error {
-	if s.opts.stored = ref; ref == "" {
+	s.opts.stored = ref
+	if ref == "" {
 		return usage("RUN is empty; give an id, the start of one, or last")
 	}
 	if err := s.plan(ctx); err != nil {

@@ -67,7 +67,8 @@ func (r *reviewFlags) run(ctx context.Context, s *session, paths []string) (err 
 		return err
 	}
 	in := &reviewInput{Criteria: r.criteria}
-	if in.Change, err = r.readChange(ctx, paths, review.Options{Exclude: r.exclude, Encoding: s.recipe.Encoding}); err != nil {
+	in.Change, err = r.readChange(ctx, paths, review.Options{Exclude: r.exclude, Encoding: s.recipe.Encoding})
+	if err != nil {
 		return err
 	}
 	if names := in.Change.Untracked; len(names) > 0 {

@@ -23,20 +23,24 @@ func (a *app) catalog(ctx context.Context, o *nodeOptions, node *server.Config) 
 	base, l := &cfg.Base, o.limits
 	base.MaxCost, base.MaxTurns, base.MaxToolCalls, base.MaxTokens, base.Timeout = l.MaxCost, l.MaxTurns, l.MaxToolCalls, l.MaxTokens, l.Timeout
 	base.Logger, base.Hooks.AfterRequest = node.Logger, node.Metrics.AfterRequest
-	if base.Client, err = r.client(ctx); err != nil {
+	base.Client, err = r.client(ctx)
+	if err != nil {
 		return nil, err
 	}
-	if cfg.Models = o.offeredModels(base.Client.Models()); base.Model == "" && !slices.Contains(cfg.Models, models.Default) {
+	cfg.Models = o.offeredModels(base.Client.Models())
+	if base.Model == "" && !slices.Contains(cfg.Models, models.Default) {
 		base.Model = cfg.Models[0]
 	}
-	if cfg.Agents, err = a.offeredAgents(ctx, &r, o.agentFiles, base); err != nil {
+	cfg.Agents, err = a.offeredAgents(ctx, &r, o.agentFiles, base)
+	if err != nil {
 		return nil, err
 	}
 	// A worker with no key would take each run from the queue, only to fail it.
 	if err := base.Client.CheckCredentials(); err != nil {
 		return nil, err
 	}
-	if cfg.Store, err = a.openStore(ctx); err != nil {
+	cfg.Store, err = a.openStore(ctx)
+	if err != nil {
 		return nil, err
 	}
 	return server.NewCatalog(ctx, cfg)
@@ -77,7 +81,8 @@ func (a *app) offeredAgents(ctx context.Context, r *recipe, paths []string, base
 	if err != nil {
 		return nil, err
 	}
-	if box.Web, err = r.fetcher(); err != nil {
+	box.Web, err = r.fetcher()
+	if err != nil {
 		return nil, err
 	}
 	box.Search = &search

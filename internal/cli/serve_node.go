@@ -78,13 +78,16 @@ func (a *app) openNode(ctx context.Context, o *nodeOptions, works bool) (n node,
 	}
 	cfg := &n.config
 	cfg.Logger, cfg.Metrics, cfg.Closing = newLogger(o.logLevel), new(server.Metrics), ctx.Done()
-	if cfg.Catalog, err = a.catalog(ctx, o, cfg); err != nil {
+	cfg.Catalog, err = a.catalog(ctx, o, cfg)
+	if err != nil {
 		return n, err
 	}
-	if cfg.Queue, err = worker.NewQueue(ctx, a.store); err != nil {
+	cfg.Queue, err = worker.NewQueue(ctx, a.store)
+	if err != nil {
 		return n, err
 	}
-	if a.open = append(a.open, cfg.Queue); !works {
+	a.open = append(a.open, cfg.Queue)
+	if !works {
 		return n, nil
 	}
 	n.worker, err = worker.New(worker.Config{

@@ -52,7 +52,8 @@ func (a *app) withSession(o *options, work func(*session) error) error {
 // name one.
 func (s *session) plan(ctx context.Context) (err error) {
 	o := s.opts
-	if s.recipe, err = o.given(); err != nil || o.stored == "" {
+	s.recipe, err = o.given()
+	if err != nil || o.stored == "" {
 		return err
 	}
 	if o.noStore {
@@ -62,7 +63,8 @@ func (s *session) plan(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if s.last, err = shirabe.ReadResult(ctx, st, id); err != nil {
+	s.last, err = shirabe.ReadResult(ctx, st, id)
+	if err != nil {
 		return err
 	}
 	if o.owner != "" && o.owner != s.last.Owner {
@@ -88,8 +90,10 @@ func (s *session) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	cfg := r.config()
-	if cfg.Client = s.client; cfg.Client == nil {
-		if cfg.Client, err = r.client(ctx); err != nil {
+	cfg.Client = s.client
+	if cfg.Client == nil {
+		cfg.Client, err = r.client(ctx)
+		if err != nil {
 			return err
 		}
 	}
@@ -97,7 +101,8 @@ func (s *session) prepare(ctx context.Context) (err error) {
 		cfg.Model, cfg.Effort = cmp.Or(o.Model, s.last.Model), cmp.Or(o.Effort, cfg.Effort)
 	}
 	if !o.noStore {
-		if cfg.Journal, err = s.openStore(ctx); err != nil {
+		cfg.Journal, err = s.openStore(ctx)
+		if err != nil {
 			return err
 		}
 	}
@@ -155,7 +160,8 @@ func (s *session) ask(ctx context.Context, args []string) error {
 	if err := s.begin(ctx); err != nil {
 		return err
 	}
-	if attachments = append(attachments, piped...); len(attachments) > 0 && !s.attended() {
+	attachments = append(attachments, piped...)
+	if len(attachments) > 0 && !s.attended() {
 		if err := s.recipe.checkWebStaysOpen(); err != nil {
 			return err
 		}
@@ -198,7 +204,8 @@ func (s *session) drive(events iter.Seq2[shirabe.Event, error]) error {
 	if res == nil {
 		return s.explainUnstarted(err)
 	}
-	if s.last = res; s.recipe.Kind == kindSupport {
+	s.last = res
+	if s.recipe.Kind == kindSupport {
 		s.tellCustomer(res)
 	}
 	return s.conclude(res, err)

@@ -29,7 +29,8 @@ func (s *session) sendToSupport(ctx context.Context, message string, options []s
 	}
 	s.unread = true
 	err = s.resume(ctx)
-	if s.unread = false; err != nil {
+	s.unread = false
+	if err != nil {
 		return err
 	}
 	return s.drive(support.Stream(ctx, s.conversation, message, options...))
@@ -44,7 +45,8 @@ func (s *session) tellCustomer(res *shirabe.Result) {
 	if res.Status != shirabe.StatusWaiting {
 		return
 	}
-	if res.Text = support.Notice(res, s.recipe.Lang, s.unread); !s.opts.json {
+	res.Text = support.Notice(res, s.recipe.Lang, s.unread)
+	if !s.opts.json {
 		s.complain(printText(res.Text))
 	}
 }

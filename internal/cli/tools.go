@@ -80,10 +80,12 @@ func (a *app) equip(ctx context.Context, r *recipe, cfg *shirabe.Config, own []s
 	if err := r.settleTools(); err != nil {
 		return box, err
 	}
-	if box, err = a.toolbox(ctx, r, own); err != nil {
+	box, err = a.toolbox(ctx, r, own)
+	if err != nil {
 		return box, err
 	}
-	if cfg.Tools, err = box.Tools(r.withServerTools(without(without(r.Tools, "none"), own...), box), *cfg); err != nil {
+	cfg.Tools, err = box.Tools(r.withServerTools(without(without(r.Tools, "none"), own...), box), *cfg)
+	if err != nil {
 		return box, usage("--tools: %w", err)
 	}
 	cfg.AllowTools, err = allowed(r.AllowTools, box, own)
@@ -94,7 +96,8 @@ func (a *app) equip(ctx context.Context, r *recipe, cfg *shirabe.Config, own []s
 func (a *app) toolbox(ctx context.Context, r *recipe, taken []string) (box agents.Toolbox, err error) {
 	box.GitHub = github.FromEnv(os.Getenv)
 	if len(r.Folders.Roots) > 0 {
-		if box.Folder, err = a.openFolder(r.Folders, r.Encoding); err != nil {
+		box.Folder, err = a.openFolder(r.Folders, r.Encoding)
+		if err != nil {
 			return box, err
 		}
 	}
@@ -106,7 +109,8 @@ func (a *app) toolbox(ctx context.Context, r *recipe, taken []string) (box agent
 		box.Search = &tool
 	}
 	if r.offers("web_fetch") {
-		if box.Web, err = r.fetcher(); err != nil {
+		box.Web, err = r.fetcher()
+		if err != nil {
 			return box, err
 		}
 	}

@@ -105,7 +105,8 @@ func (t *triageFlags) rank(ctx context.Context, s *session, ref string) (err err
 		return err
 	}
 	s.recipe.Triage = new(triageInput)
-	if s.recipe.Triage.Backlog, err = triage.Fetch(ctx, s.github(), ref, t.filter); err != nil {
+	s.recipe.Triage.Backlog, err = triage.Fetch(ctx, s.github(), ref, t.filter)
+	if err != nil {
 		return err
 	}
 	return s.runJob(ctx, s.triageJob(func(d *triage.Digest) error {

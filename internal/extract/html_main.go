@@ -152,7 +152,8 @@ func (all measures) narrow(n *html.Node) *html.Node {
 				next = c
 			}
 		}
-		if n = next; n != nil && isContainer(n) {
+		n = next
+		if n != nil && isContainer(n) {
 			best = n
 		}
 	}

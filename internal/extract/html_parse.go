@@ -104,7 +104,8 @@ func hasFewAttributes(tag string) bool {
 		}
 	}
 	for range most {
-		if tag = strings.TrimLeft(tag, tagSpace+"/"); strings.HasPrefix(tag, ">") {
+		tag = strings.TrimLeft(tag, tagSpace+"/")
+		if strings.HasPrefix(tag, ">") {
 			return true
 		}
 		skipTo(1, tagSpace+"/>=")
@@ -112,7 +113,8 @@ func hasFewAttributes(tag string) bool {
 		if !ok {
 			continue
 		}
-		if tag = strings.TrimLeft(value, tagSpace); strings.HasPrefix(tag, `"`) || strings.HasPrefix(tag, "'") {
+		tag = strings.TrimLeft(value, tagSpace)
+		if strings.HasPrefix(tag, `"`) || strings.HasPrefix(tag, "'") {
 			_, tag, _ = strings.Cut(tag[1:], tag[:1])
 		} else {
 			skipTo(0, tagSpace+">")

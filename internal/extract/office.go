@@ -102,7 +102,8 @@ func (f *officeFile) fail(err error) {
 
 // spend counts n bytes of text against the limit.
 func (f *officeFile) spend(n int) {
-	if f.text += n; f.text > maxText {
+	f.text += n
+	if f.text > maxText {
 		f.fail(overBytes("the document's text", maxText))
 	}
 }
@@ -146,7 +147,8 @@ func (f *officeFile) open(name string) (io.ReadCloser, error) {
 	if size > maxUnpacked-f.unpacked {
 		return nil, overBytes("the unpacked document", maxUnpacked)
 	}
-	if f.unpacked += size; f.unpacked > max(bombSize, bombRatio*f.packed) {
+	f.unpacked += size
+	if f.unpacked > max(bombSize, bombRatio*f.packed) {
 		return nil, fmt.Errorf("%w: it unpacks to over %d times its size, like a zip bomb", ErrTooLarge, bombRatio)
 	}
 	if part.Flags&1 != 0 {

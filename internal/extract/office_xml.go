@@ -53,7 +53,8 @@ func (x *xmlReader) next() xml.Token {
 	if x.tokens%4096 == 0 {
 		x.file.fail(x.file.ctx.Err())
 	}
-	if x.tokens++; x.file.err != nil {
+	x.tokens++
+	if x.file.err != nil {
 		return nil
 	}
 	x.source.N = maxXMLToken
@@ -74,7 +75,8 @@ func (x *xmlReader) next() xml.Token {
 	}
 	switch token.(type) {
 	case xml.StartElement:
-		if x.depth++; x.depth > maxXMLDepth {
+		x.depth++
+		if x.depth > maxXMLDepth {
 			x.file.fail(fmt.Errorf("%w: its XML is nested over %d deep", ErrTooLarge, maxXMLDepth))
 		}
 	case xml.EndElement:

@@ -59,7 +59,8 @@ func pdfText(engine pdfium.Pdfium, data []byte, progress func()) (Document, erro
 		if err != nil {
 			return Document{}, fmt.Errorf("page %d: %w", i+1, pdfError(err))
 		}
-		if size += len(text); size > maxText {
+		size += len(text)
+		if size > maxText {
 			return Document{}, overBytes("the PDF's text", maxText)
 		}
 		doc.Pages = append(doc.Pages, tidyPDFText(text))

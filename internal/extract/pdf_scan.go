@@ -32,7 +32,8 @@ func (d Document) Scan(ctx context.Context, page int) (data []byte, err error) {
 		return nil, fmt.Errorf("there is no page %d; the last is %d", page, len(d.Pages))
 	}
 	err = inSandbox(ctx, pageTimeout, func(engine pdfium.Pdfium, _ func()) (err error) {
-		if data, err = copyPage(engine, d.pdf, page); err != nil {
+		data, err = copyPage(engine, d.pdf, page)
+		if err != nil {
 			return pdfError(err)
 		}
 		return nil

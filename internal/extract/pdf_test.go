@@ -164,7 +164,8 @@ func TestScanIsThatPageAlone(t *testing.T) {
 	if _, ok := errors.AsType[*VisualError](err); !ok {
 		t.Errorf("reading page 2 gave %v, want a VisualError", err)
 	}
-	if data, err = doc.Scan(t.Context(), 3); err != nil || !slices.Equal(read(t, string(data), Options{}).Pages, []string{"three"}) {
+	data, err = doc.Scan(t.Context(), 3)
+	if err != nil || !slices.Equal(read(t, string(data), Options{}).Pages, []string{"three"}) {
 		t.Errorf("page 3 is not alone: %v", err)
 	}
 	for _, page := range []int{-1, 0, 4} {

@@ -65,7 +65,8 @@ func cutHeading(line string) (title string, ok bool) {
 	if level := len(line) - len(rest); level < 1 || level > 6 {
 		return line, false
 	}
-	if title, ok = strings.CutPrefix(rest, " "); !ok {
+	title, ok = strings.CutPrefix(rest, " ")
+	if !ok {
 		return line, false
 	}
 	return title, true

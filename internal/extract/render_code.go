@@ -86,7 +86,8 @@ func (r *renderer) formula(n *html.Node) {
 	if annotation := find(n, atom.Annotation); annotation != nil {
 		setOnce(&tex, textOf(annotation))
 	}
-	if tex = oneLine(tex); tex == "" {
+	tex = oneLine(tex)
+	if tex == "" {
 		r.children(n)
 		return
 	}

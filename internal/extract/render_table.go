@@ -67,7 +67,8 @@ func (r *renderer) grid(table *html.Node) [][]string {
 				return nil
 			}
 		}
-		if fill(); *r.budget < 0 {
+		fill()
+		if *r.budget < 0 {
 			return nil
 		}
 		grid = append(grid, row)

@@ -16,7 +16,8 @@ func markdownTable(rows [][]string) string {
 	}
 	var b strings.Builder
 	for _, row := range rows {
-		if row = trimRow(row); len(row) == 0 {
+		row = trimRow(row)
+		if len(row) == 0 {
 			continue
 		}
 		header := b.Len() == 0

@@ -187,7 +187,8 @@ func list[T any](ctx context.Context, c *Client, path string, query url.Values) 
 					return
 				}
 			}
-			if address = nextLink(header); address == "" {
+			address = nextLink(header)
+			if address == "" {
 				return
 			}
 			if next, err := url.Parse(address); err != nil || !c.owns(next) {

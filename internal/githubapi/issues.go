@@ -123,7 +123,8 @@ func (c *Client) Search(ctx context.Context, repo Repo, query string, limit int)
 
 // Issue returns an issue or a pull request of repo, or [ErrMoved].
 func (c *Client) Issue(ctx context.Context, repo Repo, number int) (issue Issue, err error) {
-	if err = c.get(ctx, repo.path("issues/%d", number), nil, &issue); err != nil || issue.in(repo) {
+	err = c.get(ctx, repo.path("issues/%d", number), nil, &issue)
+	if err != nil || issue.in(repo) {
 		return issue, err
 	}
 	// GitHub redirects both for a renamed repository and for a transferred issue.

@@ -23,7 +23,8 @@ func Find(text string) iter.Seq2[string, string] {
 			if i < 0 {
 				return
 			}
-			if rest = rest[i:]; !strings.HasPrefix(rest, "http://") && !strings.HasPrefix(rest, "https://") {
+			rest = rest[i:]
+			if !strings.HasPrefix(rest, "http://") && !strings.HasPrefix(rest, "https://") {
 				rest = rest[len("http"):]
 				continue
 			}
@@ -49,7 +50,8 @@ func end(s string) int {
 		case r == '(' || r == '[':
 			depth++
 		case r == ')' || r == ']':
-			if depth--; depth < 0 {
+			depth--
+			if depth < 0 {
 				return i
 			}
 		case i >= maxLength || unicode.IsSpace(r) || unicode.IsControl(r) || strings.ContainsRune("\"<>`|\\、。，「」『』（）【】“”", r):

@@ -43,7 +43,8 @@ func (s *Set) Add(raw string) {
 // AddFrom adds every URL in text.
 func (s *Set) AddFrom(text string) {
 	for long, short := range Find(text) {
-		if s.Add(long); short != long {
+		s.Add(long)
+		if short != long {
 			s.Add(short)
 		}
 	}

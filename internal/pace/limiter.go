@@ -191,7 +191,8 @@ func (l *Limiter) issue(t *Ticket, now time.Time) {
 	l.issued++
 	t.number, t.at, t.probe, t.unheard = l.issued, now, !l.warm, true
 	if t.probe {
-		if l.probes++; l.probes == 1 {
+		l.probes++
+		if l.probes == 1 {
 			l.probingSince = now
 		}
 	}

@@ -69,7 +69,8 @@ func TestColdBurstLearnsFirst(t *testing.T) {
 			}()
 		}
 		want := func(when string, n int) {
-			if synctest.Wait(); len(tickets) != n {
+			synctest.Wait()
+			if len(tickets) != n {
 				t.Errorf("%s, %d are out; want %d", when, len(tickets), n)
 			}
 		}
@@ -141,7 +142,8 @@ func TestGate(t *testing.T) {
 					leaves <- leave
 				}()
 			}
-			if synctest.Wait(); through.Swap(0) != int64(want) {
+			synctest.Wait()
+			if through.Swap(0) != int64(want) {
 				t.Errorf("want %d let through", want)
 			}
 		}

@@ -54,7 +54,8 @@ func (t target) build(root string) (binary file, _ stamp, err error) {
 	if _, err := t.goTool(root, "build", "-trimpath", "-buildvcs=true", "-ldflags=-s", "-o", built, mainPackage); err != nil {
 		return file{}, stamp{}, err
 	}
-	if binary.data, err = os.ReadFile(built); err != nil {
+	binary.data, err = os.ReadFile(built)
+	if err != nil {
 		return file{}, stamp{}, err
 	}
 	info, err := buildinfo.Read(bytes.NewReader(binary.data))

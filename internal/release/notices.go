@@ -63,7 +63,8 @@ func (t target) notices(root string) ([]byte, error) {
 		}
 		components = append(components, c)
 		if m.Path == pdfiumModule {
-			if c, err = pdfium(m.Version); err != nil {
+			c, err = pdfium(m.Version)
+			if err != nil {
 				return nil, err
 			}
 			components = append(components, c)
@@ -82,7 +83,8 @@ func (t target) modules(root string) ([]*module, error) {
 	if err != nil {
 		return nil, err
 	}
-	if out, err = t.goTool(root, "list", "-deps", "-json=Dir,Module", mainPackage); err != nil {
+	out, err = t.goTool(root, "list", "-deps", "-json=Dir,Module", mainPackage)
+	if err != nil {
 		return nil, err
 	}
 	std := &module{Path: "Go", Version: env.GOVERSION, Dir: env.GOROOT}

@@ -140,7 +140,8 @@ func TestNoticesFollowTheLinkedPackages(t *testing.T) {
 	_, got, _ := strings.Cut(string(must(target("linux/amd64").notices(root))), "example.com/lib v1.0.0\n")
 	want := "--- COPYING --- Terms A --- NOTICE --- Credit --- copied/License.txt --- Terms B " +
 		"--- copied/used/LICENSE --- The same text as COPYING of example.com/lib v1.0.0, above."
-	if got = strings.Join(strings.Fields(strings.TrimLeft(got, "=")), " "); got != want {
+	got = strings.Join(strings.Fields(strings.TrimLeft(got, "=")), " ")
+	if got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }

@@ -12,7 +12,8 @@ import (
 // Prepare makes the file at path if there is none, and returns the URI to open
 // it by, with no query. SQLite itself would let everyone read it.
 func Prepare(path string) (uri string, err error) {
-	if path, err = filepath.Abs(path); err != nil {
+	path, err = filepath.Abs(path)
+	if err != nil {
 		return "", err
 	}
 	// One that exists is not opened: closing it would drop this process's locks.

@@ -82,7 +82,8 @@ func (s *scanner) rows(limit int) (rows []Row, err error) {
 		cells = cells[:0]
 		for more := true; more; {
 			var cell string
-			if cell, more, err = s.cell(); err != nil {
+			cell, more, err = s.cell()
+			if err != nil {
 				return rows, err
 			}
 			cells = append(cells, unguard(cell))
@@ -133,7 +134,8 @@ func (s *scanner) quoted() (text string, end int, err error) {
 		if next < 0 {
 			break
 		}
-		if at += next; strings.HasPrefix(inside[at:], `""`) {
+		at += next
+		if strings.HasPrefix(inside[at:], `""`) {
 			continue
 		}
 		text, end = inside[:at], len(s.rest)-len(strings.TrimLeft(inside[at+1:], " "))

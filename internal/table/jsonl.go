@@ -25,7 +25,8 @@ func (t *Table) readJSONL(text string) error {
 	line := 0
 	for object := range strings.Lines(text) {
 		line++
-		if object = strings.TrimSpace(object); object == "" {
+		object = strings.TrimSpace(object)
+		if object == "" {
 			continue
 		}
 		if object[0] != '{' || !gjson.Valid(object) {

@@ -27,7 +27,8 @@ func (t *Table) Save(path string, added ...Added) error {
 	if err != nil {
 		return err
 	}
-	if err = cmp.Or(t.WriteForExcel(draft, FormatOf(path), added...), draft.Sync(), draft.Close()); err == nil {
+	err = cmp.Or(t.WriteForExcel(draft, FormatOf(path), added...), draft.Sync(), draft.Close())
+	if err == nil {
 		err = os.Rename(draft.Name(), target)
 	}
 	if err != nil {
@@ -62,7 +63,8 @@ func (t *Table) draft(path string) (draft *os.File, target string, err error) {
 		case !old.Mode().IsRegular():
 			return nil, "", fmt.Errorf("%s is not a plain file; name another for the output", path)
 		}
-		if target, err = filepath.EvalSymlinks(path); err != nil {
+		target, err = filepath.EvalSymlinks(path)
+		if err != nil {
 			return nil, "", err
 		}
 		mode = old.Mode().Perm()

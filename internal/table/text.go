@@ -37,7 +37,8 @@ func (t *Table) TextColumns(names []string) (columns []int, err error) {
 	}
 	subject, subjectErr := t.FirstColumn(strings.Fields(subjectNames)...)
 	body, bodyErr := t.FirstColumn(strings.Fields(bodyNames)...)
-	if columns = slices.DeleteFunc([]int{subject, body}, func(column int) bool { return column < 0 }); body < 0 && bodyErr == nil {
+	columns = slices.DeleteFunc([]int{subject, body}, func(column int) bool { return column < 0 })
+	if body < 0 && bodyErr == nil {
 		return nil, fmt.Errorf("say which column has the text with --column; the columns are %s", t.Names())
 	}
 	return columns, cmp.Or(bodyErr, subjectErr)

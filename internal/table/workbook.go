@@ -33,7 +33,8 @@ func (t *Table) readWorkbook(ctx context.Context, data []byte, o Options) error 
 			t.warn("reading sheet %q of %s; --sheet picks another", names[at], list(names))
 		}
 	case at < 0:
-		if at = slices.IndexFunc(names, func(name string) bool { return fold(name) == fold(o.Sheet) }); at < 0 {
+		at = slices.IndexFunc(names, func(name string) bool { return fold(name) == fold(o.Sheet) })
+		if at < 0 {
 			return fmt.Errorf("no sheet is named %q; the sheets are %s", o.Sheet, list(names))
 		}
 	}
@@ -44,7 +45,8 @@ func (t *Table) readWorkbook(ctx context.Context, data []byte, o Options) error 
 func sheetRows(all [][]string) []Row {
 	rows := make([]Row, 0, len(all))
 	for i, cells := range all {
-		if cells = trim(cells); len(cells) > 0 {
+		cells = trim(cells)
+		if len(cells) > 0 {
 			rows = append(rows, Row{Line: i + 1, cells: cells})
 		}
 	}

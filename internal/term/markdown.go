@@ -34,7 +34,8 @@ func (f Format) MarkdownTail(source string, n int) []string {
 	if cut := len(source) - enough; cut > 0 {
 		cut += strings.IndexByte(source[cut:], '\n') + 1
 		inCode := strings.Count(source[:cut], "```")%2 == 1
-		if source = source[cut:]; inCode {
+		source = source[cut:]
+		if inCode {
 			source = "```\n" + source
 		}
 	}
@@ -125,7 +126,8 @@ func (r renderer) item(n ast.Node, marker string, spaced bool) []string {
 
 // nested renders the children of n behind a margin.
 func (r renderer) nested(n ast.Node, first, rest string, spaced bool) []string {
-	if r.depth++; r.depth > deepestMargin {
+	r.depth++
+	if r.depth > deepestMargin {
 		return r.blocks(n, spaced)
 	}
 	r.Format = r.inside(Width(first))
@@ -181,7 +183,8 @@ func (r renderer) inlines(t *styledText, parent ast.Node, style Style) {
 	for n := range parent.Children() {
 		switch n := n.(type) {
 		case *ast.Text:
-			if t.add(style, n.Value.Value(r.source)); n.SoftLineBreak() || n.HardLineBreak() {
+			t.add(style, n.Value.Value(r.source))
+			if n.SoftLineBreak() || n.HardLineBreak() {
 				t.add(0, "\n")
 			}
 		case *ast.CodeSpan:
@@ -218,7 +221,8 @@ func (r renderer) mark(s string) string {
 
 func (r renderer) link(t *styledText, n ast.Node, target string, style Style) {
 	from := t.text.Len()
-	if r.inlines(t, n, style|Underline); target != "" && t.text.String()[from:] != target {
+	r.inlines(t, n, style|Underline)
+	if target != "" && t.text.String()[from:] != target {
 		t.add(Dim, " ("+target+")")
 	}
 }

@@ -134,10 +134,12 @@ func (s *Screen) replace(log string, live []string) {
 	if len(s.drawn) > 0 {
 		b.WriteString("\r\x1b[J")
 	}
-	if b.WriteString(log); len(live) > 0 {
+	b.WriteString(log)
+	if len(live) > 0 {
 		b.WriteString("\x1b[?7l" + strings.Join(live, "\n") + "\x1b[?7h")
 	}
-	if s.drawn = live; b.Len() > 0 {
+	s.drawn = live
+	if b.Len() > 0 {
 		_, _ = s.out.WriteString(b.String()) // a broken log has nowhere to be reported
 	}
 }

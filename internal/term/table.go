@@ -70,7 +70,8 @@ func (f Format) table(aligns []Align, rows [][]*styledText) (lines []string) {
 		rules[i] = strings.Repeat("─", w)
 	}
 	for i, row := range rows {
-		if lines = append(lines, f.tableRow(row, widths, aligns)...); i == 0 {
+		lines = append(lines, f.tableRow(row, widths, aligns)...)
+		if i == 0 {
 			lines = append(lines, f.Paint(Dim, strings.Join(rules, gutter)))
 		}
 	}

@@ -33,7 +33,8 @@ type Format struct {
 
 // Paint returns s, made safe, in a style.
 func (f Format) Paint(style Style, s string) string {
-	if s = Safe(s); !f.Color || style == 0 || s == "" {
+	s = Safe(s)
+	if !f.Color || style == 0 || s == "" {
 		return s
 	}
 	var codes []string
@@ -71,7 +72,8 @@ func (f Format) lines(t *styledText) (lines []string) {
 // hang puts first before the first line, and rest before the others.
 func hang(first, rest string, lines []string) []string {
 	for i, line := range lines {
-		if lines[i] = first + line; line == "" {
+		lines[i] = first + line
+		if line == "" {
 			lines[i] = strings.TrimRight(first, " ")
 		}
 		first = rest
@@ -89,7 +91,8 @@ func Clip(s string, width int) string {
 	if !whole {
 		s = s[:max(width, 0)*mostBytesInAColumn]
 	}
-	if s = OneLine(s); whole && Width(s) <= width {
+	s = OneLine(s)
+	if whole && Width(s) <= width {
 		return s
 	}
 	return s[:fitting(s, width-1)] + "…"
@@ -99,7 +102,8 @@ func Clip(s string, width int) string {
 func fitting(s string, width int) (n int) {
 	for state := -1; n < len(s); {
 		cluster, _, w, next := uniseg.FirstGraphemeClusterInString(s[n:], state)
-		if width -= w; width < 0 {
+		width -= w
+		if width < 0 {
 			break
 		}
 		n, state = n+len(cluster), next
@@ -176,7 +180,8 @@ func firstWord(s string) string {
 		if i := strings.IndexByte(segment, '\n'); i >= 0 {
 			return s[:n+i+1] // uniseg misses the break before a negative number
 		}
-		if n += len(segment); n == len(s) || s[n-1] <= ' ' || s[n-1] >= utf8.RuneSelf || s[n] >= utf8.RuneSelf {
+		n += len(segment)
+		if n == len(s) || s[n-1] <= ' ' || s[n-1] >= utf8.RuneSelf || s[n] >= utf8.RuneSelf {
 			return s[:n]
 		}
 	}

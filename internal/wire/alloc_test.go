@@ -20,7 +20,8 @@ func TestAllocationsOfATextDelta(t *testing.T) {
 	}
 	const most = 6 // it takes 4, and 5 under the race detector
 	each := (allocations(2000) - allocations(1000)) / 1000
-	if t.Logf("%.1f allocations for each delta", each); each > most {
+	t.Logf("%.1f allocations for each delta", each)
+	if each > most {
 		t.Errorf("want at most %d", most)
 	}
 }

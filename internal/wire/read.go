@@ -63,7 +63,8 @@ func readEvents(res *http.Response, a *accumulator) error {
 			return cmp.Or(lines.Err(), ErrCut)
 		}
 		field, value, _ := bytes.Cut(lines.Bytes(), []byte(":"))
-		switch value = bytes.TrimPrefix(value, []byte(" ")); {
+		value = bytes.TrimPrefix(value, []byte(" "))
+		switch {
 		case string(field) == "data":
 			data = append(append(data, value...), '\n')
 		case string(field) == "event" && string(value) == deltaEvent:

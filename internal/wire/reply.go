@@ -92,7 +92,8 @@ func (a *accumulator) whole(message string) error {
 
 // event takes one server-sent event. It ignores kinds that it does not know.
 func (a *accumulator) event(kind, data string) error {
-	if a.size += len(data); a.size > maxReplyBytes {
+	a.size += len(data)
+	if a.size > maxReplyBytes {
 		return fmt.Errorf("%w: it is over %d MiB", ErrMalformed, maxReplyBytes>>20)
 	}
 	if kind == "" {
@@ -307,7 +308,8 @@ func (a *accumulator) close(i int) error {
 	extend("signature", d.signature)
 	extend("thinking", d.thinking)
 	extend("text", d.text)
-	if b.JSON = validText(b.JSON); !gjson.Valid(b.JSON) {
+	b.JSON = validText(b.JSON)
+	if !gjson.Valid(b.JSON) {
 		return fmt.Errorf("%w: the deltas of block %d are not JSON", ErrMalformed, i)
 	}
 	a.reply.Blocks[i] = b

@@ -188,7 +188,8 @@ func (r *Request) addMessages(b *Body) {
 			lead = lead[len("]},"):]
 		}
 		b.add(lead)
-		if role = p.Role; role == Effort {
+		role = p.Role
+		if role == Effort {
 			continue
 		}
 		marked := len(marks) > 0 && marks[0] == i

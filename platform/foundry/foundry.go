@@ -103,7 +103,8 @@ func (c Config) check() error {
 // prepare names the deployment, and leaves no credential but Foundry's own key.
 // The SDK adds a token afterwards.
 func (c Config) prepare(r *http.Request, next option.MiddlewareNext) (*http.Response, error) {
-	if cloud.DropCredentials(r); c.APIKey != "" {
+	cloud.DropCredentials(r)
+	if c.APIKey != "" {
 		r.Header.Set("X-Api-Key", c.APIKey)
 	}
 	if _, err := cloud.RenameModel(r, c.deployment); err != nil {

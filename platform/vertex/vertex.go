@@ -132,7 +132,8 @@ func (c Config) route(r *http.Request, next option.MiddlewareNext) (*http.Respon
 	if err != nil {
 		return nil, err
 	}
-	if body, err = sjson.SetBytes(body, "anthropic_version", r.Header.Get("Anthropic-Version")); err != nil {
+	body, err = sjson.SetBytes(body, "anthropic_version", r.Header.Get("Anthropic-Version"))
+	if err != nil {
 		return nil, err
 	}
 	cloud.SetBody(r, body)
@@ -142,7 +143,8 @@ func (c Config) route(r *http.Request, next option.MiddlewareNext) (*http.Respon
 	}
 	r.URL.RawPath = fmt.Sprintf("%s/projects/%s/locations/%s/publishers/anthropic/models/%s:%s",
 		base, url.PathEscape(c.Project), c.Region, url.PathEscape(model), method)
-	if r.URL.Path, err = url.PathUnescape(r.URL.RawPath); err != nil {
+	r.URL.Path, err = url.PathUnescape(r.URL.RawPath)
+	if err != nil {
 		return nil, err
 	}
 	return next(r)

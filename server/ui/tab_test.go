@@ -93,7 +93,8 @@ func (p *tab) observe(event any) {
 	defer p.mu.Unlock()
 	switch e := event.(type) {
 	case *network.EventRequestWillBeSent:
-		if p.requests = append(p.requests, e.Request); !strings.HasPrefix(e.Request.URL, p.base) {
+		p.requests = append(p.requests, e.Request)
+		if !strings.HasPrefix(e.Request.URL, p.base) {
 			p.faults = append(p.faults, "the page asked for "+e.Request.URL)
 		}
 	case *runtime.EventExceptionThrown:
@@ -150,7 +151,8 @@ func (p *tab) until(format string, args ...any) {
 		look();
 	})`, patience.Milliseconds(), condition)
 	met, err := chromedp.Run(p.ctx, chromedp.Evaluate[bool](wait, chromedp.EvalAwaitPromise))
-	if must(p.t, err); !met {
+	must(p.t, err)
+	if !met {
 		p.t.Fatalf("never true: %s with %v\nthe page says:\n%.2000s", format, args, eval[string](p, "document.body.innerText"))
 	}
 }

@@ -77,13 +77,15 @@ func Evaluate(expression string) (string, error) {
 // that cancellation cannot pass noise off as a result.
 func converge(tokens []token) (v value, inexact bool, err error) {
 	m := &machine{digits: firstDigits}
-	if v, err = parse(m, tokens); err != nil || !m.inexact {
+	v, err = parse(m, tokens)
+	if err != nil || !m.inexact {
 		return v, false, err
 	}
 	for {
 		rough := v
 		m.digits *= 2
-		if v, err = parse(m, tokens); err != nil {
+		v, err = parse(m, tokens)
+		if err != nil {
 			return v, true, err
 		}
 		stable := true

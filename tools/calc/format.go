@@ -20,7 +20,8 @@ func format(v value, inexact bool) (text, remark string) {
 	texts := make([]string, len(v.numbers))
 	for i, x := range v.numbers {
 		var ok bool
-		if texts[i], ok = exactly(x); ok && !inexact {
+		texts[i], ok = exactly(x)
+		if ok && !inexact {
 			continue
 		}
 		texts[i], remark = rounded(x), "rounded"
@@ -31,7 +32,8 @@ func format(v value, inexact bool) (text, remark string) {
 	if inexact {
 		remark = "approximate"
 	}
-	if text = strings.Join(texts, ", "); v.list {
+	text = strings.Join(texts, ", ")
+	if v.list {
 		text = "[" + text + "]"
 	}
 	return text, remark

@@ -185,10 +185,12 @@ func (m *machine) choose(n, k *big.Rat, ordered bool) *big.Rat {
 	}
 	one, count := big.NewInt(1), big.NewInt(1)
 	for i := big.NewInt(1); i.Cmp(steps) <= 0 && m.afford(1+count.BitLen()/1024); i.Add(i, one) {
-		if count.Mul(count, left); !ordered {
+		count.Mul(count, left)
+		if !ordered {
 			count.Quo(count, i)
 		}
-		if left.Sub(left, one); count.BitLen() > maxBits {
+		left.Sub(left, one)
+		if count.BitLen() > maxBits {
 			return m.fail(errTooLarge)
 		}
 	}

@@ -36,7 +36,8 @@ func (m *machine) fail(err error) *big.Rat {
 
 // afford charges for a step, and reports whether it may be taken.
 func (m *machine) afford(work int) bool {
-	if m.work += work; m.work > maxWork {
+	m.work += work
+	if m.work > maxWork {
 		m.fail(errTooMuch)
 	}
 	return m.err == nil
@@ -126,7 +127,8 @@ func (m *machine) round(x, places *big.Rat) *big.Rat {
 }
 
 func (m *machine) integer(x *big.Rat) *big.Int {
-	if x = m.settle(x); !x.IsInt() {
+	x = m.settle(x)
+	if !x.IsInt() {
 		x = m.fail(errors.New("an integer is needed"))
 	}
 	return x.Num()
@@ -142,7 +144,8 @@ func (m *machine) pow(x, y *big.Rat) *big.Rat {
 	case x.Sign() == 0:
 		return x
 	case x.Sign() < 0:
-		if y = m.settle(y); !y.IsInt() {
+		y = m.settle(y)
+		if !y.IsInt() {
 			return m.fail(errors.New("a negative number has no real root or fractional power; for a cube root use cbrt"))
 		}
 		if y.Num().Bit(0) == 1 {

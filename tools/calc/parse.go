@@ -100,7 +100,8 @@ func (p *parser) apply(left value, op string, operand func() (value, error)) (va
 }
 
 func (p *parser) signed() (value, error) {
-	if p.depth++; p.depth > maxDepth {
+	p.depth++
+	if p.depth > maxDepth {
 		return value{}, fmt.Errorf("the expression is nested more than %d deep; split it up", maxDepth)
 	}
 	defer func() { p.depth-- }()

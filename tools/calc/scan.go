@@ -54,10 +54,12 @@ func scan(expression string) ([]token, error) {
 		case isDigit(s[0]) || s[0] == '.':
 			n = numberLength(s)
 			var err error
-			if t.number, err = readNumber(s[:n]); err != nil {
+			t.number, err = readNumber(s[:n])
+			if err != nil {
 				return nil, err
 			}
-			if literalBits += size(t.number); literalBits > 100*maxBits {
+			literalBits += size(t.number)
+			if literalBits > 100*maxBits {
 				return nil, errTooMuch
 			}
 		case isLetter(s[0]):
@@ -125,7 +127,8 @@ func checkCommas(tokens []token) (doubtful bool, err error) {
 			if i == 0 || t.spaced || next.spaced || !groupsThousands(tokens[i-1], next) {
 				continue
 			}
-			if doubtful = true; depth == 0 || next.text[0] == '0' {
+			doubtful = true
+			if depth == 0 || next.text[0] == '0' {
 				return false, errThousands
 			}
 		}

@@ -57,7 +57,8 @@ func (f *Folder) withIndex(ctx context.Context, use func(*catalog) error) error 
 	for rebuilt := false; ; rebuilt = true {
 		var err error
 		if c.index == nil {
-			if c.path = ""; !c.temporary {
+			c.path = ""
+			if !c.temporary {
 				c.path = f.indexPath()
 			}
 			c.index, err = index.Open(c.path)

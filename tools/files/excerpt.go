@@ -29,7 +29,8 @@ func cutExcerpt(pages []string, first position, limit int) (excerpt, error) {
 	}
 	text := pages[first.page-1]
 	for line := 1; line < first.line; line++ {
-		if text = text[lineEnd(text):]; text == "" {
+		text = text[lineEnd(text):]
+		if text == "" {
 			return excerpt{}, fmt.Errorf("offset %d is past the end; the last line is %d", first.line, line)
 		}
 	}
@@ -44,7 +45,8 @@ func cutExcerpt(pages []string, first position, limit int) (excerpt, error) {
 			}
 			end, room, lines, e.next.line = end+n, room-n, lines+1, e.next.line+1
 		}
-		if e.more = end < len(text); end > 0 || !e.more {
+		e.more = end < len(text)
+		if end > 0 || !e.more {
 			e.texts = append(e.texts, text[:end])
 		}
 		if e.more || e.next.page == len(pages) {

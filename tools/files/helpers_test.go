@@ -64,7 +64,8 @@ func wantFound(t *testing.T, f *Folder, query string, want ...string) {
 		got = append(got, filepath.Base(h.Source))
 	}
 	slices.Sort(got)
-	if slices.Sort(want); !slices.Equal(got, want) {
+	slices.Sort(want)
+	if !slices.Equal(got, want) {
 		t.Errorf("%q found %q, want %q", query, got, want)
 	}
 }

@@ -31,7 +31,8 @@ func (f *Folder) list(ctx context.Context, in listInput) (string, error) {
 	var page []string
 	total := 0
 	err := f.eachMatch(ctx, in.Path, func(e entry) {
-		if total++; total >= first && len(page) < listPage {
+		total++
+		if total >= first && len(page) < listPage {
 			page = append(page, f.shortPath(e))
 		}
 	})
@@ -60,7 +61,8 @@ func (f *Folder) shortPath(e entry) string {
 // those that match name as a glob.
 func (f *Folder) eachMatch(ctx context.Context, name string, visit func(entry)) error {
 	w := walker{roots: f.roots, file: visit, skip: func(string, error) {}}
-	if name = path.Clean(filepath.ToSlash(name)); name == "." {
+	name = path.Clean(filepath.ToSlash(name))
+	if name == "." {
 		return w.walkAll(ctx)
 	}
 	start, err := f.resolve(name)

@@ -54,7 +54,8 @@ func TestExcerptsCoverTheDocument(t *testing.T) {
 		got := make([]string, len(pages))
 		for e := (excerpt{next: position{1, 1}, more: true}); e.more; {
 			var err error
-			if e, err = cutExcerpt(pages, e.next, limit); err != nil || len(strings.Join(e.texts, "")) > excerptBytes {
+			e, err = cutExcerpt(pages, e.next, limit)
+			if err != nil || len(strings.Join(e.texts, "")) > excerptBytes {
 				t.Fatalf("error %v, or too much text", err)
 			}
 			for i, text := range e.texts {
@@ -117,7 +118,8 @@ func TestDocuments(t *testing.T) {
 	if hits, err := f.Search(t.Context(), res.Sources[0].Passages[0], 1); err != nil || len(hits) != 1 || hits[0].Page != 2 {
 		t.Errorf("search: %+v, %v; want page 2", hits, err)
 	}
-	if res, err = f.read(t.Context(), readInput{Path: "scanned.pdf"}); err != nil || len(res.Attachments) != 1 || res.Attachments[0].Name != scan {
+	res, err = f.read(t.Context(), readInput{Path: "scanned.pdf"})
+	if err != nil || len(res.Attachments) != 1 || res.Attachments[0].Name != scan {
 		t.Errorf("scan: %d attachments, %v", len(res.Attachments), err)
 	}
 	if s, err := f.Index(t.Context()); err != nil || s.Files != 1 || len(s.Skipped) != 2 || !strings.Contains(s.Skipped[0].Reason, "encrypted") {

@@ -61,7 +61,8 @@ func (f *Folder) resolveExact(name string) (entry, error) {
 
 // pathError tells Claude why a path is of no use, and what to do.
 func pathError(name string, err error) error {
-	if err = cause(err); errors.Is(err, errMissing) || errors.Is(err, errOutside) {
+	err = cause(err)
+	if errors.Is(err, errMissing) || errors.Is(err, errOutside) {
 		err = fmt.Errorf("%w; list_files shows the paths", err)
 	}
 	return fmt.Errorf("cannot read %.200q: %w", name, err)

@@ -46,10 +46,12 @@ func openRoot(name, base string) (*root, error) {
 		name = filepath.Join(base, name)
 	}
 	var err error
-	if r.abs, err = filepath.Abs(name); err != nil {
+	r.abs, err = filepath.Abs(name)
+	if err != nil {
 		return nil, err
 	}
-	if r.real, err = filepath.EvalSymlinks(r.abs); err != nil {
+	r.real, err = filepath.EvalSymlinks(r.abs)
+	if err != nil {
 		return nil, err
 	}
 	r.whole = r.real
@@ -138,11 +140,13 @@ func (r *root) findDirect(p string) (entry, error) {
 		if err := checkName(name); err != nil {
 			return entry{}, err
 		}
-		if rules, err = r.withRulesOf(rules, e.path); err != nil {
+		rules, err = r.withRulesOf(rules, e.path)
+		if err != nil {
 			return entry{}, err
 		}
 		e.path = path.Join(e.path, name)
-		if e.info, err = r.dir.Lstat(e.path); err != nil {
+		e.info, err = r.dir.Lstat(e.path)
+		if err != nil {
 			return entry{}, cause(err)
 		}
 		if rules.ignore(e.path, e.info.IsDir()) {

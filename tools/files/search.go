@@ -60,11 +60,13 @@ func (f *Folder) search(ctx context.Context, query string, limit int) (hits []in
 	err = f.withIndex(ctx, func(c *catalog) (err error) {
 		files := c.summary.Files + len(c.summary.Skipped)
 		if files > smallFolder && time.Since(c.scanned) < time.Duration(files)*rescanPerFile {
-			if hits, err = c.index.Search(ctx, query, limit); err != nil {
+			hits, err = c.index.Search(ctx, query, limit)
+			if err != nil {
 				return err
 			}
 			var current bool
-			if hits, current = f.locate(hits); current {
+			hits, current = f.locate(hits)
+			if current {
 				summary = c.summary
 				return nil
 			}

@@ -93,7 +93,8 @@ func TestProcessesShareAnIndex(t *testing.T) {
 	const variable = "FILES_TEST_CHILD"
 	if dir, cache, ok := strings.Cut(os.Getenv(variable), "\n"); ok {
 		f := open(t, Options{CacheDir: cache}, dir)
-		if wantFound(t, f, "word7", "7.txt"); f.catalog.path == "" {
+		wantFound(t, f, "word7", "7.txt")
+		if f.catalog.path == "" {
 			t.Error("fell back to a temporary index")
 		}
 		return
@@ -159,7 +160,8 @@ func TestAFileJustWrittenIsReadOnce(t *testing.T) {
 		t.Skip("the file system's clock is too coarse to wait for")
 	}
 	index()
-	if index(); reads != 1 {
+	index()
+	if reads != 1 {
 		t.Errorf("it was read %d times", reads)
 	}
 }

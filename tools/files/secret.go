@@ -31,7 +31,8 @@ func IsSecret(name string) bool {
 	name = strings.Trim(name, "~#")
 	switch ext := path.Ext(name); ext {
 	case ".bak", ".backup", ".old", ".orig", ".save", ".swp":
-		if name = strings.TrimSuffix(name, ext); ext == ".swp" && IsSecret(strings.TrimPrefix(name, ".")) {
+		name = strings.TrimSuffix(name, ext)
+		if ext == ".swp" && IsSecret(strings.TrimPrefix(name, ".")) {
 			return true
 		}
 	}

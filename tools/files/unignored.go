@@ -32,7 +32,8 @@ func Unignored(ctx context.Context, dir string) (paths []string, err error) {
 		case hidden && e.IsDir():
 			return fs.SkipDir
 		case e.IsDir():
-			if inForce[name], err = r.withRulesOf(above, name); err != nil {
+			inForce[name], err = r.withRulesOf(above, name)
+			if err != nil {
 				return err
 			}
 		case !hidden:

@@ -54,7 +54,8 @@ func Tools(c Config, repo string) ([]shirabe.Tool, error) {
 	}
 	r := reader{client: client}
 	if repo != "" {
-		if r.only, _, err = githubapi.ParseRef(repo); err != nil {
+		r.only, _, err = githubapi.ParseRef(repo)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -101,7 +102,8 @@ func (r reader) list(ctx context.Context, in listInput) (shirabe.ToolResult, err
 	}
 	filter := githubapi.Filter{State: string(in.State), Labels: in.Labels, Limit: limit(in.Limit)}
 	if in.Since != "" {
-		if filter.Since, err = time.Parse(time.DateOnly, in.Since); err != nil {
+		filter.Since, err = time.Parse(time.DateOnly, in.Since)
+		if err != nil {
 			return shirabe.ToolResult{}, errors.New("give since as YYYY-MM-DD")
 		}
 	}

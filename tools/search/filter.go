@@ -33,7 +33,8 @@ func (f Filter) resolve() (Filter, error) {
 		return f, err
 	}
 	if len(keep) > 0 {
-		if keep = slices.DeleteFunc(keep, func(site string) bool { return within(site, exclude) }); len(keep) == 0 {
+		keep = slices.DeleteFunc(keep, func(site string) bool { return within(site, exclude) })
+		if len(keep) == 0 {
 			return f, fmt.Errorf("every site to search (%s) is also excluded", strings.Join(f.Sites, ", "))
 		}
 		exclude = slices.DeleteFunc(exclude, func(site string) bool { return !within(site, keep) })
@@ -72,7 +73,8 @@ func hostOf(raw string) string {
 	}
 	host := strings.ToLower(u.Hostname())
 	if strings.ContainsFunc(host, func(r rune) bool { return r > unicode.MaxASCII }) {
-		if host, err = idna.Lookup.ToASCII(host); err != nil {
+		host, err = idna.Lookup.ToASCII(host)
+		if err != nil {
 			return ""
 		}
 	}

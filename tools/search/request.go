@@ -64,7 +64,8 @@ func (r request[T]) send(ctx context.Context) (T, error) {
 		if err == nil || errors.Is(err, errThrottled) {
 			return reply, err
 		}
-		if tries++; tries == maxTries {
+		tries++
+		if tries == maxTries {
 			err = backoff.Permanent(err)
 		}
 		return reply, err
@@ -79,7 +80,8 @@ func (r request[T]) try(ctx context.Context) (reply T, err error) {
 	res, body, err := r.exchange(ctx)
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		// Its URL is left out, since it can hold the key.
-		if err = errors.New(r.redact(failed.Err.Error())); failed.Op == "parse" || failed.Timeout() {
+		err = errors.New(r.redact(failed.Err.Error()))
+		if failed.Op == "parse" || failed.Timeout() {
 			err = backoff.Permanent(err)
 		}
 	}

@@ -139,7 +139,8 @@ func (q Query) sources(hits []Hit) (sources []shirabe.Source) {
 		s := shirabe.Source{Location: strings.TrimSpace(h.URL), Title: clip(oneLine(h.Title), maxTitleRunes), Date: showDate(date, h.Date)}
 		// A source needs a passage, and without the source its URL could not be fetched.
 		s.Passages = evidence.Passages(cmp.Or(clip(strings.TrimSpace(h.Snippet), maxSnippetRunes), s.Title, s.Location))
-		if sources = append(sources, s); len(sources) == q.MaxResults {
+		sources = append(sources, s)
+		if len(sources) == q.MaxResults {
 			break
 		}
 	}

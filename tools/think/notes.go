@@ -191,7 +191,8 @@ func pageOf[T any](items []T, offset int, length func(T) int) (page[T], error) {
 	}
 	room := pageLength
 	for _, item := range items[offset:] {
-		if room -= length(item); room < 0 || len(p.Items) == pageItems {
+		room -= length(item)
+		if room < 0 || len(p.Items) == pageItems {
 			p.NextOffset = offset + len(p.Items)
 			break
 		}

@@ -176,7 +176,8 @@ func TestNotesSurviveACrash(t *testing.T) {
 		j.left.Store(commits)
 		talk := lead(j).NewConversation()
 		res, err := talk.Run(t.Context(), "Lead.")
-		if crashed = err != nil; crashed {
+		crashed = err != nil
+		if crashed {
 			res, err = lead(j.Journal).Resume(t.Context(), talk.ID())
 		} else if commits < 20 {
 			t.Fatalf("the run needed only %d commits", commits)

@@ -32,7 +32,8 @@ func must[T any](v T, err error) T {
 // watch closes srv after the test, which fails if srv refused a request.
 func watch(t *testing.T, srv *claudetest.Server) *claudetest.Server {
 	t.Cleanup(func() {
-		if srv.Close(); len(srv.Rejected()) > 0 {
+		srv.Close()
+		if len(srv.Rejected()) > 0 {
 			t.Errorf("the API refused: %q", srv.Rejected())
 		}
 	})
@@ -132,7 +133,8 @@ func TestHoldSurvivesAResume(t *testing.T) {
 		t.Fatal("the run did not stop")
 	}
 	for range 2 {
-		if res, err = fresh().Resume(t.Context(), res.ID); !errors.Is(err, shirabe.ErrWaiting) || refunds != 0 {
+		res, err = fresh().Resume(t.Context(), res.ID)
+		if !errors.Is(err, shirabe.ErrWaiting) || refunds != 0 {
 			t.Fatalf("%d refunds, error %v", refunds, err)
 		}
 	}
@@ -168,7 +170,8 @@ func TestRecordsAndShare(t *testing.T) {
 	}
 	var got []place
 	for _, r := range think.Records(res) {
-		if got = append(got, place{r.RunID, r.Agent, r.Step, r.Before, r.After, r.Decision, r.Assessment.Rating}); r.At.Before(res.Created) {
+		got = append(got, place{r.RunID, r.Agent, r.Step, r.Before, r.After, r.Decision, r.Assessment.Rating})
+		if r.At.Before(res.Created) {
 			t.Errorf("a record is dated %v", r.At)
 		}
 	}

@@ -16,7 +16,8 @@ type vocabulary []string
 
 func newVocabulary(words []string) (v vocabulary) {
 	for _, w := range words {
-		if w = fold(w); w != "" && !slices.Contains(v, w) {
+		w = fold(w)
+		if w != "" && !slices.Contains(v, w) {
 			v = append(v, w)
 		}
 	}

@@ -76,7 +76,8 @@ func (c *cache[T]) get(ctx context.Context, key cacheKey, fetch func() (T, error
 func (c *cache[T]) claim(key cacheKey) (e *entry[T], first bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	switch e = c.entries[key]; {
+	e = c.entries[key]
+	switch {
 	case e == nil:
 	case e.place == nil:
 		return e, false

@@ -16,7 +16,8 @@ func excerpt(doc document, query string, offset int) (shirabe.ToolResult, error)
 	passages, numbers := split(doc)
 	var order []int
 	if query != "" {
-		if order = evidence.Best(query, passages); len(order) == 0 {
+		order = evidence.Best(query, passages)
+		if len(order) == 0 {
 			return shirabe.ToolResult{Text: "No passage matches. Try other words, or omit query."}, nil
 		}
 	} else {
@@ -36,7 +37,8 @@ func excerpt(doc document, query string, offset int) (shirabe.ToolResult, error)
 			// Each page repeats these, which adds up in a deck of short slides.
 			room -= len(doc.url) + len(doc.Title)
 		}
-		if room -= len(passages[i]); room < 0 && shown > 0 {
+		room -= len(passages[i])
+		if room < 0 && shown > 0 {
 			break
 		}
 		n, ok := sourceOf[numbers[i]]

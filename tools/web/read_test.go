@@ -133,7 +133,8 @@ func TestFourRequestsToAHostAtOnce(t *testing.T) {
 			}
 		})
 	}
-	if readers.Wait(); most.Load() != maxPerHost || len(f.slots.hosts) > 0 {
+	readers.Wait()
+	if most.Load() != maxPerHost || len(f.slots.hosts) > 0 {
 		t.Errorf("%d requests at once, and %d hosts remembered", most.Load(), len(f.slots.hosts))
 	}
 }

@@ -36,7 +36,8 @@ func (s *hostSlots) take(ctx context.Context, host string) (release func(), err 
 	leave := func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if q.users--; q.users == 0 {
+		q.users--
+		if q.users == 0 {
 			delete(s.hosts, host)
 		}
 	}

@@ -42,8 +42,11 @@ func (f *Fetcher) fetch(ctx context.Context, in input) (shirabe.ToolResult, erro
 	var mayFollow func(*url.URL) error
 	if call := shirabe.CallFrom(ctx); f.guard.allows(u) {
 		mayFollow = func(to *url.URL) error { return f.mayLeave(call, u, to) }
-	} else if in.URL = call.KnownURL(in.URL); in.URL == "" {
-		return shirabe.ToolResult{}, errUnknownURL
+	} else {
+		in.URL = call.KnownURL(in.URL)
+		if in.URL == "" {
+			return shirabe.ToolResult{}, errUnknownURL
+		}
 	}
 	doc, err := f.follow(ctx, in.URL, mayFollow)
 	if data := visual(err); data != nil {

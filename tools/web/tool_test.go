@@ -125,7 +125,8 @@ func TestFailuresAreNeverSources(t *testing.T) {
 	})
 	for path, want := range map[string]string{"/gone": "HTTP 404", "/login": "login", "/app": "JavaScript", "/empty": "no text"} {
 		res, sent := run(t, with(loopback(t).Tool()), "", visitURL(s.URL+path))
-		if wantResult(t, res.ToolCalls[0], true, want); len(sent.SearchResults()) > 0 {
+		wantResult(t, res.ToolCalls[0], true, want)
+		if len(sent.SearchResults()) > 0 {
 			t.Errorf("%s became a source", path)
 		}
 	}

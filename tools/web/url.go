@@ -42,11 +42,13 @@ func hostName(host string) string {
 	}
 	if strings.ContainsFunc(host, func(r rune) bool { return r >= utf8.RuneSelf }) {
 		var err error
-		if host, err = idna.Lookup.ToASCII(host); err != nil {
+		host, err = idna.Lookup.ToASCII(host)
+		if err != nil {
 			return ""
 		}
 	}
-	if host = strings.ToLower(host); strings.Trim(host, "abcdefghijklmnopqrstuvwxyz0123456789.-_") != "" {
+	host = strings.ToLower(host)
+	if strings.Trim(host, "abcdefghijklmnopqrstuvwxyz0123456789.-_") != "" {
 		return ""
 	}
 	return host

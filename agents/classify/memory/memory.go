@@ -38,7 +38,8 @@ func Open(ctx context.Context, path string) (*File, error) {
 		return nil, err
 	}
 	f := &File{path: path}
-	if f.db, err = sql.Open("sqlite", uri+"?_pragma=busy_timeout(30000)&_pragma=synchronous(normal)"); err != nil {
+	f.db, err = sql.Open("sqlite", uri+"?_pragma=busy_timeout(30000)&_pragma=synchronous(normal)")
+	if err != nil {
 		return nil, f.explain(err)
 	}
 	f.db.SetMaxOpenConns(1)
@@ -60,7 +61,8 @@ func (f *File) setUp(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if f.get, err = f.db.PrepareContext(ctx, "SELECT value FROM memory WHERE key = ?"); err != nil {
+	f.get, err = f.db.PrepareContext(ctx, "SELECT value FROM memory WHERE key = ?")
+	if err != nil {
 		return err
 	}
 	f.put, err = f.db.PrepareContext(ctx, "INSERT OR REPLACE INTO memory VALUES (?, ?)")
@@ -86,7 +88,8 @@ func (f *File) explain(err error) error {
 
 // Get returns the value of a key, or nil.
 func (f *File) Get(ctx context.Context, key string) (value []byte, err error) {
-	if err = f.get.QueryRowContext(ctx, key).Scan(&value); errors.Is(err, sql.ErrNoRows) {
+	err = f.get.QueryRowContext(ctx, key).Scan(&value)
+	if errors.Is(err, sql.ErrNoRows) {
 		return nil, nil
 	}
 	return value, f.explain(err)

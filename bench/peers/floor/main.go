@@ -143,7 +143,8 @@ func run(prompt string) (string, string, error) {
 		if stop != "tool_use" {
 			return text.String(), stop, nil
 		}
-		if body = append(body[:len(body)-1], "]},"...); common.Has("thread") {
+		body = append(body[:len(body)-1], "]},"...)
+		if common.Has("thread") {
 			body = fmt.Appendf(body[:len(head)], `"thread":{"type":"continue","previous_message_id":%q},"messages":[`, message)
 		}
 		body = append(body, `{"role":"user","content":[`...)

@@ -52,7 +52,8 @@ func newBlock(o object) (*block, error) {
 			if err := b.canonicalise(c); err != nil {
 				return nil, err
 			}
-			if b.body += str(c["text"]); c["type"] != "text" {
+			b.body += str(c["text"])
+			if c["type"] != "text" {
 				b.body += string(marshal(c)) // search_result, document
 			}
 		}
@@ -131,7 +132,8 @@ func sign(seal digest) string {
 // unsign returns the seal in a signature, or zero if any byte of it was changed.
 func unsign(sig string) (seal digest) {
 	raw, _ := base64.StdEncoding.DecodeString(sig)
-	if copy(seal[:], raw); sign(seal) != sig {
+	copy(seal[:], raw)
+	if sign(seal) != sig {
 		return digest{}
 	}
 	return seal

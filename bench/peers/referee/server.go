@@ -169,7 +169,8 @@ func unmarked(history []*message) []*message {
 
 func (s *server) refuse(w http.ResponseWriter, status int, why string, details object) {
 	s.stats.update(func(t *stats) {
-		if t.Statuses[status]++; status == 400 {
+		t.Statuses[status]++
+		if status == 400 {
 			t.Rejected[why]++
 		}
 	})

@@ -31,10 +31,12 @@ func (s *stats) update(f func(*stats)) {
 
 func (s *stats) arrived(now time.Time, size int64, newConn bool) {
 	s.update(func(t *stats) {
-		if t.Requests++; t.First.IsZero() {
+		t.Requests++
+		if t.First.IsZero() {
 			t.First = now
 		}
-		if t.RequestBytes += size; newConn {
+		t.RequestBytes += size
+		if newConn {
 			t.APIConnections++
 		}
 	})

@@ -24,7 +24,8 @@ func (e *emitter) flush() {
 }
 
 func (e *emitter) pause(d time.Duration) {
-	if e.clock = e.clock.Add(d); e.ctx.Err() == nil {
+	e.clock = e.clock.Add(d)
+	if e.ctx.Err() == nil {
 		time.Sleep(time.Until(e.clock))
 	}
 }

@@ -28,7 +28,8 @@ type Corpus struct {
 // Read reads corpora/retrieval/lang.
 func Read(corpora, lang string) (c Corpus, err error) {
 	dir := filepath.Join(corpora, "retrieval", lang)
-	if c.Paragraphs, err = readLines[Paragraph](filepath.Join(dir, "corpus.jsonl.gz")); err != nil {
+	c.Paragraphs, err = readLines[Paragraph](filepath.Join(dir, "corpus.jsonl.gz"))
+	if err != nil {
 		return c, err
 	}
 	c.Queries, err = readLines[Query](filepath.Join(dir, "queries.jsonl"))
@@ -43,7 +44,8 @@ func readLines[T any](path string) ([]T, error) {
 	defer file.Close()
 	var r io.Reader = file
 	if filepath.Ext(path) == ".gz" {
-		if r, err = gzip.NewReader(file); err != nil {
+		r, err = gzip.NewReader(file)
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
 	}

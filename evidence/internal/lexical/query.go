@@ -34,7 +34,8 @@ func ParseQuery(query string) []QueryTerm {
 	}
 	var terms []Term
 	for term := range t.Terms(query) {
-		if terms = append(terms, term); len(terms) == maxQueryTerms {
+		terms = append(terms, term)
+		if len(terms) == maxQueryTerms {
 			break
 		}
 	}

@@ -117,7 +117,8 @@ func (s *Scorer) leaders(limit int) []Match {
 	}
 	for i, score := range s.scores {
 		if score > floor && s.matched[i] {
-			if top = append(top, Match{i, score}); len(top)/2 > limit {
+			top = append(top, Match{i, score})
+			if len(top)/2 > limit {
 				trim()
 			}
 		}

@@ -30,12 +30,14 @@ func (s section) layout() layout {
 		case strings.HasPrefix(t.code, "e"):
 			l.scientific = true
 		case isPlaceholder(t.code) && afterPoint:
-			if l.decimals++; t.code == "0" {
+			l.decimals++
+			if t.code == "0" {
 				l.fixed = l.decimals
 			}
 		case isPlaceholder(t.code):
 			l.grouped, commas = l.grouped || commas > 0, 0
-			if l.places++; t.code == "0" || l.zeros > 0 {
+			l.places++
+			if t.code == "0" || l.zeros > 0 {
 				l.zeros++
 			}
 		}

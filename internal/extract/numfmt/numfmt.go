@@ -108,7 +108,8 @@ func (f Format) Apply(n float64, from1904 bool) string {
 	s, sign := f.sections[0], ""
 	switch {
 	case n < 0 && len(f.sections) > 1:
-		if s = f.sections[1]; !s.marksNegative() { // a colour is lost in text
+		s = f.sections[1]
+		if !s.marksNegative() { // a colour is lost in text
 			sign = "-"
 		}
 	case n < 0:

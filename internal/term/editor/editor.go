@@ -80,7 +80,8 @@ func (e *Editor) Read(ctx context.Context) (string, error) {
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		if line, err = e.shell.Readline(); errors.Is(err, readline.ErrInterrupt) {
+		line, err = e.shell.Readline()
+		if errors.Is(err, readline.ErrInterrupt) {
 			line, err = "", nil
 		}
 		done <- err

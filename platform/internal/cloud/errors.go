@@ -187,7 +187,8 @@ func (s *stream) Read(p []byte) (int, error) {
 func (s *stream) nextLine() {
 	line, err := s.lines.ReadSlice('\n')
 	whole := !s.midLine && err == nil
-	if s.midLine = errors.Is(err, bufio.ErrBufferFull); !s.midLine {
+	s.midLine = errors.Is(err, bufio.ErrBufferFull)
+	if !s.midLine {
 		s.err = err
 	}
 	s.pending = line

@@ -80,7 +80,8 @@ func IsLabel(s string) bool {
 // date. An id without one is all name.
 func SplitDate(id string) (name, date string) {
 	i := strings.LastIndexByte(id, '-')
-	if date = id[i+1:]; i < 0 || len(date) != len("20060102") || strings.Trim(date, "0123456789") != "" {
+	date = id[i+1:]
+	if i < 0 || len(date) != len("20060102") || strings.Trim(date, "0123456789") != "" {
 		return id, ""
 	}
 	return id[:i], date
