@@ -13,6 +13,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/shirabe-agent/shirabe"
+	"github.com/shirabe-agent/shirabe/internal/runs"
 	"github.com/shirabe-agent/shirabe/internal/schema"
 )
 
@@ -113,6 +114,8 @@ func (o Offer) text(res *shirabe.Result, err error) string {
 		return strings.TrimSpace(fmt.Sprintf("[%v, so this may be incomplete.]\n%s", err, o.answer(res)))
 	case errors.Is(err, shirabe.ErrWaiting):
 		return o.waiting(res)
+	case runs.HasAnswer(res):
+		return fmt.Sprintf("[%v. This answer was written before that.]\n%s", err, o.answer(res))
 	}
 	return err.Error()
 }

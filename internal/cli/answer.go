@@ -2,9 +2,7 @@ package cli
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
-	"io/fs"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,6 +10,7 @@ import (
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/evidence/report"
 	"github.com/shirabe-agent/shirabe/internal/term"
+	"github.com/shirabe-agent/shirabe/internal/wholefile"
 )
 
 func printAnswer(r *recipe, res *shirabe.Result) error {
@@ -37,30 +36,24 @@ func checkReportPath(path string) error {
 	if !isHTML(path) && !strings.EqualFold(filepath.Ext(path), ".md") {
 		return usage("-o writes Markdown or HTML; end the name %s with .md or .html", filepath.Base(path))
 	}
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err == nil {
-		defer os.Remove(path)
-	} else if errors.Is(err, fs.ErrExist) {
-		f, err = os.OpenFile(path, os.O_WRONLY, 0)
-	}
-	if err != nil {
-		return usage("cannot write %s: %w; give -o another path", path, withoutPath(err))
-	}
-	return f.Close()
-}
-
-func saveReport(path string, r *recipe, res *shirabe.Result) (err error) {
-	var text string
-	if isHTML(path) {
-		text, err = report.HTML(res, r.reportOptions(res))
-	} else {
-		text = kindOf(r.Kind).answer(r, res)
-	}
-	if err == nil {
-		err = os.WriteFile(path, []byte(strings.TrimRight(term.Content(text), "\n")+"\n"), 0o666)
-	}
-	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, withoutPath(err))
+	if err := wholefile.Check(path); err != nil {
+		return usage("%w; give -o another path", err)
 	}
 	return nil
+}
+
+func saveReport(path string, r *recipe, res *shirabe.Result) error {
+	return wholefile.Write(path, 0o666, func(w io.Writer) (err error) {
+		var text string
+		if isHTML(path) {
+			text, err = report.HTML(res, r.reportOptions(res))
+		} else {
+			text = kindOf(r.Kind).answer(r, res)
+		}
+		if err != nil {
+			return err
+		}
+		_, err = io.WriteString(w, strings.TrimRight(term.Content(text), "\n")+"\n")
+		return err
+	})
 }

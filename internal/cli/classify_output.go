@@ -129,13 +129,23 @@ func (j *classifyJob) writeTable() error {
 	for _, f := range j.config.Fields {
 		added = append(added, table.Added{Name: f.Name, Value: func(i int) string { return rows[i].Fields[f.Name] }})
 	}
+	if j.opts.Out == "" {
+		return j.printTable(added)
+	}
+	if err := j.table.Save(j.opts.Out, added...); err != nil {
+		// The rows are paid for, and a full disk may have kept none of the answers.
+		j.opts.Out = ""
+		return errors.Join(fmt.Errorf("%w; the rows are on stdout instead", err), j.printTable(added))
+	}
+	return nil
+}
+
+func (j *classifyJob) printTable(added []table.Added) error {
 	format := j.table.Format
 	if format == table.XLSX {
 		format = table.CSV
 	}
 	switch info, err := os.Stdout.Stat(); {
-	case j.opts.Out != "":
-		return j.table.Save(j.opts.Out, added...)
 	case j.opts.json:
 		return nil
 	case term.IsTerminal(os.Stdout):

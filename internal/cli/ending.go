@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/evidence/report"
+	"github.com/shirabe-agent/shirabe/internal/runs"
 	"github.com/shirabe-agent/shirabe/internal/term"
 )
 
@@ -41,10 +41,10 @@ func (s *session) deliver(res *shirabe.Result) error {
 	switch {
 	case s.job != nil:
 		unprinted = s.job.deliver(res)
-	case hasAnswer(res) && !s.opts.json:
+	case runs.HasAnswer(res) && !s.opts.json:
 		unprinted = printAnswer(&s.recipe, res)
 	}
-	if hasAnswer(res) && s.recipe.Out != "" {
+	if runs.HasAnswer(res) && s.recipe.Out != "" {
 		unsaved = saveReport(s.recipe.Out, &s.recipe, res)
 	}
 	if unsaved != nil && !s.opts.noStore {
@@ -53,50 +53,22 @@ func (s *session) deliver(res *shirabe.Result) error {
 	return errors.Join(unprinted, unsaved)
 }
 
-func hasAnswer(res *shirabe.Result) bool {
-	return res.Status == shirabe.StatusDone || res.Status == shirabe.StatusLimit
-}
-
-// wayOn names the command that carries a run on, with any further flag.
-func (s *session) wayOn(res *shirabe.Result, flag string) string {
-	if s.job == nil || s.opts.stored != "" {
-		return "`" + strings.TrimSpace("shirabe resume "+res.ID+" "+flag) + "`"
-	}
-	// Unlike resume, a job's own command also posts, applies and keeps the format.
-	if flag == "" {
-		return "the same command"
-	}
-	return "the same command and " + flag
-}
-
 func (s *session) explain(res *shirabe.Result, err error) {
 	text, style := message(err), term.Yellow
-	var next string
 	switch exitCode(err) {
 	case exitWaiting:
 		s.explainPending(res)
 		return
-	case exitInterrupted:
-		next = "go on with " + s.wayOn(res, "")
 	case exitLimit:
-		if flag := higherLimit(res); flag != "" {
-			next = "go on with " + s.wayOn(res, flag)
-		} else if res.Reason == "max_tokens" {
-			next = "allow more with " + s.wayOn(res, "--max-tokens N")
-		}
 		if res.Text == "" && len(res.ToolCalls) > 0 && s.job == nil && !s.opts.noStore {
 			text += fmt.Sprintf("; there is no answer yet, and `shirabe show %s` has the work so far", res.ID)
 		}
 	case exitFailed, exitUsage:
-		style, next = term.Red, fmt.Sprintf("then %s goes on", s.wayOn(res, ""))
-		if errors.Is(err, shirabe.ErrJournal) {
-			next = fmt.Sprintf("once the store works again, %s goes on", s.wayOn(res, ""))
-		} else if isUnknownModel(err) {
-			next = "go on with " + s.wayOn(res, "--model "+cmp.Or(likelyModel(res.Model), "MODEL"))
-		}
+		style = term.Red
 	}
-	if next != "" && !s.opts.noStore && (!s.inChat || res.Reason == "max_cost") {
-		text += "; " + next
+	// In a chat the next message carries the run on, unless the money is spent.
+	if advice := s.advice(res, err); advice != "" && (!s.inChat || res.Reason == "max_cost") {
+		text += "; " + advice
 	}
 	s.log.Print(style, "shirabe: "+text)
 }
@@ -112,25 +84,6 @@ func (s *session) explainUnstarted(err error) error {
 	return err
 }
 
-// higherLimit returns the flag that lets a run at a limit go on, if one does.
-func higherLimit(res *shirabe.Result) string {
-	switch l := res.Limits; res.Reason {
-	case "max_cost":
-		return fmt.Sprintf("--max-cost %g", 2*l.MaxCost)
-	case "max_turns":
-		return fmt.Sprintf("--max-turns %d", 2*l.MaxTurns)
-	case "max_tool_calls":
-		return fmt.Sprintf("--max-tool-calls %d", 2*l.ToolCalls())
-	case "timeout":
-		return fmt.Sprintf("--timeout %v", 2*l.Timeout)
-	case "max_tokens":
-		if l.MaxTokens > 0 {
-			return fmt.Sprintf("--max-tokens %d", 2*l.MaxTokens)
-		}
-	}
-	return ""
-}
-
 func (s *session) bill(res *shirabe.Result) string {
 	where := "run " + res.ID
 	switch {
@@ -140,9 +93,4 @@ func (s *session) bill(res *shirabe.Result) string {
 		where = "not stored"
 	}
 	return totals(res) + separator + where
-}
-
-func isUnknownModel(err error) bool {
-	api, ok := errors.AsType[*shirabe.APIError](err)
-	return ok && api.Type == "not_found_error" && strings.Contains(strings.ToLower(api.Message), "model")
 }

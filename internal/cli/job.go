@@ -112,7 +112,7 @@ func sameWork(a, b recipe) bool {
 // canGoOn is false of a run with a limit that no flag of this command would lift.
 func (s *session) canGoOn(res *shirabe.Result) bool {
 	was, now := res.Limits, s.opts.limits
-	return (res.Status != shirabe.StatusLimit || higherLimit(res) != "") &&
+	return (res.Status != shirabe.StatusLimit || s.higherLimit(res) != "") &&
 		(was.Timeout == 0 || now.Timeout > 0) && (was.MaxTokens == 0 || now.MaxTokens > 0)
 }
 

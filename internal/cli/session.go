@@ -9,6 +9,7 @@ import (
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/internal/term"
+	"github.com/shirabe-agent/shirabe/models"
 )
 
 // A session drives one run, new or stored, from this process.
@@ -18,6 +19,7 @@ type session struct {
 	recipe recipe
 	// client is set beforehand only by the demo.
 	client *shirabe.Client
+	models *models.Table
 	agent  *shirabe.Agent
 	// job is set for a review or a triage.
 	job *job
@@ -97,6 +99,7 @@ func (s *session) prepare(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	s.models = cfg.Client.Models()
 	if s.last != nil {
 		cfg.Model, cfg.Effort = cmp.Or(o.Model, s.last.Model), cmp.Or(o.Effort, cfg.Effort)
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/shirabe-agent/shirabe/agents/triage"
 	"github.com/shirabe-agent/shirabe/internal/githubapi"
 	"github.com/shirabe-agent/shirabe/internal/pause"
+	"github.com/shirabe-agent/shirabe/internal/runs"
 	"github.com/shirabe-agent/shirabe/tools/github"
 )
 
@@ -162,7 +163,7 @@ func (s *session) questionJob() *job {
 			return agent, in.Question, err
 		},
 		deliver: func(res *shirabe.Result) error {
-			if s.opts.json || !hasAnswer(res) {
+			if s.opts.json || !runs.HasAnswer(res) {
 				return nil
 			}
 			return printAnswer(&s.recipe, res)
