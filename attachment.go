@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/shirabe-agent/shirabe/internal/secret"
 	"github.com/shirabe-agent/shirabe/internal/wire"
 )
 
@@ -27,6 +28,7 @@ const pdfType, textType = "application/pdf", "text/plain"
 
 // Attachment is an image (JPEG, PNG, GIF or WebP, up to 7.5 MB), a PDF or UTF-8
 // text (up to 32 MiB) that Claude is sent whole. Its type is read from Data.
+// Private keys, tokens and passwords in text are masked first.
 type Attachment struct {
 	Name string
 	Data []byte
@@ -97,7 +99,7 @@ func (r *run) attach(ctx context.Context, list []Attachment) (out attached) {
 		var b wire.Block
 		switch kind := a.mediaType(); kind {
 		case textType:
-			b = wire.Document(a.name(), kind, a.Data, r.cites())
+			b = wire.Document(a.name(), kind, []byte(secret.WithNote(secret.Mask(string(a.Data)))), r.cites())
 		case pdfType:
 			b = wire.Document(a.name(), kind, a.Data, r.cites())
 			out.surplus += r.pdfTokens(ctx, a, b) - len(b.JSON)

@@ -15,6 +15,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/shirabe-agent/shirabe"
+	"github.com/shirabe-agent/shirabe/internal/secret"
 )
 
 // The most that one result can attach. They keep a request within the API's size.
@@ -39,6 +40,7 @@ func toolResult(result *sdk.CallToolResult, hide *strings.Replacer) (shirabe.Too
 		c.addStructured(data)
 	}
 	text := hide.Replace(strings.Join(c.texts, "\n"))
+	text = secret.WithNote(secret.MaskKnown(text))
 	if result.IsError {
 		return shirabe.ToolResult{}, errors.New(cmp.Or(text, "the tool failed, and gave no reason"))
 	}

@@ -10,12 +10,14 @@ import (
 	"net/http"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/shirabe-agent/shirabe"
+	"github.com/shirabe-agent/shirabe/internal/secret"
 	"github.com/shirabe-agent/shirabe/store"
 )
 
@@ -120,6 +122,10 @@ func (s *server) keep(ctx context.Context, tenant string, part *multipart.Part) 
 	content, err := os.ReadFile(d.path(u.Name))
 	if err != nil {
 		return u, err
+	}
+	if strings.HasPrefix(http.DetectContentType(content), "text/") {
+		masked, _ := secret.Mask(string(content)) // Claude is told when it meets a mask
+		content = []byte(masked)
 	}
 	return s.store.AddUpload(ctx, tenant, u, content, s.UploadQuota)
 }

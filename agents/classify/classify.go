@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/shirabe-agent/shirabe"
+	"github.com/shirabe-agent/shirabe/internal/secret"
 	"github.com/shirabe-agent/shirabe/models"
 )
 
@@ -167,7 +168,7 @@ func clean(text string) (string, error) {
 	case len(text) > MaxTextBytes:
 		return "", shirabe.Invalid("the text has %d bytes, over the limit of %d; shorten it", len(text), MaxTextBytes)
 	}
-	return text, nil
+	return secret.WithNote(secret.Mask(text)), nil
 }
 
 // Row is the answer for one text, or the reason why there is none. It has both

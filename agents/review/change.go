@@ -60,6 +60,8 @@ type File struct {
 	Status  Status `json:"status"`
 	Binary  bool   `json:"binary,omitempty"`
 	Hunks   []Hunk `json:"hunks,omitempty"`
+	// Masked counts the keys, tokens and passwords that are overwritten in Hunks.
+	Masked int `json:"masked,omitempty"`
 }
 
 // Hunk is a run of lines.
@@ -218,6 +220,7 @@ func (b *builder) decode(path string, data []byte) (string, error) {
 }
 
 func (b *builder) add(f File) error {
+	f.maskSecrets()
 	for _, h := range f.Hunks {
 		b.size += len(h.Text)
 	}

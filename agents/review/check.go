@@ -10,6 +10,7 @@ import (
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/internal/extract"
+	"github.com/shirabe-agent/shirabe/internal/secret"
 )
 
 // A checker looks at the findings of each part, and asks once for those that it
@@ -55,6 +56,7 @@ func (c checker) onDisk(claim Claim) Finding {
 	if err != nil || text == "" {
 		return Finding{claim, Unlocated}
 	}
+	text, _ = secret.Mask(text) // as Claude was shown it
 	claim.Path = name
 	return newLocator([]File{{Path: name, Hunks: wholeHunks(text)}}).locate(claim)
 }

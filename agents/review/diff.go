@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/shirabe-agent/shirabe/internal/secret"
 )
 
 // diffParser reads what git diff, git show, git format-patch and diff -u write,
@@ -90,6 +92,9 @@ func (p *diffParser) names(before, after string) {
 		f.Status = Added
 	} else if after == noFile {
 		f.Status, after = Deleted, before
+	}
+	if f.OldPath == "" && secret.IsFile(before) && !secret.IsFile(after) {
+		f.OldPath = before // diff -u marks no rename
 	}
 	if _, bare, ok := strings.Cut(after, "/"); ok && p.prefixed {
 		after = bare

@@ -92,6 +92,8 @@ type Report struct {
 	// only in part, and Skipped those that were left out by rule.
 	Unreviewed []Skip `json:"unreviewed"`
 	Skipped    []Skip `json:"skipped"`
+	// Masked lists the files in which secrets were hidden from Claude.
+	Masked []string `json:"masked,omitempty"`
 	// Result is the run, with its cost. It is nil if none began.
 	Result *shirabe.Result `json:"-"`
 }
@@ -100,6 +102,11 @@ type Report struct {
 // also works on a stored run. res is nil if no run began.
 func (c *Change) Report(res *shirabe.Result) *Report {
 	r := &Report{Findings: []Finding{}, Reviewed: []string{}, Unreviewed: []Skip{}, Skipped: append([]Skip{}, c.Skipped...), Result: res}
+	for _, f := range c.Files {
+		if f.Masked > 0 {
+			r.Masked = append(r.Masked, f.Path)
+		}
+	}
 	split, locator, problems := c.split(), newLocator(c.Files), map[string]string{}
 	for i, part := range parts.Results(res, len(split)) {
 		for _, f := range split[i] {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/shirabe-agent/shirabe/tools/files"
+	"github.com/shirabe-agent/shirabe/internal/secret"
 )
 
 const (
@@ -20,7 +20,8 @@ const (
 	// headBytes is how far into a file a generator's notice is looked for.
 	headBytes = 2048
 
-	vendored = "vendored"
+	vendored   = "vendored"
+	secretName = "may hold secrets"
 )
 
 // forbidden says why a file must not be sent even if the user names it, if so.
@@ -35,18 +36,10 @@ func (o Options) forbidden(file string) string {
 			return "excluded"
 		}
 	}
-	if isSecret(file) {
-		return "may hold secrets"
+	if secret.IsFile(file) {
+		return secretName
 	}
 	return ""
-}
-
-// isSecret is the file tools' rule, less what is plainly there to be reviewed: a
-// template, and source code in a folder with a name such as "credentials".
-func isSecret(file string) bool {
-	hides := func(folder string) bool { return strings.HasPrefix(folder, ".") && files.IsSecret(folder) }
-	return slices.ContainsFunc(strings.Split(path.Dir(file), "/"), hides) ||
-		files.IsSecret(path.Base(file)) && !named(file, "*.example", "*.sample", "*.template")
 }
 
 // unwantedName says why a file is not worth reviewing, if its name shows that.
@@ -102,6 +95,8 @@ func overlong(text string) string {
 
 func (b *builder) unwantedChange(f File) string {
 	switch {
+	case secret.IsFile(f.OldPath):
+		return secretName + ": it was " + f.OldPath
 	case f.Status == Deleted:
 		return "deleted"
 	case f.Binary:
@@ -128,7 +123,7 @@ func (c *Change) read(name string, limit int64) []byte {
 		return nil
 	}
 	defer root.Close()
-	if info, err := root.Lstat(name); err != nil || !info.Mode().IsRegular() || isSecret(name) {
+	if info, err := root.Lstat(name); err != nil || !info.Mode().IsRegular() || secret.IsFile(name) {
 		return nil
 	}
 	file, err := root.Open(name)

@@ -69,6 +69,9 @@ func show(files []File) string {
 		if f.OldPath != "" {
 			fmt.Fprintf(&b, " from=%q", f.OldPath)
 		}
+		if f.Masked > 0 {
+			fmt.Fprintf(&b, ` masked_secrets="%d"`, f.Masked)
+		}
 		b.WriteString(">\n")
 		for i, h := range f.Hunks {
 			if i > 0 {

@@ -19,7 +19,11 @@ func (r *Report) Text() string {
 		}
 		b.WriteByte('\n')
 	}
-	b.WriteString(listSkips("Skipped", r.Skipped) + listSkips("Not reviewed", r.Unreviewed) + r.Summary() + "\n")
+	b.WriteString(listSkips("Skipped", r.Skipped) + listSkips("Not reviewed", r.Unreviewed))
+	if len(r.Masked) > 0 {
+		fmt.Fprintf(&b, "Secrets were masked, and not sent to Claude, in %s.\n\n", term.OneLine(strings.Join(r.Masked, ", ")))
+	}
+	b.WriteString(r.Summary() + "\n")
 	return term.Defuse(b.String())
 }
 

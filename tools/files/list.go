@@ -2,13 +2,9 @@ package files
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"path"
 	"path/filepath"
 	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/shirabe-agent/shirabe"
 )
@@ -27,15 +23,12 @@ func (f *Folder) ListFiles() shirabe.Tool {
 }
 
 func (f *Folder) list(ctx context.Context, in listInput) (string, error) {
-	first := max(in.Offset, 1)
+	files, err := f.match(ctx, in.Path)
+	first, total := max(in.Offset, 1), len(files)
 	var page []string
-	total := 0
-	err := f.eachMatch(ctx, in.Path, func(e entry) {
-		total++
-		if total >= first && len(page) < listPage {
-			page = append(page, f.shortPath(e))
-		}
-	})
+	for _, e := range files[min(first-1, total):min(first-1+listPage, total)] {
+		page = append(page, f.shortPath(e))
+	}
 	switch last := first + len(page) - 1; {
 	case err != nil:
 		return "", err
@@ -55,36 +48,4 @@ func (f *Folder) shortPath(e entry) string {
 		return e.path
 	}
 	return e.location()
-}
-
-// eachMatch visits the files under the folder called name or, if there is none,
-// those that match name as a glob.
-func (f *Folder) eachMatch(ctx context.Context, name string, visit func(entry)) error {
-	w := walker{roots: f.roots, file: visit, skip: func(string, error) {}}
-	name = path.Clean(filepath.ToSlash(name))
-	if name == "." {
-		return w.walkAll(ctx)
-	}
-	start, err := f.resolve(name)
-	if err == nil {
-		w.roots = nil // only one root is walked, so no file can come twice
-		return w.walk(ctx, start)
-	}
-	if !strings.ContainsAny(name, "*?[{") {
-		return pathError(name, err)
-	}
-	// Each set of alternatives multiplies the work of matching.
-	if !doublestar.ValidatePattern(name) || strings.Count(name, "{") > 4 {
-		return errors.New("the glob is malformed or too complex; use *, **, ?, [a-z] and up to four {a,b}")
-	}
-	glob := foldCase(name)
-	if !strings.Contains(glob, "/") {
-		glob = "**/" + glob
-	}
-	w.file = func(e entry) {
-		if doublestar.MatchUnvalidated(glob, foldCase(e.path)) || doublestar.MatchUnvalidated(glob, foldCase(e.location())) {
-			visit(e)
-		}
-	}
-	return w.walkAll(ctx)
 }

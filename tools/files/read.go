@@ -48,7 +48,7 @@ func (f *Folder) read(ctx context.Context, in readInput) (shirabe.ToolResult, er
 	if e.info.IsDir() {
 		return shirabe.ToolResult{}, pathError(in.Path, errors.New("it is a folder; use list_files"))
 	}
-	doc, err := f.extractOrRecall(ctx, e)
+	doc, err := f.document(ctx, e)
 	if visual, ok := errors.AsType[*extract.VisualError](err); ok {
 		return attach(e.location(), visual)
 	}
@@ -110,8 +110,8 @@ type document struct {
 	stamp    int64
 }
 
-func (f *Folder) extractOrRecall(ctx context.Context, e entry) (*document, error) {
-	doc := &document{realPath: e.realPath(), stamp: stampOf(e.info, f.options.Encoding)}
+func (f *Folder) document(ctx context.Context, e entry) (*document, error) {
+	doc := &document{realPath: e.realPath(), stamp: f.stamp(e)}
 	if last := f.lastLong.Load(); last != nil && last.realPath == doc.realPath && sameStamp(last.stamp, doc.stamp) {
 		return last, nil
 	}

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+
+	"github.com/shirabe-agent/shirabe/internal/secret"
 )
 
 // The reasons why a path cannot be used.
@@ -59,7 +61,7 @@ func openRoot(name, base string) (*root, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case IsSecret(filepath.Base(r.real)):
+	case secret.IsFolder(info.Name()), !info.IsDir() && secret.IsFile(info.Name()):
 		return nil, errSecret
 	case info.Mode().IsRegular():
 		r.real, r.only = filepath.Dir(r.real), filepath.Base(r.real)
@@ -137,7 +139,8 @@ func (r *root) findDirect(p string) (entry, error) {
 	}
 	e := entry{root: r, path: "."}
 	for name := range strings.SplitSeq(p, "/") {
-		if err := checkName(name); err != nil {
+		// The name is judged first, so that a refusal does not tell what exists.
+		if err := r.checkName(path.Join(e.path, name), true); err != nil {
 			return entry{}, err
 		}
 		rules, err = r.withRulesOf(rules, e.path)
@@ -148,6 +151,11 @@ func (r *root) findDirect(p string) (entry, error) {
 		e.info, err = r.dir.Lstat(e.path)
 		if err != nil {
 			return entry{}, cause(err)
+		}
+		if e.info.Mode().IsRegular() {
+			if err := r.checkName(e.path, false); err != nil {
+				return entry{}, err
+			}
 		}
 		if rules.ignore(e.path, e.info.IsDir()) {
 			return entry{}, errIgnored

@@ -68,7 +68,7 @@ func (f *Folder) scan(ctx context.Context, c *catalog) error {
 	w.skip = func(location string, reason error) { c.summary.add(location, reason.Error()) }
 	w.file = func(e entry) {
 		name := e.realPath()
-		if state := unseen[name]; sameStamp(state.Stamp, stampOf(e.info, f.options.Encoding)) {
+		if state := unseen[name]; sameStamp(state.Stamp, f.stamp(e)) {
 			c.summary.add(e.location(), state.Problem)
 		} else {
 			changed = append(changed, e)
@@ -156,7 +156,7 @@ func (f *Folder) readAhead(ctx context.Context, files []entry) iter.Seq2[int, in
 // prepare turns a file into passages, or into the reason why it has none.
 func (f *Folder) prepare(ctx context.Context, e entry) index.Document {
 	letSettle(e.info)
-	d := index.Document{Name: e.realPath(), State: index.State{Stamp: stampOf(e.info, f.options.Encoding)}}
+	d := index.Document{Name: e.realPath(), State: index.State{Stamp: f.stamp(e)}}
 	doc, err := f.extract(ctx, e)
 	if err != nil {
 		d.Problem = cause(err).Error()

@@ -88,7 +88,7 @@ func (f *Folder) locate(hits []index.Hit) (located []index.Hit, current bool) {
 	current = true
 	for _, h := range hits {
 		e, err := f.findReal(h.Name)
-		current = current && err == nil && sameStamp(h.Stamp, stampOf(e.info, f.options.Encoding))
+		current = current && err == nil && sameStamp(h.Stamp, f.stamp(e))
 		if err == nil {
 			h.Name = e.location()
 			located = append(located, h)

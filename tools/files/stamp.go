@@ -22,6 +22,9 @@ func letSettle(info fs.FileInfo) {
 	}
 }
 
+// stamp stands for the version of a file that was found.
+func (f *Folder) stamp(e entry) int64 { return stampOf(e.info, f.options.Encoding) }
+
 // stampOf stands for a version of a file, as read with an encoding.
 func stampOf(info fs.FileInfo, encoding string) int64 {
 	changed, tick := changeTime(info), fineTick

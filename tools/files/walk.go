@@ -83,7 +83,7 @@ func (w walker) visitFolder(ctx context.Context, dir entry, above rules) error {
 	}
 	for _, info := range children {
 		e := entry{dir.root, path.Join(dir.path, info.Name()), info}
-		switch err := checkName(info.Name()); {
+		switch err := dir.root.checkName(e.path, info.IsDir()); {
 		case errors.Is(err, errSecret), above.ignore(e.path, info.IsDir()), w.isAnotherRoot(e):
 		case err != nil:
 			w.skip(printable(e.location()), err)

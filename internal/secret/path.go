@@ -1,38 +1,49 @@
-package files
+package secret
 
 import (
 	"path"
-	"runtime"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
-	"golang.org/x/text/unicode/norm"
+	"github.com/shirabe-agent/shirabe/internal/sourcecode"
 )
 
-// checkName says why a file or folder with this name cannot be shown, if so.
-func checkName(name string) error {
-	switch {
-	case IsSecret(name):
-		return errSecret
-	case !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl):
-		return errName
-	case runtime.GOOS == "windows" && isWindowsAlias(name):
-		return errSecret
+// IsFile reports whether the file at a path, with slashes, is never to be read:
+// its name or its folder's is one that usually holds keys, passwords or a
+// repository's history. Source code about secrets is not such a file, even in a
+// folder called credentials, and neither is a template such as .env.example.
+func IsFile(name string) bool {
+	folders, base := path.Split(fold(name))
+	isCode := sourcecode.Is(base) || base == "readme.md"
+	for folder := range strings.SplitSeq(folders, "/") {
+		if isSecretName(folder) && (folder[0] == '.' || !isCode) {
+			return true
+		}
 	}
-	return nil
+	switch path.Ext(base) {
+	case ".example", ".sample", ".template":
+		return false
+	}
+	return isSecretName(base)
 }
 
-// IsSecret reports whether a name is that of a file or folder that usually holds
-// keys, passwords or a repository's history. Source code about those is not one.
-func IsSecret(name string) bool {
-	name = foldCase(name)
+// IsFolder reports whether nothing at all may be read in a folder with this name.
+func IsFolder(name string) bool {
+	return strings.HasPrefix(name, ".") && isSecretName(fold(name))
+}
+
+// fold gives one form to the names that a file system may take as equal.
+func fold(name string) string {
+	return strings.ToLower(strings.ToUpper(name))
+}
+
+// isSecretName judges one step of a path, which has been folded.
+func isSecretName(name string) bool {
 	// A backup or an editor's copy is as secret as the original.
 	name = strings.Trim(name, "~#")
 	switch ext := path.Ext(name); ext {
 	case ".bak", ".backup", ".old", ".orig", ".save", ".swp":
 		name = strings.TrimSuffix(name, ext)
-		if ext == ".swp" && IsSecret(strings.TrimPrefix(name, ".")) {
+		if ext == ".swp" && isSecretName(strings.TrimPrefix(name, ".")) {
 			return true
 		}
 	}
@@ -67,17 +78,4 @@ func namesSecret(stem, ext string) bool {
 	}
 	return strings.HasSuffix(stem, "_credentials") || strings.HasSuffix(stem, "_accesskeys") ||
 		ext == ".json" && (strings.HasPrefix(stem, "client_secret") || strings.HasPrefix(stem, "service_account"))
-}
-
-// foldCase gives one form to the names that a file system may take as equal.
-func foldCase(name string) string {
-	return strings.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, norm.NFC.String(name))
-}
-
-// isWindowsAlias reports whether Windows may take name for another: a short
-// name such as GIT~1, a stream, or a name with a dot or space at its end.
-func isWindowsAlias(name string) bool {
-	_, after, _ := strings.Cut(name, "~")
-	short := len(name) <= len("filename.ext") && after != "" && '0' <= after[0] && after[0] <= '9'
-	return short || strings.Contains(name, ":") || strings.TrimRight(name, ". ") != name
 }
