@@ -18,7 +18,7 @@ func TestSecretsInAnAttachmentAreMasked(t *testing.T) {
 	}
 	key := secrettest.PrivateKey()
 	notes := shirabe.Attachment{Name: "notes.txt", Data: []byte("Deploy with:\n" + key)}
-	if _, err := agent.Run(t.Context(), "Read it.", shirabe.WithAttachments(notes)); err != nil {
+	if _, err := agent.Run(t.Context(), "Read it.", shirabe.Attach(notes)); err != nil {
 		t.Fatal(err)
 	}
 	sent := string(srv.LastRequest().Body)
