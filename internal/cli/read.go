@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/shirabe-agent/shirabe/internal/document"
 	"github.com/shirabe-agent/shirabe/internal/extract"
 	"github.com/shirabe-agent/shirabe/internal/term"
 )
@@ -67,7 +68,8 @@ func (r *recipe) readSource(ctx context.Context, source string) (extract.Documen
 			return extract.Document{}, err
 		}
 		page, err := fetcher.Read(ctx, source)
-		return extract.Document{Title: page.Title, Date: page.Date, Pages: page.Pages, Paged: page.Paged, Verbatim: page.Verbatim, Unread: page.Unread}, err
+		text := document.Document{Title: page.Title, Date: page.Date, Pages: page.Pages, Paged: page.Paged, Verbatim: page.Verbatim, Unread: page.Unread}
+		return extract.Document{Document: text}, err
 	}
 	// Opening or reading a pipe can block for ever.
 	doc, err := untilDone(ctx, func() (doc extract.Document, err error) {

@@ -3,6 +3,8 @@ package extract
 import (
 	"slices"
 	"strings"
+
+	"github.com/shirabe-agent/shirabe/internal/document"
 )
 
 // readDOCX returns the body, then the notes, then each distinct header and footer.
@@ -36,5 +38,5 @@ func (f *officeFile) readDOCX(main string) Document {
 			}
 		}
 	}
-	return Document{Title: p.title, Pages: []string{joinBlocks(blocks)}}
+	return Document{Document: document.Document{Title: p.title, Pages: []string{joinBlocks(blocks)}}}
 }

@@ -2,18 +2,19 @@ package extract
 
 import (
 	"errors"
-	"fmt"
+
+	"github.com/shirabe-agent/shirabe/internal/document"
 )
 
 // The reasons why a document cannot be read. [Read] wraps them with detail and
 // leaves it to the caller to name the file or URL.
 var (
-	ErrTooLarge        = errors.New("too large to read")
-	ErrEmpty           = errors.New("the document has no text")
-	ErrEncrypted       = errors.New("the document is encrypted; save a copy without its password")
-	ErrCorrupt         = errors.New("the document is damaged")
+	ErrTooLarge        = document.ErrTooLarge
+	ErrEmpty           = document.ErrEmpty
+	ErrEncrypted       = document.ErrEncrypted
+	ErrCorrupt         = document.ErrCorrupt
 	ErrEncoding        = errors.New("name the text's encoding with --encoding, such as shift_jis, euc-jp or windows-1252")
-	ErrUnsupported     = errors.New("unsupported format")
+	ErrUnsupported     = document.ErrUnsupported
 	ErrNeedsJavaScript = errors.New("the page shows its text only with JavaScript; save it from a browser and read that file")
 	ErrLoginWall       = errors.New("the page asks for a login; save it from a browser and read that file")
 )
@@ -33,5 +34,5 @@ func (e *VisualError) Error() string {
 }
 
 func overBytes(what string, limit int) error {
-	return fmt.Errorf("%w: %s is over the limit of %d MiB; split the document", ErrTooLarge, what, limit>>20)
+	return document.OverLimit(what, limit)
 }

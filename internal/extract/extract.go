@@ -18,6 +18,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/shirabe-agent/shirabe/internal/document"
 )
 
 const (
@@ -31,33 +33,15 @@ const (
 	pdfType = "application/pdf"
 )
 
-// A Document is the text of a page or a file. All of it is valid UTF-8 with
-// "\n" line ends.
+// A Document is what was read from a page or a file.
 type Document struct {
-	Title string   // empty when the document states none
-	Date  string   // publication date as YYYY-MM-DD when the document states one
-	Pages []string // Markdown or plain text; one element unless Paged
-	Paged bool     // PDF pages, slides or sheets, numbered from 1; a blank one keeps its place
+	document.Document
 
-	// Verbatim is true of plain text, source code, CSV, JSON and PDF. Their
-	// pages are not Markdown, so they have no need of [Plain].
-	Verbatim bool
-
-	// Unread says which pages of a PDF are scans or drawings, with at most a stamp
-	// for text. Whoever passes on Pages should pass it on too. It is empty if there are none.
-	Unread string
-
-	pdf []byte // the file, kept for Scan if Unread is set
+	pdf []byte // the file, kept for Scan if it has scanned pages
 }
 
 // Size is about how many bytes d keeps in memory.
-func (d Document) Size() int {
-	n := len(d.pdf)
-	for _, text := range d.Pages {
-		n += len(text)
-	}
-	return n
-}
+func (d Document) Size() int { return d.Document.Size() + len(d.pdf) }
 
 // Options say where a document came from. All are optional.
 type Options struct {
@@ -149,7 +133,7 @@ func parse(ctx context.Context, data []byte, opts Options) (Document, error) {
 	case ext == ".json" || ext == ".jsonl" || ext == ".ndjson" || strings.HasSuffix(declared, "json"):
 		text = unescapeJSON(text)
 	}
-	return Document{Pages: []string{text}, Verbatim: true}, nil
+	return Document{Document: document.Document{Pages: []string{text}, Verbatim: true}}, nil
 }
 
 func (o Options) extension() string {

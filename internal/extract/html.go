@@ -6,6 +6,8 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"github.com/shirabe-agent/shirabe/internal/document"
 )
 
 func readHTML(ctx context.Context, data []byte, charset string, opts Options) (Document, error) {
@@ -33,7 +35,7 @@ func readHTML(ctx context.Context, data []byte, charset string, opts Options) (D
 	if err := checkWall(text, facts); err != nil {
 		return Document{}, err
 	}
-	return Document{Title: facts.title, Date: facts.date, Pages: []string{text}}, nil
+	return Document{Document: document.Document{Title: facts.title, Date: facts.date, Pages: []string{text}}}, nil
 }
 
 // isUnseen reports whether a reader of the page would not see n as text.

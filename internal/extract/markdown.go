@@ -1,11 +1,15 @@
 package extract
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/shirabe-agent/shirabe/internal/document"
+)
 
 // readMarkdown keeps the text as it is, and takes the title from the front
 // matter or the first heading.
 func readMarkdown(text string) Document {
-	doc := Document{Pages: []string{text}}
+	doc := Document{Document: document.Document{Pages: []string{text}}}
 	body := text
 	if rest, ok := strings.CutPrefix(text, "---\n"); ok {
 		if front, after, ok := strings.Cut(rest, "\n---\n"); ok {

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/shirabe-agent/shirabe/internal/document"
 )
 
 // makeZip packs names and contents, given in turn.
@@ -105,22 +107,22 @@ func makePPTX(t testing.TB, firstSlide string) string {
 func TestOffice(t *testing.T) {
 	for _, tt := range []struct {
 		name, file string
-		want       Document
+		want       document.Document
 	}{
-		{"DOCX", makeDOCX(t, wordBody(), wordNumbering), Document{Title: "旅費規程", Pages: []string{strings.Join([]string{
+		{"DOCX", makeDOCX(t, wordBody(), wordNumbering), document.Document{Title: "旅費規程", Pages: []string{strings.Join([]string{
 			"# 旅費規程", "## Scope", "第１条 目的", "  (a) 国内", "第２条 日当", "  (a) 海外",
 			"経費 new [link](https://example.com/)[^2]", "In a box",
 			"| a |  | b |\n| --- | --- | --- |\n| c d |  | b |", "[^2]: A note", "Confidential",
 		}, "\n\n")}}},
-		{"XLSX", makeXLSX(t, sheetRows, "<r><t>経</t></r><r><t>費</t></r><rPh><t>ケイヒ</t></rPh>"), Document{Paged: true, Pages: []string{
+		{"XLSX", makeXLSX(t, sheetRows, "<r><t>経</t></r><r><t>費</t></r><rPh><t>ケイヒ</t></rPh>"), document.Document{Paged: true, Pages: []string{
 			"", "# 4月\n\n| 経費 |  | a b |  |\n| --- | --- | --- | --- |\n| 2024-04-01 | 1,200,000円 | TRUE | =SUM(B:B) |",
 		}}},
-		{"PPTX", makePPTX(t, shape("body", "Point")+shape("title", "Plan")), Document{Title: "Plan", Paged: true, Pages: []string{
+		{"PPTX", makePPTX(t, shape("body", "Point")+shape("title", "Plan")), document.Document{Title: "Plan", Paged: true, Pages: []string{
 			"# Plan\n\nPoint\n\nSpeaker notes: Smile", "Last",
 		}}},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
-			if diff := cmp.Diff(tt.want, read(t, tt.file, Options{}), cmp.AllowUnexported(Document{})); diff != "" {
+			if diff := cmp.Diff(tt.want, read(t, tt.file, Options{}).Document); diff != "" {
 				t.Errorf("(-want +got):\n%s", diff)
 			}
 		})

@@ -12,6 +12,8 @@ import (
 	pdferrors "github.com/klippa-app/go-pdfium/errors"
 	"github.com/klippa-app/go-pdfium/references"
 	"github.com/klippa-app/go-pdfium/requests"
+
+	"github.com/shirabe-agent/shirabe/internal/document"
 )
 
 const (
@@ -48,7 +50,7 @@ func pdfText(engine pdfium.Pdfium, data []byte, progress func()) (Document, erro
 	if count.PageCount > maxPDFPages {
 		return Document{}, fmt.Errorf("%w: the PDF has over %d pages; split it", ErrTooLarge, maxPDFPages)
 	}
-	doc := Document{Paged: true, Verbatim: true}
+	doc := Document{Document: document.Document{Paged: true, Verbatim: true}}
 	var size int
 	var scans []int
 	var readable bool

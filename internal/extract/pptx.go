@@ -1,11 +1,15 @@
 package extract
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/shirabe-agent/shirabe/internal/document"
+)
 
 // readPPTX returns a page for each slide, in the order of the show, which need
 // not be that of the slides' file names.
 func (f *officeFile) readPPTX(main string) Document {
-	doc := Document{Paged: true}
+	doc := Document{Document: document.Document{Paged: true}}
 	parts := f.relations(main)
 	for x, e := range f.elements(main) {
 		switch e.Name.Local {

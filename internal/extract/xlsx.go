@@ -12,6 +12,8 @@ import (
 	"sync"
 
 	"github.com/shirabe-agent/shirabe/internal/extract/numfmt"
+
+	"github.com/shirabe-agent/shirabe/internal/document"
 )
 
 const maxColumns = 16384 // Excel's own limit
@@ -58,7 +60,7 @@ func isWorkbook(main string) bool { return strings.HasPrefix(main, "xl/") && pat
 
 // readXLSX returns a page for each sheet: its name, then its cells as a table.
 func (f *officeFile) readXLSX(main string) Document {
-	doc := Document{Paged: true}
+	doc := Document{Document: document.Document{Paged: true}}
 	for _, sheet := range f.readSheets(main) {
 		page := markdownTable(sheet.Rows)
 		if page != "" {

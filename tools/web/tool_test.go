@@ -14,6 +14,7 @@ import (
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/claudetest"
+	model "github.com/shirabe-agent/shirabe/internal/document"
 	"github.com/shirabe-agent/shirabe/internal/extract"
 )
 
@@ -140,7 +141,7 @@ func TestPartsMakeUpThePage(t *testing.T) {
 		var got strings.Builder
 		parts := 0
 		for offset, more := 0, true; more; parts++ {
-			r, err := excerpt(document{extract.Document{Pages: []string{tt.text}}, "http://site.test/"}, "", offset)
+			r, err := excerpt(document{extract.Document{Document: model.Document{Pages: []string{tt.text}}}, "http://site.test/"}, "", offset)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -154,14 +155,14 @@ func TestPartsMakeUpThePage(t *testing.T) {
 		}
 	}
 	for _, offset := range []int{-1, 1} {
-		if _, err := excerpt(document{Document: extract.Document{Pages: []string{"Short."}}}, "", offset); err == nil {
+		if _, err := excerpt(document{Document: extract.Document{Document: model.Document{Pages: []string{"Short."}}}}, "", offset); err == nil {
 			t.Errorf("offset %d was accepted", offset)
 		}
 	}
 }
 
 func TestQuery(t *testing.T) {
-	page := document{extract.Document{Paged: true, Pages: []string{"The ferry is blue.", prose(90_000), "", "The night ferry leaves at nine."}}, "http://site.test/"}
+	page := document{extract.Document{Document: model.Document{Paged: true, Pages: []string{"The ferry is blue.", prose(90_000), "", "The night ferry leaves at nine."}}}, "http://site.test/"}
 	r, err := excerpt(page, "night ferry", 0)
 	if err != nil || len(r.Sources) == 0 || r.Sources[0].Page != 4 || slices.ContainsFunc(r.Sources, func(s shirabe.Source) bool { return s.Page == 2 }) {
 		t.Errorf("got %+v, %v", r, err)
