@@ -1,0 +1,103 @@
+package pdf
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"sync"
+
+	"github.com/klippa-app/go-pdfium"
+	pdfiumwazy "github.com/klippa-app/go-pdfium/experimental/wazy"
+	"github.com/samyfodil/wazy"
+	"github.com/samyfodil/wazy/api"
+)
+
+const (
+	maxMemory     = 512 << 20 // for each sandbox
+	wasmPageBytes = 64 << 10
+)
+
+// An engine is PDFium, compiled on first use, with the only folder that it can see.
+//
+// It runs in wazy, whose compiled code stops when a context ends at no cost to
+// speed. The same guarantee makes wazero three to four times slower.
+type engine func() (pdfium.Pool, error)
+
+var (
+	// textEngine sees the same fonts on every machine, so that a PDF gives the same text.
+	textEngine engine = sync.OnceValues(func() (pdfium.Pool, error) {
+		return compile(standInFonts(), "/")
+	})
+
+	// imageEngine can read the machine's fonts, to draw those that a PDF only names.
+	imageEngine engine = sync.OnceValues(func() (pdfium.Pool, error) {
+		return compile(os.DirFS(systemFonts()), "/usr/share/fonts")
+	})
+)
+
+func systemFonts() string {
+	switch runtime.GOOS {
+	case "darwin":
+		return "/System/Library/Fonts"
+	case "windows":
+		return filepath.Join(os.Getenv("SystemRoot"), "Fonts")
+	}
+	return "/usr/share/fonts"
+}
+
+// pool waits for PDFium to be compiled, which takes seconds when the cache is
+// cold. A caller that gives up leaves the work running for the next.
+func (e engine) pool(ctx context.Context) (pdfium.Pool, error) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		_, _ = e()
+	}()
+	select {
+	case <-done:
+		return e()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func compile(fonts fs.FS, mountPoint string) (pdfium.Pool, error) {
+	ctx := api.WithCompilationWorkers(context.Background(), runtime.GOMAXPROCS(0))
+	runtimeConfig := wazy.NewRuntimeConfig().
+		WithCoreFeatures(api.CoreFeaturesV2 | api.CoreFeatureExceptionHandling).
+		WithMemoryLimitPages(maxMemory / wasmPageBytes).
+		WithDebugInfoEnabled(false)
+	config := pdfiumwazy.Config{
+		Context:  ctx,
+		MaxTotal: maxSandboxes,
+		FSConfig: wazy.NewFSConfig().WithFSMount(fonts, mountPoint), // nil would mount the whole disk
+		Stdout:   io.Discard,
+		Stderr:   io.Discard,
+	}
+	// The cache only saves time: one that is absent, read-only or damaged must not
+	// stop a PDF being read.
+	if cache, err := compilationCache(); err == nil {
+		config.RuntimeConfig = runtimeConfig.WithCompilationCache(cache)
+		if pool, err := pdfiumwazy.Init(config); err == nil {
+			return pool, nil
+		}
+	}
+	config.RuntimeConfig = runtimeConfig
+	pool, err := pdfiumwazy.Init(config)
+	if err != nil {
+		return nil, fmt.Errorf("starting the PDF reader: %w", err)
+	}
+	return pool, nil
+}
+
+var compilationCache = sync.OnceValues(func() (wazy.CompilationCache, error) {
+	dir, err := os.UserCacheDir()
+	if err != nil {
+		return nil, err
+	}
+	return wazy.NewCompilationCacheWithDir(filepath.Join(dir, "shirabe", "pdfium"))
+})

@@ -1,0 +1,107 @@
+package pdf
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/klippa-app/go-pdfium"
+)
+
+// timeLimits say when a PDF is given up.
+type timeLimits struct {
+	step  time.Duration // for opening the file, and for each page
+	whole time.Duration
+}
+
+var defaultLimits = timeLimits{step: 15 * time.Second, whole: 5 * time.Minute}
+
+func (l timeLimits) exceeded() error {
+	return LimitError(fmt.Sprintf("the PDF hit the time limit of %v a page or %v in all", l.step, l.whole))
+}
+
+// A sandbox is a PDFium of its own with one file open. It reaches no network and
+// no file but fonts, and is thrown away after use, so one PDF cannot affect the next.
+type sandbox struct {
+	*library
+	instance pdfium.Pdfium
+	document pointer
+	form     pointer // the document's form, once a field has been read
+
+	limits timeLimits
+	timer  *time.Timer
+}
+
+// withSandbox waits for a slot and calls use with the file open.
+func withSandbox(ctx context.Context, e engine, file []byte, limits timeLimits, use func(*sandbox) error) error {
+	pool, err := e.pool(ctx)
+	if err != nil {
+		return err
+	}
+	if err := sandboxSlots.take(ctx); err != nil {
+		return err
+	}
+	defer sandboxSlots.release()
+	return runSandbox(ctx, pool, file, limits, use)
+}
+
+// runSandbox is withSandbox for a caller that holds a slot. The sandbox stops when
+// ctx ends, or when a step takes too long.
+func runSandbox(ctx context.Context, pool pdfium.Pool, file []byte, limits timeLimits, use func(*sandbox) error) error {
+	instance, err := pool.GetInstanceWithContext(context.WithoutCancel(ctx))
+	if err != nil {
+		return fmt.Errorf("starting the PDF reader: %w", err)
+	}
+	defer instance.Close()
+
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	timer := time.AfterFunc(limits.step, func() { cancel(limits.exceeded()) })
+	defer timer.Stop()
+
+	s := &sandbox{library: newLibrary(ctx, instance), instance: instance, limits: limits, timer: timer}
+	err = s.open(file)
+	if err == nil {
+		err = use(s)
+	}
+	if s.err != nil {
+		return s.err // the cause of whatever else went wrong
+	}
+	return err
+}
+
+func (s *sandbox) open(file []byte) error {
+	const passwordError, securityError = 4, 5
+	s.document = s.call(loadMemDocument, s.copyIn(file), uint32(len(file)), 0)
+	if s.document != 0 {
+		return nil
+	}
+	if code := s.call(getLastError); code == passwordError || code == securityError {
+		return ErrEncrypted
+	}
+	return ErrDamaged
+}
+
+// startStep gives the sandbox the time for one more page.
+func (s *sandbox) startStep() { s.timer.Reset(s.limits.step) }
+
+func (s *sandbox) pageCount() int { return s.count(getPageCount, s.document) }
+
+// checkPage reports a page number, counted from 1, that the document does not have.
+func (s *sandbox) checkPage(number int) error {
+	if last := s.pageCount(); number < 1 || number > last {
+		return fmt.Errorf("there is no page %d; the last is %d", number, last)
+	}
+	return nil
+}
+
+// documentForm returns the handle through which form fields are read and drawn.
+func (s *sandbox) documentForm() pointer {
+	if s.form == 0 {
+		// This is FPDF_FORMFILLINFO at version 1, with none of its callbacks.
+		info := make([]byte, 256)
+		info[0] = 1
+		s.form = s.call(initForm, s.document, s.copyIn(info))
+	}
+	return s.form
+}
