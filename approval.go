@@ -1,12 +1,15 @@
 package shirabe
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -22,15 +25,20 @@ const (
 
 // Pending is a tool call that waits for a decision.
 type Pending struct {
-	ID    string          `json:"id"`
-	Name  string          `json:"name"`
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// Input is exactly what the tool gets if the call is approved.
 	Input json.RawMessage `json:"input"`
-	Why   string          `json:"why"`
+	// InputText is Input as a string. Show this to the person who decides: a JSON
+	// parser may round a number, or drop a key that is repeated.
+	InputText string `json:"input_text"`
+	Why       string `json:"why"`
 	// Reason says what held the call, when that was not simply the tool's rule.
 	Reason string `json:"reason,omitempty"`
 	// RunID is that of the sub-agent, if one made the call.
 	RunID string `json:"run_id"`
-	// InputHash identifies the tool and its exact input.
+	// InputHash identifies the tool and its exact input. It changes when the call
+	// starts, so that an approval of the first start cannot approve a repeat.
 	InputHash string `json:"input_hash"`
 }
 
@@ -53,11 +61,22 @@ func (c *openCall) pending(runID string) (Pending, bool) {
 	if c.result != nil || c.decision != nil || c.hold == nil {
 		return Pending{}, false
 	}
-	return Pending{ID: c.id, Name: c.name, Input: json.RawMessage(c.input), Why: c.hold.Why, Reason: c.hold.Reason, RunID: runID, InputHash: c.inputHash()}, true
+	input := c.toolInput()
+	return Pending{
+		ID: c.id, Name: c.name, Input: json.RawMessage(input), InputText: input, InputHash: c.inputHash(),
+		Why: c.hold.Why, Reason: c.hold.Reason, RunID: runID,
+	}, true
 }
 
+// toolInput returns the input as the tool gets it.
+func (c *openCall) toolInput() string { return cmp.Or(c.respelled, c.input) }
+
 func (c *openCall) inputHash() string {
-	sum := sha256.Sum256([]byte(c.name + "\x00" + c.input))
+	text := c.name + "\x00" + c.toolInput()
+	if c.starts > 0 {
+		text += "\x00" + strconv.Itoa(c.starts)
+	}
+	sum := sha256.Sum256([]byte(text))
 	return hex.EncodeToString(sum[:])
 }
 
@@ -80,11 +99,70 @@ func (w *writer) decide(ctx context.Context, c *openCall, d Decision) error {
 
 // Decide stores a decision on a call that a run or one of its sub-agents waits
 // with. The run acts on it when it is resumed.
+//
+// If someone else has decided first, the error matches [ErrInvalid] and says what
+// was decided, by whom and when.
 func Decide(ctx context.Context, j Journal, runID string, d Decision) error {
 	return decide(ctx, j, runID, d, false)
 }
 
 func decide(ctx context.Context, j Journal, runID string, d Decision, queue bool) error {
+	err := storeDecision(ctx, j, runID, d, queue)
+	if !errors.Is(err, ErrInvalid) && !errors.Is(err, ErrBusy) {
+		return err
+	}
+	if earlier := alreadyDecided(ctx, j, runID, d); earlier != nil {
+		return earlier
+	}
+	return err
+}
+
+// alreadyDecided returns an error that describes the decision which came before
+// d on the same call. It returns nil if it finds none, or if the call waits again.
+func alreadyDecided(ctx context.Context, j Journal, runID string, d Decision) error {
+	matches := func(callID, inputHash string) bool {
+		return callID == d.CallID && (d.InputHash == "" || d.InputHash == inputHash)
+	}
+	res, err := ReadResult(ctx, j, runID)
+	if err != nil || slices.ContainsFunc(res.Pending, func(p Pending) bool { return matches(p.ID, p.InputHash) }) {
+		return nil //nolint:nilerr // the caller has an error of its own to report
+	}
+	for _, step := range slices.Backward(decisionSteps(res)) {
+		earlier := step.Decision
+		if !matches(earlier.CallID, earlier.InputHash) {
+			continue
+		}
+		verdict := "denied"
+		if earlier.Approve {
+			verdict = "approved"
+		}
+		if earlier.By != "" {
+			verdict += " by " + earlier.By
+		}
+		verdict += " at " + step.At.Format("2006-01-02 15:04:05 MST")
+		if earlier.Reason != "" {
+			verdict += fmt.Sprintf(" (%q)", earlier.Reason)
+		}
+		return invalid("call %s was already %s, so this decision changes nothing", d.CallID, verdict)
+	}
+	return nil
+}
+
+// decisionSteps returns the decisions in a run and in its sub-runs.
+func decisionSteps(res *Result) []Step {
+	var steps []Step
+	for _, step := range res.Steps {
+		if step.Decision != nil {
+			steps = append(steps, step)
+		}
+	}
+	for _, sub := range res.SubRuns {
+		steps = append(steps, decisionSteps(sub)...)
+	}
+	return steps
+}
+
+func storeDecision(ctx context.Context, j Journal, runID string, d Decision, queue bool) error {
 	// Holding the top run keeps its sub-agents from being driven meanwhile.
 	w, err := openWriter(ctx, j, unread(runID, nil))
 	if err != nil {

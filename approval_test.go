@@ -35,7 +35,7 @@ func TestEachDecisionReachesItsOwnCall(t *testing.T) {
 	if err := conv.Decide(t.Context(), shirabe.Decision{CallID: b.ID, Approve: true, By: "finance"}); err != nil {
 		t.Fatal(err)
 	}
-	wantInvalid(t, conv.Decide(t.Context(), shirabe.Decision{CallID: b.ID}), "not waiting")
+	wantInvalid(t, conv.Decide(t.Context(), shirabe.Decision{CallID: b.ID}), "already approved by finance at 20")
 	equal(t, "the calls still pending", len(ran(conv.Resume(t.Context())).stopped(t, shirabe.StatusWaiting, shirabe.ErrWaiting).Pending), 1)
 	if err := conv.Decide(t.Context(), shirabe.Decision{CallID: a.ID, Reason: "past 30 days"}); err != nil {
 		t.Fatal(err)
@@ -138,6 +138,31 @@ func TestInterruptedCall(t *testing.T) {
 			equal(t, "a second start with the same key", len(*keys) == 2 && (*keys)[0] == (*keys)[1], approve)
 		})
 	}
+}
+
+func TestALateApprovalDoesNotRepeatAnInterruptedCall(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	var conv *shirabe.Conversation
+	var late shirabe.Decision
+	pay := tool("pay", func(ctx context.Context, _ word) (string, error) {
+		wantInvalid(t, conv.Decide(ctx, late), "already approved by finance")
+		cancel()
+		<-ctx.Done()
+		return "", ctx.Err()
+	}, shirabe.NeedsApproval())
+	conv = newAgent(t, serve(t, thinkCall("pay", "")), shirabe.Config{Tools: tools(pay)}).NewConversation()
+	call := ran(conv.Run(t.Context(), "Go.")).stopped(t, shirabe.StatusWaiting, shirabe.ErrWaiting).Pending[0]
+	late = shirabe.Decision{CallID: call.ID, InputHash: call.InputHash, Approve: true}
+	first := late
+	first.By = "finance"
+	if err := conv.Decide(t.Context(), first); err != nil {
+		t.Fatal(err)
+	}
+	ran(conv.Resume(ctx)).stopped(t, shirabe.StatusCanceled, context.Canceled)
+
+	wantInvalid(t, conv.Decide(t.Context(), late), "already approved by finance")
+	equal(t, "why the call waits", must(conv.Result(t.Context())).Pending[0].Why, shirabe.WhyOutcomeUnknown)
 }
 
 func TestOneDriverAtATime(t *testing.T) {

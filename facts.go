@@ -162,6 +162,8 @@ type held struct {
 	Reason string `json:"reason,omitempty"`
 	// Cautioned is set when this hold uses up a [ToolResult.Caution].
 	Cautioned bool `json:"cautioned,omitempty"`
+	// Respelled is the input that the tool will get, if that is not what Claude wrote.
+	Respelled string `json:"respelled,omitempty"`
 }
 
 type decided struct{ Decision }
@@ -170,6 +172,8 @@ type decided struct{ Decision }
 type intended struct {
 	Call   string `json:"call"`
 	SubRun string `json:"sub_run,omitempty"`
+	// Respelled is as in held.
+	Respelled string `json:"respelled,omitempty"`
 }
 
 // answered is the result of a call. The passages of its sources are in the body.

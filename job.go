@@ -63,7 +63,7 @@ func (j *job) startEvent() ToolStart {
 }
 
 func (j *job) held(reason string) *held {
-	return &held{Call: j.call.id, Why: WhyApproval, Reason: reason}
+	return &held{Call: j.call.id, Why: WhyApproval, Reason: reason, Respelled: j.respelled}
 }
 
 func (r *run) track(j *job) {
@@ -93,7 +93,7 @@ func (r *run) start(ctx context.Context, j *job) error {
 		if ctx.Err() != nil {
 			return context.Cause(ctx) // the listener stopped the run on seeing it
 		}
-		err = r.commit(ctx, &intended{Call: j.call.id})
+		err = r.commit(ctx, &intended{Call: j.call.id, Respelled: j.respelled})
 	}
 	if err != nil {
 		return err

@@ -82,6 +82,8 @@ type openCall struct {
 	hold                      *held
 	decision                  *Decision
 	begun                     bool
+	starts                    int    // how often it has begun
+	respelled                 string // the tool's input, if that is not what Claude wrote
 	subRun                    string
 	result                    *answered
 }
@@ -324,7 +326,9 @@ func (f *withdrawn) apply(s *state) {
 }
 
 func (f *held) apply(s *state) {
-	s.call(f.Call).hold = f
+	c := s.call(f.Call)
+	c.hold = f
+	c.respelled = cmp.Or(f.Respelled, c.respelled)
 	if f.Cautioned {
 		s.caution = ""
 	}
@@ -336,6 +340,8 @@ func (f *intended) apply(s *state) {
 	c := s.call(f.Call)
 	// An approval is good for one start.
 	c.begun, c.subRun, c.hold, c.decision = true, f.SubRun, nil, nil
+	c.starts++
+	c.respelled = f.Respelled
 	if f.SubRun != "" {
 		s.subRuns = append(s.subRuns, f.SubRun)
 	}

@@ -294,6 +294,8 @@ func TestAnEnumInAnotherCaseCostsNoTurn(t *testing.T) {
 	cfg := shirabe.Config{Model: "claude-haiku-4-5", Tools: tools(file), Output: shirabe.OutputOf[ticket](), Check: check, Journal: journal}
 	chat := newAgent(t, srv, cfg).NewConversation()
 	res := ran(chat.Run(t.Context(), "Go.")).stopped(t, shirabe.StatusWaiting, shirabe.ErrWaiting)
+	equal(t, "the input to approve", string(res.Pending[0].Input), meant)
+	equal(t, "its text", res.Pending[0].InputText, meant)
 	if err := chat.Decide(t.Context(), shirabe.Decision{CallID: res.Pending[0].ID, Approve: true}); err != nil {
 		t.Fatal(err)
 	}

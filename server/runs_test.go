@@ -86,7 +86,7 @@ func TestApprovalIsARightOfItsOwn(t *testing.T) {
 		t.Fatal("the call ran with no approval")
 	}
 	boss.post(run+"/decisions?wait=5m", decision(call.InputHash)).want(200, `"status":"done"`, `"by":"acme-desk (token `+boss.token.ID+`)"`)
-	boss.post(run+"/decisions", decision("")).want(409, "no call that waits")
+	boss.post(run+"/decisions", decision("")).want(409, "was already approved by")
 	boss.get("/v1/approvals").want(200, `"approvals":[]`)
 	if n := s.refunds.Load(); n != 1 {
 		t.Errorf("the call ran %d times", n)

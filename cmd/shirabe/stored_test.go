@@ -16,22 +16,25 @@ import (
 
 func TestApproveFromAnotherProcessAndFolder(t *testing.T) {
 	t.Parallel()
-	u, queries := newUser(t, readThenSearch(`{"query":"tea"}`, ct.Call("read_file", `{"path":"later.txt"}`), ct.Say("Done."))...).searching()
+	const input = `{"query":"coffee","query":"tea"}`
+	u, queries := newUser(t, readThenSearch(input, ct.Call("read_file", `{"path":"later.txt"}`), ct.Say("Done."))...).searching()
 	u.write("note.txt", "private")
 	u.write("later.txt", "still the first folder")
 	held := u.run(5, "run", "Go", "--tools=read_file,web_search", "--json")
-	contains(t, held.stderr, "web_search needs approval", `{"query":"tea"}`)
+	contains(t, held.stderr, "web_search needs approval", input)
 	equal(t, "why it waits", held.result().Pending[0].Why, "approval")
 	equal(t, "the searches before approval", queries.String(), "")
 
 	away := u.elsewhere()
 	contains(t, away.run(0, "show", "last").stdout, "shirabe "+strings.Join(held.advice("approve"), " "))
 	contains(t, away.run(2, "approve", "last", "toolu_other").stderr, held.result().Pending[0].ID)
-	equal(t, "stdout", away.run(0, append(held.advice("approve"), "--by=duty officer")...).stdout, "Done.\n")
+	approved := away.run(0, append(held.advice("approve"), "--by=duty officer")...)
+	equal(t, "stdout", approved.stdout, "Done.\n")
+	contains(t, approved.stderr, "Approved web_search\n  "+input)
 	equal(t, "the searches", queries.String(), "tea\n")
 	contains(t, u.api.LastToolResult(), "still the first folder")
 	contains(t, away.run(0, "show", "last").stdout, "approved by duty officer")
-	away.run(2, held.advice("approve")...)
+	contains(t, away.run(2, held.advice("deny")...).stderr, "was already approved by duty officer")
 }
 
 func TestDenyTellsClaudeWhy(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/creack/pty"
 
@@ -113,6 +114,29 @@ func TestApprovalAtThePrompt(t *testing.T) {
 
 	u.atTerminal("resume", "last").shows("Run it?").types(ctrlC).exits(130)
 	equal(t, "the searches after Ctrl-C", queries.String(), "two\n")
+}
+
+func TestAPromptThatWasOvertakenSaysWhoDecided(t *testing.T) {
+	t.Parallel()
+	const input = `{"query":"coffee","query":"tea"}`
+	u, queries := newUser(t, readThenSearch(input, ct.Say("Done."))...).searching()
+	u.write("note.txt", "private")
+	prompt := u.with("NO_COLOR=1").atTerminal("run", "Go", "--tools=read_file,web_search").shows(input, "Run it?")
+	call := u.run(0, "show", "last", "--json").result().Pending[0]
+	if err := prompt.cmd.Process.Signal(syscall.SIGSTOP); err != nil {
+		t.Fatal(err)
+	}
+	// This succeeds once the lease of the suspended process has run out.
+	eventually(t, func() bool {
+		time.Sleep(time.Second)
+		return u.command("deny", "last", call.ID, "--by=duty officer").Run() == nil
+	}, &prompt.stdout)
+	prompt.types("y\r")
+	if err := prompt.cmd.Process.Signal(syscall.SIGCONT); err != nil {
+		t.Fatal(err)
+	}
+	prompt.shows("already denied by duty officer").exits(1)
+	equal(t, "the searches", queries.String(), "")
 }
 
 func TestSignalsLeaveARunThatResumes(t *testing.T) {

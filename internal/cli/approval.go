@@ -23,6 +23,7 @@ func (s *session) attended() bool {
 // askApproval puts a held call to the person at the terminal.
 func (s *session) askApproval(ctx context.Context, p shirabe.Pending) (shirabe.Decision, error) {
 	defer s.log.Hold()()
+	s.asked = p
 	question := describePending(p) + "\n"
 	for {
 		line, err := s.log.Ask(ctx, os.Stdin, question+"Run it? [y]es, [n]o and a reason if you like, or [l]ater: ")
@@ -59,8 +60,47 @@ func describePending(p shirabe.Pending) string {
 	if p.Reason != "" {
 		why += ": " + p.Reason
 	}
-	input := strings.NewReplacer("\n", " ", "\t", " ").Replace(term.EscapeJSON(string(p.Input)))
-	return term.OneLine(p.Name+" "+why) + "\n  " + input
+	return withInput(p.Name+" "+why, p)
+}
+
+// describeDecision shows a call that has just been decided on.
+func describeDecision(p shirabe.Pending, d shirabe.Decision) string {
+	switch {
+	case !d.Approve:
+		return withInput("Denied "+p.Name, p)
+	case p.Why == shirabe.WhyOutcomeUnknown:
+		return withInput("Approved a repeat of "+p.Name, p)
+	}
+	return withInput("Approved "+p.Name, p)
+}
+
+// withInput returns a heading and, below it, exactly what the call's tool gets.
+func withInput(heading string, p shirabe.Pending) string {
+	input := strings.NewReplacer("\n", " ", "\t", " ").Replace(term.EscapeJSON(p.InputText))
+	return term.OneLine(heading) + "\n  " + input
+}
+
+// explainOvertaken tells who has decided on the call at the prompt. Another process
+// can take the run, and decide, while this one is suspended.
+func (s *session) explainOvertaken(res *shirabe.Result) {
+	for _, step := range res.Steps {
+		d := step.Decision
+		if d != nil && d.CallID == s.asked.ID && d.InputHash == s.asked.InputHash {
+			s.log.Print(term.Yellow, term.OneLine("The "+s.asked.Name+" call was already "+verdictOf(*d)))
+		}
+	}
+	for _, sub := range res.SubRuns {
+		s.explainOvertaken(sub)
+	}
+}
+
+// verdictOf says what was decided on a call, and by whom.
+func verdictOf(d shirabe.Decision) string {
+	by := cmp.Or(d.By, "someone")
+	if d.Approve {
+		return joinKnown("approved by "+by, d.CallID)
+	}
+	return joinKnown("denied by "+by, d.CallID, d.Reason)
 }
 
 func (s *session) explainPending(res *shirabe.Result) {

@@ -2,8 +2,10 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -31,7 +33,7 @@ func (a *app) decisionCommand(d *shirabe.Decision, cmd *cobra.Command) *cobra.Co
 				return err
 			}
 			d.CallID, d.By = args[1], cmp.Or(d.By, currentUser())
-			if err := s.conversation.Decide(ctx, *d); err != nil {
+			if err := s.decide(ctx, *d); err != nil {
 				return s.explainUnstarted(err)
 			}
 			err := s.resume(ctx)
@@ -44,4 +46,21 @@ func (a *app) decisionCommand(d *shirabe.Decision, cmd *cobra.Command) *cobra.Co
 	cmd.Flags().Var(wordValue(&d.By, "NAME"), "by", "who decided (default: your user name)")
 	o.addResuming(cmd.Flags())
 	return cmd
+}
+
+// decide stores a decision, and shows the call and the input that it applies to.
+func (s *session) decide(ctx context.Context, d shirabe.Decision) error {
+	i := slices.IndexFunc(s.last.Pending, func(p shirabe.Pending) bool { return p.ID == d.CallID })
+	if i < 0 {
+		return s.conversation.Decide(ctx, d)
+	}
+	call := s.last.Pending[i]
+	d.InputHash = call.InputHash
+	if err := s.conversation.Decide(ctx, d); err != nil {
+		return err
+	}
+	if !s.opts.quiet {
+		s.log.Print(0, describeDecision(call, d))
+	}
+	return nil
 }

@@ -55,6 +55,9 @@ func (s *session) deliver(res *shirabe.Result) error {
 
 func (s *session) explain(res *shirabe.Result, err error) {
 	text, style := message(err), term.Yellow
+	if errors.Is(err, shirabe.ErrBusy) {
+		s.explainOvertaken(res)
+	}
 	switch exitCode(err) {
 	case exitWaiting:
 		s.explainPending(res)

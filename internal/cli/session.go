@@ -33,6 +33,8 @@ type session struct {
 	unattended bool
 	// unread is set while a customer's message is kept out by a call that waits.
 	unread bool
+	// asked is the call that was last put to the person at the terminal.
+	asked shirabe.Pending
 }
 
 // withSession calls work with a session that is not yet prepared, and keeps the

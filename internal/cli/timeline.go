@@ -116,10 +116,8 @@ func (t *timeline) step(indent string, key turnKey, step shirabe.Step) {
 	switch d := step.Decision; {
 	case step.Kind == shirabe.StepReply:
 		title = joinKnown(fmt.Sprintf("turn %d", step.Turn), step.Stop)
-	case d != nil && d.Approve:
-		title = joinKnown("approved by "+cmp.Or(d.By, "someone"), d.CallID)
 	case d != nil:
-		title = joinKnown("denied by "+cmp.Or(d.By, "someone"), d.CallID, d.Reason)
+		title = verdictOf(*d)
 	}
 	t.add(term.Cyan, indent, step.At.Local().Format(time.TimeOnly)+" "+title)
 	if spend := step.Spend; spend != nil && spend.Usage != (shirabe.Usage{}) {
