@@ -23,6 +23,9 @@ func (r *run) finishJob(ctx context.Context, j *job) error {
 	if j.err == nil {
 		j.err = j.result.check()
 	}
+	if j.err == nil {
+		j.err = r.admit(j.result.Attachments)
+	}
 	f.IsError = j.err != nil
 	if f.IsError {
 		j.result = ToolResult{Text: cmp.Or(cleanPrompt(j.err.Error()), "The tool failed.")}

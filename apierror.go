@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -39,6 +40,10 @@ func (e *APIError) Error() string {
 	var advice string
 	switch {
 	case e.onPlatform && !e.retryable():
+	case e.aboutWorkspace():
+		advice = "; set ANTHROPIC_WORKSPACE_ID to the id of a workspace that this key may use, which the Claude Console shows under Settings, Workspaces"
+	case e.aboutGeography():
+		advice = "; set SHIRABE_INFERENCE_GEO (in Go, ClientConfig.InferenceGeo) to a geography that the workspace and the model allow, such as us"
 	case e.Status == http.StatusUnauthorized:
 		advice = "; check the API key (ANTHROPIC_API_KEY)"
 	case e.Status == http.StatusNotFound && strings.Contains(e.Message, "model"):
@@ -55,6 +60,33 @@ func (e *APIError) Error() string {
 
 func (e *APIError) overSpendLimit() bool {
 	return strings.HasSuffix(e.Code, "spend_limit_reached") || strings.HasPrefix(e.Message, "You have reached your specified")
+}
+
+// mentions reports whether the code or the message has any of the phrases, which
+// must be in lower case.
+func (e *APIError) mentions(phrases ...string) bool {
+	text := strings.ToLower(e.Code + " " + e.Message)
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
+}
+
+func (e *APIError) aboutWorkspace() bool {
+	return e.mentions(workspaceHeader) || e.Status == http.StatusNotFound && e.mentions("workspace")
+}
+
+func (e *APIError) aboutGeography() bool { return e.mentions("inference_geo") }
+
+// aboutAccount reports whether a setting of the client or of the account is at
+// fault, so that the same message can be sent once that has been changed.
+func (e *APIError) aboutAccount() bool {
+	return e.overSpendLimit() || e.aboutWorkspace() || e.aboutGeography() || e.mentions("organization policy")
+}
+
+// refusesSchemas reports whether the request might pass if it did not ask for its
+// schemas to be enforced. The feature may be missing or forbidden, or a schema may
+// be more than the API can compile.
+func (e *APIError) refusesSchemas() bool {
+	return e.Status == http.StatusBadRequest && !e.throttled() &&
+		e.mentions("structured_output", "structured output", "output_config.format", ".strict", "schema is too complex", "invalid schema", "grammar")
 }
 
 func (e *APIError) overloaded() bool {
@@ -78,7 +110,7 @@ func (e *APIError) retryable() bool {
 
 // rejectsRequest reports whether the fault lies in what was sent.
 func (e *APIError) rejectsRequest() bool {
-	return e.rejectsContent() || e.Status == http.StatusBadRequest && !e.overSpendLimit() && !e.throttled()
+	return e.rejectsContent() || e.Status == http.StatusBadRequest && !e.aboutAccount() && !e.throttled()
 }
 
 // rejectsContent reports whether the same content would fail again, whatever the

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/base64"
 	"io"
 	"net/http"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/shirabe-agent/shirabe/internal/media"
 	"github.com/shirabe-agent/shirabe/internal/secret"
 	"github.com/shirabe-agent/shirabe/internal/wire"
 )
@@ -19,6 +21,7 @@ import (
 // the rest of the conversation too.
 const (
 	maxImageBytes      = 7_500_000
+	maxImageSide       = 8000
 	maxAttachmentBytes = 32 << 20
 	imageTokens        = 4784
 	pdfPageTokens      = 3000 + imageTokens
@@ -26,8 +29,9 @@ const (
 
 const pdfType, textType = "application/pdf", "text/plain"
 
-// Attachment is an image (JPEG, PNG, GIF or WebP, up to 7.5 MB), a PDF or UTF-8
-// text (up to 32 MiB) that Claude is sent whole. Its type is read from Data.
+// Attachment is an image (JPEG, PNG, GIF or WebP, up to 7.5 MB and 8,000 pixels a
+// side), a PDF that is not encrypted or UTF-8 text (up to 32 MiB) that Claude is
+// sent whole. Its type is read from Data. A [Platform] may have lower limits.
 // Private keys, tokens and passwords in text are masked first.
 type Attachment struct {
 	Name string
@@ -78,10 +82,33 @@ func (a Attachment) check() error {
 		return invalid("cannot attach %s: it is not JPEG, PNG, GIF, WebP, PDF or UTF-8 text; give it to the file tools instead", a.name())
 	case len(bytes.TrimSpace(a.Data)) == 0:
 		return invalid("cannot attach %s: it is empty", a.name())
-	case strings.HasPrefix(kind, "image/") && len(a.Data) > maxImageBytes:
-		return invalid("cannot attach %s: an image can have 7.5 MB at most; scale it down", a.name())
+	case kind == pdfType && media.IsEncryptedPDF(a.Data):
+		return invalid("cannot attach %s: the API refuses an encrypted PDF, even one that opens with no password; save a copy without encryption, or give it to the file tools", a.name())
+	case a.isImage():
+		return a.checkImage()
 	}
 	return nil
+}
+
+func (a Attachment) checkImage() error {
+	if len(a.Data) > maxImageBytes {
+		return invalid("cannot attach %s: an image can have 7.5 MB at most; scale it down", a.name())
+	}
+	if size := media.ImageSize(bytes.NewReader(a.Data)); size.Longest() > maxImageSide {
+		return invalid("cannot attach %s: it is %d by %d pixels, and the API takes %d a side at most; scale it down or cut it up",
+			a.name(), size.Width, size.Height, maxImageSide)
+	}
+	return nil
+}
+
+func (a Attachment) isImage() bool { return strings.HasPrefix(a.mediaType(), "image/") }
+
+// sentBytes is about the size of the attachment in a request.
+func (a Attachment) sentBytes() int {
+	if a.mediaType() == textType {
+		return len(a.Data)
+	}
+	return base64.StdEncoding.EncodedLen(len(a.Data))
 }
 
 // attached is a set of attachments ready to send.

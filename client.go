@@ -33,6 +33,12 @@ type ClientConfig struct {
 	// BaseURL is where the Messages API is served, such as a gateway. Empty
 	// means ANTHROPIC_BASE_URL, or the Claude API. If set, no key is required.
 	BaseURL string
+	// WorkspaceID names the workspace that requests act in, which a key that is
+	// not tied to one workspace needs. Empty means ANTHROPIC_WORKSPACE_ID.
+	WorkspaceID string
+	// InferenceGeo says where Claude must run: "us", which costs a tenth more, or
+	// "global". Empty leaves it to the workspace.
+	InferenceGeo string
 	// Platform reaches Claude through a cloud; see the packages under platform.
 	// The environment is then not read.
 	Platform Platform
@@ -62,6 +68,12 @@ type Platform struct {
 	Options []option.RequestOption
 	// Lacks are the features that are never sent there.
 	Lacks Feature
+	// LacksStructuredOutput lists the models, by their ids in the model table,
+	// that take no schema there. See [FeatureStructuredOutput].
+	LacksStructuredOutput []string
+	// MaxImageBytes limits one image as base64, and MaxRequestBytes a whole
+	// request. Zero means the Claude API's limits, 10 MB and 128 MB.
+	MaxImageBytes, MaxRequestBytes int
 }
 
 // Feature is a set of optional parts of the API.
@@ -77,6 +89,11 @@ const (
 	FeatureModelsAPI
 	FeatureTokenCounting
 	FeatureBatches
+	// FeatureStructuredOutput is the API's own enforcement of schemas. Without it
+	// Claude is shown the schema, and what it writes is validated as always.
+	FeatureStructuredOutput
+	// FeatureInferenceGeo is [ClientConfig.InferenceGeo].
+	FeatureInferenceGeo
 )
 
 // Client is what runs share: connections, the pace of requests, knowledge of
@@ -87,6 +104,7 @@ type Client struct {
 	keyless   bool // no credential was found, and one is needed
 	telemetry *telemetry
 	gate      pace.Gate
+	refused   refusedSchemas
 	reached   atomic.Bool // the API has answered at least once
 	// keepAliveEvery is set by tests, which cannot wait four minutes.
 	keepAliveEvery time.Duration
@@ -114,6 +132,9 @@ func NewClient(cfg ClientConfig) (*Client, error) {
 	if err := notNegative("Backoff", cfg.Backoff); err != nil {
 		return nil, err
 	}
+	if cfg.InferenceGeo != "" && cfg.Platform.Lacks&FeatureInferenceGeo != 0 {
+		return nil, invalid("%s takes no inference geography; choose where Claude runs by its region instead", cfg.Platform.Name)
+	}
 	cfg.Models = cmp.Or(cfg.Models, models.Builtin())
 	opts := []option.RequestOption{
 		option.WithHTTPClient(httpClient()), option.WithHeader("anthropic-version", apiVersion),
@@ -125,6 +146,10 @@ func NewClient(cfg ClientConfig) (*Client, error) {
 	} else {
 		base = cmp.Or(base, os.Getenv("ANTHROPIC_BASE_URL"))
 		cfg.APIKey = cmp.Or(cfg.APIKey, paddedKey())
+		cfg.WorkspaceID = cmp.Or(cfg.WorkspaceID, workspaceFromEnvironment(cfg.APIKey))
+	}
+	if workspace := strings.TrimSpace(cfg.WorkspaceID); workspace != "" {
+		opts = append(opts, option.WithHeader(workspaceHeader, workspace))
 	}
 	if base != "" {
 		if u, err := url.Parse(base); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
@@ -155,6 +180,18 @@ func paddedKey() string {
 	return ""
 }
 
+const workspaceHeader = "anthropic-workspace-id"
+
+// workspaceFromEnvironment returns the workspace to name beside a key or a token.
+// With a profile or federation the SDK reads the variable itself, and a federated
+// token cannot have the header.
+func workspaceFromEnvironment(apiKey string) string {
+	if cmp.Or(apiKey, os.Getenv("ANTHROPIC_API_KEY"), os.Getenv("ANTHROPIC_AUTH_TOKEN")) == "" {
+		return ""
+	}
+	return os.Getenv("ANTHROPIC_WORKSPACE_ID")
+}
+
 // environmentHasCredentials looks where the SDK does, whose own error for a
 // missing key cannot be told from others and comes only with a request.
 func environmentHasCredentials() bool {
@@ -182,11 +219,18 @@ func (c *Client) onPlatform() bool { return c.cfg.Platform.Name != "" }
 
 func (c *Client) has(f Feature) bool { return c.cfg.Platform.Lacks&f == 0 }
 
+// limiter returns what paces a model and, on the Claude API, the others that
+// share its rate limits.
 func (c *Client) limiter(model string) *pace.Limiter {
+	key := model
+	if !c.onPlatform() {
+		m, _ := c.cfg.Models.Lookup(model)
+		key = cmp.Or(m.RateLimitGroup, model)
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.limiters[model] == nil {
-		c.limiters[model] = new(pace.Limiter)
+	if c.limiters[key] == nil {
+		c.limiters[key] = new(pace.Limiter)
 	}
-	return c.limiters[model]
+	return c.limiters[key]
 }

@@ -80,10 +80,14 @@ func (r *run) begin(ctx context.Context, in input) error {
 	if r.tools.searches() && !r.client.has(FeatureWebSearch) {
 		return invalid("%s has no server-side web search; use a search provider instead", r.client.cfg.Platform.Name)
 	}
+	start.Settings.Unenforced = start.hasSchemas() && !r.client.enforces(ctx, start.Settings.Model, start)
 	// A rehearsal on a state that is thrown away.
 	r.writer = &writer{folded: unread(c.id, nil), journal: c.journal}
 	r.state.add(start, time.Time{})
 	if err := r.useModel(ctx); err != nil {
+		return err
+	}
+	if err := r.admit(in.attachments); err != nil {
 		return err
 	}
 	message := r.message(ctx, in)
@@ -161,6 +165,9 @@ func (r *run) reopen(ctx context.Context, in input) (settled bool, err error) {
 	}
 	r.clearTheWay()
 	if err := r.steer(ctx, true); err != nil {
+		return false, err
+	}
+	if err := r.admit(in.attachments); err != nil {
 		return false, err
 	}
 	return false, r.commit(ctx, in.thenQueued(r.message(ctx, in))...)

@@ -46,10 +46,14 @@ func (r *run) cites() bool { return r.state.head.Format == "" }
 func (r *run) request(parts []wire.Part, maxTokens int) *wire.Request {
 	s := r.state
 	req := &wire.Request{Tools: r.head.tools, System: r.head.system, Context: r.head.context, History: r.fit(parts), TTL: "5m"}
+	if s.settings.Unenforced {
+		req.Tools, req.System = withoutStrict(req.Tools), systemWithSchema(&s.head)
+	}
 	if s.settings.HourCache {
 		req.TTL = "1h"
 	}
 	req.Params = wire.Params{Model: s.settings.Model, MaxTokens: maxTokens, Stream: true, Container: s.container}
+	req.Params.InferenceGeo = r.client.cfg.InferenceGeo
 	req.Params.Thinking, req.Betas = s.settings.thinking(r.model, maxTokens)
 	req.Params.Output.Effort = s.topEffort.on(r.model)
 	if s.history.hasTools && r.changesTools() {
@@ -69,7 +73,7 @@ func (r *run) turnRequest(maxTokens int) *wire.Request {
 	s := r.state
 	req := r.request(s.history.next(), maxTokens)
 	p := &req.Params
-	if s.head.Format != "" {
+	if s.head.Format != "" && !s.settings.Unenforced {
 		p.Output.Format = json.RawMessage(s.head.Format)
 	}
 	switch choice := s.settings.ToolChoice; {

@@ -110,6 +110,8 @@ type settings struct {
 	HourCache  bool       `json:"hour_cache,omitempty"`
 	// DropStale has the API drop thinking whose signature no longer matches.
 	DropStale bool `json:"drop_stale,omitempty"`
+	// Unenforced has Claude shown the schemas, which the API is not asked to enforce.
+	Unenforced bool `json:"unenforced,omitempty"`
 }
 
 func (c *Config) settings(model string, effort Effort) settings {

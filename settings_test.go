@@ -201,7 +201,8 @@ func TestTypedOutput(t *testing.T) {
 		}
 		equal(t, "the value", fmt.Sprint(got.At.Year(), got.Severity, got.Lines), "2027high[{7}]")
 		contains(t, "the repair", srv.LastRequest().LastText(), "maximum")
-		equal(t, "whether citations were on", srv.LastRequest().SearchResults()[0].Citations, false)
+		equal(t, "the sources sent as citable blocks", len(srv.LastRequest().SearchResults()), 0)
+		contains(t, "the source", srv.LastToolResult(), "Source: a", "text")
 	})
 	t.Run("and then fails", func(t *testing.T) {
 		res := ran(newAgent(t, serve(t, ct.Say(bad), ct.Say("not JSON")), cfg).Run(t.Context(), "Go.")).stopped(t, shirabe.StatusFailed, shirabe.ErrBadOutput)

@@ -86,15 +86,63 @@ type Verdict struct {
 
 const pageMark = "#page="
 
-func (s Source) block(cite bool) wire.Block {
-	location, title := s.Location, cmp.Or(s.Title, s.Location)
+// label returns the location and the title that Claude is shown.
+func (s Source) label() (location, title string) {
+	location, title = s.Location, cmp.Or(s.Title, s.Location)
 	if s.Page > 0 {
 		location += pageMark + strconv.Itoa(s.Page)
 	}
 	if s.Date != "" {
 		title += " (" + s.Date + ")"
 	}
-	return wire.SearchResult(location, title, s.Passages, cite)
+	return location, title
+}
+
+// blocks returns the source as Claude is sent it. Where it cannot be cited it is
+// plain text, a heading and then the passages, because beside server-side search
+// the API refuses a search_result block whose citations are off.
+func (s Source) blocks(cite bool) []wire.Block {
+	location, title := s.label()
+	if cite {
+		return []wire.Block{wire.SearchResult(location, title, s.Passages, true)}
+	}
+	heading := "Source: " + location + "\nTitle: " + title + passageCountMark + strconv.Itoa(len(s.Passages))
+	blocks := []wire.Block{wire.Text(heading)}
+	for _, passage := range s.Passages {
+		blocks = append(blocks, wire.Text(passage))
+	}
+	return blocks
+}
+
+// passageCountMark starts the last line of a source's heading. It is stored.
+const passageCountMark = "\nPassages: "
+
+// readSource returns the passages of the source that blocks start with, in either
+// form, and the blocks after it. If they start with no source, it returns no passages.
+func readSource(blocks []wire.Block) (passages []string, rest []wire.Block) {
+	if blocks[0].Type == "search_result" {
+		return textsOf(wire.Split(blocks[0].Get("content").Raw)), blocks[1:]
+	}
+	heading := blocks[0].Get("text").Str
+	mark := strings.LastIndex(heading, passageCountMark)
+	if mark < 0 {
+		return nil, blocks
+	}
+	count, err := strconv.Atoi(heading[mark+len(passageCountMark):])
+	if err != nil || count < 1 || count >= len(blocks) {
+		return nil, blocks
+	}
+	return textsOf(blocks[1 : 1+count]), blocks[1+count:]
+}
+
+// textsOf returns the text of each text block.
+func textsOf(blocks []wire.Block) (texts []string) {
+	for _, b := range blocks {
+		if b.Type == wire.TypeText {
+			texts = append(texts, b.Get("text").Str)
+		}
+	}
+	return texts
 }
 
 // readCitation takes the place of a citation from its own fields. Its indexes

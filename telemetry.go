@@ -10,7 +10,6 @@ import (
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/codes"
-	"go.opentelemetry.io/otel/metric"
 	"go.opentelemetry.io/otel/trace"
 )
 
@@ -21,24 +20,15 @@ const scope = "github.com/shirabe-agent/shirabe"
 type telemetry struct {
 	provider attribute.KeyValue
 	tracer   trace.Tracer
-	tokens   metric.Int64Histogram
-	duration metric.Float64Histogram
-	cost     metric.Float64Counter
+	metrics  *requestMetrics
 }
 
 func newTelemetry(cfg ClientConfig) *telemetry {
-	t := &telemetry{
+	return &telemetry{
 		provider: attribute.String("gen_ai.provider.name", cmp.Or(cfg.Platform.Name, "anthropic")),
 		tracer:   cmp.Or(cfg.TracerProvider, otel.GetTracerProvider()).Tracer(scope),
+		metrics:  newRequestMetrics(cmp.Or(cfg.MeterProvider, otel.GetMeterProvider()).Meter(scope)),
 	}
-	// An instrument is usable even when it comes with an error.
-	meter := cmp.Or(cfg.MeterProvider, otel.GetMeterProvider()).Meter(scope)
-	t.tokens, _ = meter.Int64Histogram("gen_ai.client.token.usage", metric.WithUnit("{token}"),
-		metric.WithExplicitBucketBoundaries(1, 4, 16, 64, 256, 1024, 4096, 16384, 65536, 262144, 1048576))
-	t.duration, _ = meter.Float64Histogram("gen_ai.client.operation.duration", metric.WithUnit("s"),
-		metric.WithExplicitBucketBoundaries(0.04, 0.16, 0.64, 1.28, 2.56, 5.12, 10.24, 20.48, 40.96, 81.92, 327.68))
-	t.cost, _ = meter.Float64Counter("shirabe.cost", metric.WithUnit("USD"))
-	return t
 }
 
 // startSpan starts a span named for an operation and its subject.
@@ -124,20 +114,7 @@ func (r *run) observeRequest(ctx context.Context, info Request, x exchange, err 
 	t, u, took := r.client.telemetry, x.Spend.Usage, time.Since(x.sent)
 	r.log.DebugContext(ctx, "request", "run", info.RunID, "model", info.Model, "kind", info.Kind, "attempt", info.Attempt, "stop", x.reply.Stop,
 		"error_type", errorType(err), "input_tokens", u.PromptTokens(), "output_tokens", u.OutputTokens, "cost_usd", x.Spend.Cost, "ms", took.Milliseconds())
-	with := func(more ...attribute.KeyValue) metric.MeasurementOption {
-		return metric.WithAttributes(append(more, t.provider, attribute.String("gen_ai.operation.name", "chat"), attribute.String("gen_ai.request.model", info.Model))...)
-	}
-	switch {
-	case !t.duration.Enabled(ctx):
-	case err != nil:
-		t.duration.Record(ctx, took.Seconds(), with(attribute.String("error.type", errorType(err))))
-		t.cost.Add(ctx, x.Spend.Cost, with())
-	default:
-		t.duration.Record(ctx, took.Seconds(), with())
-		t.cost.Add(ctx, x.Spend.Cost, with())
-		t.tokens.Record(ctx, int64(u.PromptTokens()), with(attribute.String("gen_ai.token.type", "input")))
-		t.tokens.Record(ctx, int64(u.OutputTokens), with(attribute.String("gen_ai.token.type", "output")))
-	}
+	t.metrics.record(ctx, t.provider, info.Model, took, x.Spend, errorType(err))
 	for _, h := range r.hooks {
 		if h.AfterRequest == nil {
 			continue

@@ -57,13 +57,23 @@ invoke_agent lead > chat claude-sonnet-5-6`)
 		t.Fatal(err)
 	}
 	var tokens int64
+	totals := map[string]int{}
 	for _, m := range metrics.ScopeMetrics[0].Metrics {
 		if h, ok := m.Data.(metricdata.Histogram[int64]); ok && m.Name == "gen_ai.client.token.usage" {
 			tokens = h.DataPoints[0].Sum + h.DataPoints[1].Sum
 		}
+		if sum, ok := m.Data.(metricdata.Sum[int64]); ok {
+			totals[strings.TrimPrefix(m.Name, "gen_ai.client.inference.usage.")] = int(sum.DataPoints[0].Value)
+		}
 		recorded.WriteString(m.Name)
 	}
 	equal(t, "the tokens in the metric", int(tokens), res.Usage.PromptTokens()+res.Usage.OutputTokens)
+	equal(t, "the input counted", totals["input_tokens"], res.Usage.PromptTokens())
+	equal(t, "the output counted", totals["output_tokens"], res.Usage.OutputTokens)
+	equal(t, "the cache reads counted", totals["cache_read.input_tokens"], res.Usage.CacheReadTokens)
+	equal(t, "the cache writes counted", totals["cache_write.input_tokens"], res.Usage.CacheWriteTokens)
+	equal(t, "the thinking counted", totals["reasoning.output_tokens"], res.Usage.ThinkingTokens)
+	contains(t, "the metrics", recorded.String(), "gen_ai.client.inference.duration", "gen_ai.client.inference.operation.input_tokens")
 	contains(t, "the record", recorded.String(), "gen_ai.provider.name=anthropic", "gen_ai.client.operation.duration", `msg="run stopped"`, "msg=request", "tool=worker")
 	if strings.Contains(recorded.String(), "SECRET") {
 		t.Errorf("content was recorded:\n%s", recorded)

@@ -94,11 +94,11 @@ func clip(s string, n int) string {
 	return s[:n]
 }
 
-// blocks returns the content of the result: a block for each source, in order,
-// and then the text.
+// blocks returns the content of the result: each source, in order, and then the
+// text.
 func (r ToolResult) blocks(cite bool) (blocks []wire.Block) {
 	for _, s := range r.Sources {
-		blocks = append(blocks, s.block(cite))
+		blocks = append(blocks, s.blocks(cite)...)
 	}
 	switch {
 	case wire.Blank(r.Text):
@@ -106,7 +106,8 @@ func (r ToolResult) blocks(cite bool) (blocks []wire.Block) {
 	case len(blocks) == 0:
 		return []wire.Block{wire.Text(r.Text)}
 	}
-	return append(blocks, wire.SearchResult(noteLocation, "Not a source; do not cite", []string{r.Text}, cite))
+	note := Source{Location: noteLocation, Title: "Not a source; do not cite", Passages: []string{r.Text}}
+	return append(blocks, note.blocks(cite)...)
 }
 
 // readResult returns the text of a stored tool result, and its sources with
@@ -114,16 +115,13 @@ func (r ToolResult) blocks(cite bool) (blocks []wire.Block) {
 func readResult(body string, described []Source) (string, []Source) {
 	var text []string
 	sources := append([]Source(nil), described...)
-	for i, b := range wire.Split(wire.Block{JSON: body}.Get("0.content").Raw) {
-		if b.Type == wire.TypeText {
-			text = append(text, b.Get("text").Str)
-		}
-		if b.Type != "search_result" {
-			continue
-		}
+	blocks := wire.Split(wire.Block{JSON: body}.Get("0.content").Raw)
+	for i := 0; len(blocks) > 0; i++ {
 		var passages []string
-		for _, p := range wire.Split(b.Get("content").Raw) {
-			passages = append(passages, p.Get("text").Str)
+		passages, blocks = readSource(blocks)
+		if len(passages) == 0 {
+			text = append(text, textsOf(blocks)...)
+			break
 		}
 		text = append(text, passages...)
 		if i < len(sources) {

@@ -77,7 +77,7 @@ func (t *Tool) define() (def definition, strict schema.Strict, err error) {
 		if err != nil {
 			return def, strict, fmt.Errorf("it is Strict, and %w", err)
 		}
-		input = strict.JSON + `,"strict":true`
+		input = strict.JSON + strictField
 	}
 	text := `{"name":` + wire.Quote(t.name) + `,"description":` + wire.Quote(cmp.Or(t.description, t.name)) + `,"input_schema":` + input + `}`
 	return definition{Name: t.name, JSON: text}, strict, nil

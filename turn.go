@@ -61,6 +61,8 @@ func (r *run) remedy(ctx context.Context, err error, sent *wire.Request) error {
 	case sent.Params.Thread.Previous != "" && strings.HasPrefix(refused.Code, "thread_"):
 		r.thread = ""
 		return nil
+	case refused.refusesSchemas() && s.head.hasSchemas() && !s.settings.Unenforced:
+		return r.stopEnforcing(ctx)
 	case refused.overloaded():
 		if change := r.fallback(ctx, "is overloaded"); change != nil {
 			r.emit(Retry{Err: err})
@@ -136,8 +138,6 @@ func (r *run) fallback(ctx context.Context, because string) []fact {
 func (r *run) vet(ctx context.Context, set settings, limits Limits) (models.Model, error) {
 	m := r.client.model(ctx, set.Model)
 	switch summary := r.state.history.summary; {
-	case r.state.head.Format != "" && !m.StructuredOutput:
-		return m, invalid("%s has no typed output; use another model", m.ID)
 	case summary == onDemandSummary && !m.CompactOnDemand, summary == thresholdSummary && !m.CompactThreshold:
 		return m, invalid("%s cannot read this run's compacted history; use another model", m.ID)
 	case searches(r.state.head.Tools) > searches(r.state.told.tools) && !r.changesToolsOn(m):

@@ -44,6 +44,7 @@ type Content struct {
 	onDemand bool   // a compaction block with a signature
 	tool     *tool  // defined by a tool_addition
 	facts    facts
+	images   images
 }
 
 // facts are what a block, or one inside it, means for the whole request.
@@ -98,7 +99,7 @@ func parseContent(v gjson.Result) *Content {
 	case "document":
 		c.readDocument(f["source"])
 	case "image":
-		c.tokens, c.facts = ImageTokens, hasImage
+		c.readImage(f["source"])
 	case "compaction":
 		c.Text, c.onDemand = f["content"].Str, f["signature"].Str != ""
 		c.tokens, c.proof = Tokens(c.Text), unseal(cmp.Or(f["signature"].Str, f["encrypted_content"].Str))
@@ -115,6 +116,7 @@ func parseContent(v gjson.Result) *Content {
 	for _, inner := range c.Content {
 		c.tokens += inner.tokens
 		c.facts |= inner.facts
+		c.images.add(inner.images)
 		c.flaw = cmp.Or(c.flaw, inner.flaw)
 		c.markers = append(c.markers, inner.markers...)
 	}
@@ -231,7 +233,7 @@ func (c *Content) readDocument(source gjson.Result) {
 	case "content":
 		c.Content = parseContents(source.Get("content"))
 	default:
-		c.tokens = pdfTokens(source.Get("data").Str)
+		c.readPDF(source)
 	}
 }
 

@@ -23,6 +23,10 @@ func invalid(format string, args ...any) *apiError {
 	return &apiError{status: http.StatusBadRequest, message: fmt.Sprintf(format, args...)}
 }
 
+func tooLarge() *apiError {
+	return &apiError{status: http.StatusRequestEntityTooLarge, message: "Request exceeds the maximum allowed number of bytes."}
+}
+
 func notPermitted(path string) *apiError { return invalid("%s: Extra inputs are not permitted", path) }
 
 func (e *apiError) withCode(code string) *apiError { e.code = code; return e }

@@ -19,6 +19,7 @@ type exchange struct {
 	body
 	server    *Server
 	req       *Request
+	rules     Rules
 	start     time.Time
 	model     models.Model
 	fallbacks []fallback
@@ -36,13 +37,16 @@ func (s *Server) read(w http.ResponseWriter, r *http.Request) (*exchange, *apiEr
 	data := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), maxBodyBytes)+bytes.MinRead))
 	if _, err := data.ReadFrom(http.MaxBytesReader(w, r.Body, maxBodyBytes)); err != nil {
 		// If the body broke off instead, nobody is there to read this.
-		return nil, &apiError{status: http.StatusRequestEntityTooLarge, message: "Request exceeds the maximum allowed number of bytes."}
+		return nil, tooLarge()
+	}
+	if limit := s.currentRules().MaxRequestBytes; limit > 0 && data.Len() > limit {
+		return nil, tooLarge()
 	}
 	b, ok := s.decoder.decode(data.Bytes())
 	if !ok {
 		return nil, invalid("The request body is not valid JSON, or not an object with a list of messages.")
 	}
-	return &exchange{body: b, server: s, req: newRequest(data.Bytes(), r.Header, b), start: s.now()}, nil
+	return &exchange{body: b, server: s, rules: s.currentRules(), req: newRequest(data.Bytes(), r.Header, b), start: s.now()}, nil
 }
 
 func (s *Server) serveCount(w http.ResponseWriter, r *http.Request) *apiError {
@@ -50,7 +54,7 @@ func (s *Server) serveCount(w http.ResponseWriter, r *http.Request) *apiError {
 	if err != nil {
 		return err
 	}
-	if err := x.check(); err != nil {
+	if err := x.check(x.checkCountable); err != nil {
 		return err
 	}
 	writeJSON(w, http.StatusOK, fmt.Sprintf(`{"input_tokens":%d}`, x.points.total()))
@@ -68,11 +72,11 @@ func (s *Server) serveMessage(w http.ResponseWriter, r *http.Request) *apiError 
 	if err != nil {
 		return err
 	}
-	if err := x.check(x.checkOutputLimit, x.checkEnding, x.checkWindow); err != nil {
+	if err := x.check(x.checkOutputLimit, x.checkEnding, x.checkWindow, x.checkGeography); err != nil {
 		return err
 	}
 	hit := s.cache.find(x.points, x.start)
-	if err := s.limiter.admit(w.Header(), x.model.ID, x.points.total()-x.points.tokensAt(hit), x.start); err != nil {
+	if err := s.limiter.admit(w.Header(), limitName(x.model), x.points.total()-x.points.tokensAt(hit), x.start); err != nil {
 		return err
 	}
 	res, err := x.answer(hit)
@@ -89,7 +93,7 @@ func (s *Server) serveMessage(w http.ResponseWriter, r *http.Request) *apiError 
 	out.wait(res.delay)
 	s.threads.spend(parent)
 	s.cache.store(x.points, res.hit, x.start)
-	s.limiter.produce(x.model.ID, res.usage.output)
+	s.limiter.produce(limitName(x.model), res.usage.output)
 	out.send()
 	return nil
 }
@@ -100,7 +104,7 @@ func (x *exchange) check(extra ...func()) *apiError {
 	steps := []func(){
 		x.checkEnvelope, x.findModel, x.checkSpeed, x.checkFallbacks, x.checkThinking, x.checkEffort, x.checkTools, x.checkSchemas,
 		x.checkMessages, x.gatherPrompt, x.checkCompaction, x.checkBlocks, x.checkPairing,
-		x.checkBindings, x.placeMarkers,
+		x.checkBindings, x.placeMarkers, x.checkFeatures, x.checkMedia,
 	}
 	for _, step := range append(steps, extra...) {
 		step()

@@ -126,6 +126,7 @@ func (x *exchange) checkBlocks() {
 	}
 	all := func(f facts) bool { return x.facts&f == f }
 	x.reject(all(hasCitableResult|hasPlainResult), "Citations must be either enabled or disabled on all `search_result` blocks.")
+	x.reject(all(hasPlainResult) && x.searchesWeb(), "Citations must be enabled on all `search_result` blocks when the web search tool is used.")
 	x.reject(all(hasCitableDocument|hasPlainDocument), "Citations must be either enabled or disabled on all `document` blocks.")
 	x.reject((all(hasCitableResult) || all(hasCitableDocument)) && x.has("output_config", "format"),
 		"Citations cannot be enabled when output_config.format is set.")

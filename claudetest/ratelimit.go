@@ -8,15 +8,20 @@ import (
 	"strconv"
 	"sync"
 	"time"
+
+	"github.com/shirabe-agent/shirabe/models"
 )
 
 // A RateLimit is a set of buckets that refill continuously, one set for each
-// model. A limit of zero is no limit.
+// model or group of models that share theirs. A limit of zero is no limit.
 type RateLimit struct {
 	RequestsPerMinute int
 	// InputTokensPerMinute counts all of a prompt but what is read from the cache.
 	InputTokensPerMinute  int
 	OutputTokensPerMinute int
+	// WorkspaceTokensPerMinute is a workspace's own limit on input and output
+	// together. Only the anthropic-ratelimit-tokens headers show it.
+	WorkspaceTokensPerMinute int
 	// Burst is how many requests may come at once. Zero means a minute's worth.
 	Burst int
 }
@@ -44,8 +49,8 @@ type limiter struct {
 }
 
 type buckets struct {
-	requests, input, output bucket
-	updated                 time.Time
+	requests, input, output, workspace bucket
+	updated                            time.Time
 }
 
 type bucket struct {
@@ -93,7 +98,7 @@ func (l *limiter) admit(h http.Header, model string, input int, now time.Time) *
 	if elapsed > 0 {
 		set.updated = now
 	}
-	all, needs := []*bucket{&set.requests, &set.input, &set.output}, []int{1, input, 1}
+	all, needs := []*bucket{&set.requests, &set.input, &set.output, &set.workspace}, []int{1, input, 1, input}
 	var slowest *bucket
 	var wait time.Duration
 	for i, b := range all {
@@ -105,11 +110,12 @@ func (l *limiter) admit(h http.Header, model string, input int, now time.Time) *
 	if slowest == nil {
 		set.requests.used++
 		set.input.used += float64(input)
+		set.workspace.used += float64(input)
 	}
 	for _, b := range all {
 		b.describe(h)
 	}
-	if in, out := set.input, set.output; in.perMinute > 0 && out.perMinute > 0 {
+	if in, out := set.input, set.output; in.perMinute > 0 && out.perMinute > 0 && set.workspace.perMinute == 0 {
 		(&bucket{"tokens", in.perMinute + out.perMinute, in.size + out.size, in.step, in.used + out.used}).describe(h)
 	}
 	if slowest == nil {
@@ -123,13 +129,17 @@ func (l *limiter) admit(h http.Header, model string, input int, now time.Time) *
 	}
 }
 
+// limitName names the set of buckets that a model draws on.
+func limitName(m models.Model) string { return cmp.Or(m.RateLimitGroup, m.ID) }
+
 func (l *limiter) bucketsOf(model string) *buckets {
 	if l.byModel[model] == nil {
 		r := l.limit
 		l.byModel[model] = &buckets{
-			requests: bucket{name: "requests", perMinute: r.RequestsPerMinute, size: cmp.Or(r.Burst, r.RequestsPerMinute), step: 1},
-			input:    bucket{name: "input-tokens", perMinute: r.InputTokensPerMinute, size: r.InputTokensPerMinute, step: 1000},
-			output:   bucket{name: "output-tokens", perMinute: r.OutputTokensPerMinute, size: r.OutputTokensPerMinute, step: 1000},
+			requests:  bucket{name: "requests", perMinute: r.RequestsPerMinute, size: cmp.Or(r.Burst, r.RequestsPerMinute), step: 1},
+			input:     bucket{name: "input-tokens", perMinute: r.InputTokensPerMinute, size: r.InputTokensPerMinute, step: 1000},
+			output:    bucket{name: "output-tokens", perMinute: r.OutputTokensPerMinute, size: r.OutputTokensPerMinute, step: 1000},
+			workspace: bucket{name: "tokens", perMinute: r.WorkspaceTokensPerMinute, size: r.WorkspaceTokensPerMinute, step: 1000},
 		}
 	}
 	return l.byModel[model]
@@ -140,5 +150,6 @@ func (l *limiter) produce(model string, output int) {
 	defer l.mu.Unlock()
 	if set := l.byModel[model]; set != nil {
 		set.output.used += float64(output)
+		set.workspace.used += float64(output)
 	}
 }

@@ -86,6 +86,7 @@ func (w *schemaWalker) keyword(key string, v gjson.Result, siblings fields) {
 	case "allOf":
 		w.allOf(v.Array())
 	case "enum", "const":
+		w.reject(siblings["type"].IsArray(), "Invalid schema: Enum value %s does not match declared type '%s'", v.Get("0").Raw, siblings["type"].Raw)
 		for _, item := range v.Array() {
 			w.reject(item.Type == gjson.JSON, "Invalid schema: '%s' supports only scalar values", key)
 		}

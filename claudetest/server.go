@@ -36,6 +36,7 @@ type Server struct {
 
 	mu                 sync.Mutex
 	key                string
+	rules              Rules
 	models             map[string]models.Model
 	window             int
 	compactionFailures []int
@@ -113,10 +114,10 @@ func (s *Server) route(pattern string, serve func(http.ResponseWriter, *http.Req
 func (s *Server) authenticate(h http.Header) *apiError {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.key == "" || h.Get("Authorization") == "Bearer "+s.key || h.Get("x-api-key") == s.key {
-		return nil
+	if s.key != "" && h.Get("Authorization") != "Bearer "+s.key && h.Get("x-api-key") != s.key {
+		return &apiError{status: http.StatusUnauthorized, message: "API key is invalid."}
 	}
-	return &apiError{status: http.StatusUnauthorized, message: "API key is invalid."}
+	return s.rules.checkWorkspace(h)
 }
 
 func (s *Server) locked(f func()) {

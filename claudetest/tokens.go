@@ -2,7 +2,6 @@ package claudetest
 
 import (
 	"bytes"
-	"encoding/base64"
 	"unicode/utf8"
 )
 
@@ -44,8 +43,7 @@ func truncate(text string, tokens int) string {
 }
 
 // pdfTokens counts the page objects that are not compressed, and at least one.
-func pdfTokens(encoded string) int {
-	data, _ := base64.StdEncoding.DecodeString(encoded) // what does not decode has no pages
+func pdfTokens(data []byte) int {
 	data = bytes.ReplaceAll(data, []byte("/Type /"), []byte("/Type/"))
 	pages := bytes.Count(data, []byte("/Type/Page")) - bytes.Count(data, []byte("/Type/Pages"))
 	return max(pages, 1) * PDFPageTokens

@@ -139,5 +139,6 @@ func (x *exchange) checkSchemas() {
 	}
 	x.reject(strictTools > maxStrictTools, "Too many strict tools (%d). The limit is %d.", strictTools, maxStrictTools)
 	x.reject(optional > maxOptional, "Schemas contains too many optional parameters (%d), which would make grammar compilation inefficient (limit: %d).", optional, maxOptional)
+	x.reject(x.rules.MaxOptionalFields > 0 && optional > x.rules.MaxOptionalFields, tooComplex)
 	x.reject(unions > maxUnions, "%s There are too many parameters with union types (%d, limit: %d).", tooComplex, unions, maxUnions)
 }

@@ -71,6 +71,9 @@ type Model struct {
 	CompactOnDemand  bool `json:"compact_on_demand,omitempty"`
 	// MinCacheTokens is the shortest prefix that the API caches.
 	MinCacheTokens int `json:"min_cache_tokens,omitempty"`
+	// RateLimitGroup is the same for models that draw on one set of rate limits.
+	// Empty means that the model has its own.
+	RateLimitGroup string `json:"rate_limit_group,omitempty"`
 
 	Price       Price        `json:"price,omitzero"`
 	LongContext *LongContext `json:"long_context,omitempty"`

@@ -22,7 +22,7 @@ const (
 
 func foundryCloud() cloud {
 	return cloud{
-		name: "foundry", unwrap: unwrapFoundry, lacks: []string{"diagnostics", "models"},
+		name: "foundry", unwrap: unwrapFoundry, lacks: []string{"inline", "diagnostics", "models"},
 		open: func(ctx context.Context, endpoint string) (shirabe.Platform, error) {
 			return foundry.New(ctx, foundry.Config{Endpoint: endpoint + "/anthropic", APIKey: foundryKey})
 		},

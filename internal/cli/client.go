@@ -3,6 +3,7 @@ package cli
 import (
 	"bytes"
 	"context"
+	"os"
 	"slices"
 	"strings"
 
@@ -22,7 +23,7 @@ func (r *recipe) client(ctx context.Context) (*shirabe.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	cfg := shirabe.ClientConfig{Models: table}
+	cfg := shirabe.ClientConfig{Models: table, InferenceGeo: os.Getenv("SHIRABE_INFERENCE_GEO")}
 	switch r.Platform {
 	case "bedrock":
 		cfg.Platform, err = bedrock.FromEnv(ctx)

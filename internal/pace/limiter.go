@@ -29,11 +29,14 @@ const (
 	coldStep  = time.Second
 )
 
-// The three limits that the API keeps for a model.
+// The limits that the API reports for a model.
 const (
 	requests = iota
 	inputTokens
 	outputTokens
+	// allTokens is the tightest limit on input and output together. It is the only
+	// place where a workspace's own limit shows.
+	allTokens
 	limits
 )
 
@@ -41,9 +44,10 @@ var headers = [limits]struct{ limit, remaining string }{
 	{"Anthropic-Ratelimit-Requests-Limit", "Anthropic-Ratelimit-Requests-Remaining"},
 	{"Anthropic-Ratelimit-Input-Tokens-Limit", "Anthropic-Ratelimit-Input-Tokens-Remaining"},
 	{"Anthropic-Ratelimit-Output-Tokens-Limit", "Anthropic-Ratelimit-Output-Tokens-Remaining"},
+	{"Anthropic-Ratelimit-Tokens-Limit", "Anthropic-Ratelimit-Tokens-Remaining"},
 }
 
-// Limiter paces the requests to one model. The zero value is ready to use, and
+// Limiter paces the requests to the models that share a set of limits. The zero value is ready to use, and
 // it runs no goroutine.
 type Limiter struct {
 	mu      sync.Mutex
@@ -113,8 +117,8 @@ func (t *Ticket) Heard(h http.Header, accepted bool) {
 		l.heard = t.number
 		for i, name := range headers {
 			counted := t.cost[i]
-			if i == outputTokens {
-				counted = 0 // output is counted as it is written, after the headers
+			if i == outputTokens || i == allTokens {
+				counted -= t.cost[outputTokens] // Output is counted as it is written, after the headers.
 			}
 			l.buckets[i].learn(h.Get(name.limit), h.Get(name.remaining), t.at, counted, t.taken[i]-t.cost[i]+counted, t.doubt[i])
 		}
@@ -127,7 +131,9 @@ func (t *Ticket) Done(output int) {
 	l.change(func() {
 		t.endProbe()
 		t.markHeard()
-		l.buckets[outputTokens].take(float64(output) - t.cost[outputTokens])
+		unforeseen := float64(output) - t.cost[outputTokens]
+		l.buckets[outputTokens].take(unforeseen)
+		l.buckets[allTokens].take(unforeseen)
 		if output > 0 {
 			l.usualOutput += (float64(output) - l.usualOutput) / 2
 		}
@@ -163,6 +169,7 @@ func (l *Limiter) change(f func()) {
 		for len(l.queues[p]) > 0 {
 			t := l.queues[p][0]
 			t.cost[outputTokens] = l.usualOutput
+			t.cost[allTokens] = t.cost[inputTokens] + l.usualOutput
 			if wait := l.delay(t, now); wait > 0 {
 				l.timer = time.AfterFunc(wait, func() { l.change(func() {}) })
 				return

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -59,6 +60,9 @@ func (n *narrower) node(s gjson.Result, path string, depth int) string {
 	case !union && !slices.ContainsFunc([]string{"type", "enum", "const", "allOf", "$ref", "properties"}, has):
 		return n.fail(path, "may be any value, which the API cannot enforce; give it a type")
 	}
+	// The API refuses a list of types beside the values themselves, which say it all.
+	listsValues := s.Get("type").IsArray() &&
+		(has("enum") && enforceable("enum", s.Get("enum")) || has("const") && enforceable("const", s.Get("const")))
 	var fields, notes []string
 	var description string
 	add := func(key, value string) { fields = append(fields, quote(key)+":"+value) }
@@ -84,7 +88,17 @@ func (n *narrower) node(s gjson.Result, path string, depth int) string {
 			}
 			add(key, v.Raw)
 		case "nullable":
-			n.fail(path, `uses "nullable", which is not JSON Schema; write "type": ["string", "null"]`)
+			n.fail(path, `uses "nullable", which is not JSON Schema; add "null" to its type, and null to its enum if it has one`)
+		case "type":
+			if !listsValues {
+				add(key, v.Raw)
+			}
+		case "enum":
+			if enforceable(key, v) {
+				add(key, valuesOfType(v, s.Get("type")))
+			} else {
+				notes = append(notes, key+": "+v.Raw)
+			}
 		case "additionalProperties", "$schema", "$id", "$comment":
 		default:
 			if enforceable(key, v) {
@@ -95,7 +109,7 @@ func (n *narrower) node(s gjson.Result, path string, depth int) string {
 		}
 		return true
 	})
-	if has("properties") || strings.Contains(s.Get("type").Raw, `"object"`) {
+	if has("properties") || !listsValues && strings.Contains(s.Get("type").Raw, `"object"`) {
 		n.closeObject(s, path)
 		if !has("type") {
 			add("type", `"object"`)
@@ -113,7 +127,7 @@ func (n *narrower) node(s gjson.Result, path string, depth int) string {
 
 func enforceable(keyword string, value gjson.Result) bool {
 	switch keyword {
-	case "type", "required", "title", "default":
+	case "required", "title", "default":
 		return true
 	case "const":
 		return value.Type != gjson.JSON
@@ -125,6 +139,32 @@ func enforceable(keyword string, value gjson.Result) bool {
 		return value.Int() <= 1
 	}
 	return false
+}
+
+// valuesOfType returns an enum without the values that a list of types rules out,
+// so that it means the same without that list.
+func valuesOfType(enum, types gjson.Result) string {
+	if !types.IsArray() {
+		return enum.Raw
+	}
+	var kept []string
+	for _, value := range enum.Array() {
+		var allowed bool
+		switch value.Type {
+		case gjson.Null:
+			allowed = lists(types, "null")
+		case gjson.String:
+			allowed = lists(types, "string")
+		case gjson.Number:
+			allowed = lists(types, "number") || lists(types, "integer") && value.Num == math.Trunc(value.Num)
+		default:
+			allowed = lists(types, "boolean")
+		}
+		if allowed {
+			kept = append(kept, value.Raw)
+		}
+	}
+	return "[" + strings.Join(kept, ",") + "]"
 }
 
 // canCombine reports whether the API takes these as the members of an allOf.

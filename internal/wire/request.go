@@ -49,6 +49,7 @@ type Params struct {
 	Output            OutputConfig    `json:"output_config,omitzero"`
 	ToolChoice        ToolChoice      `json:"tool_choice,omitzero"`
 	Container         string          `json:"container,omitempty"`
+	InferenceGeo      string          `json:"inference_geo,omitempty"`
 	Thread            Thread          `json:"thread,omitzero"`
 	Compaction        json.RawMessage `json:"compaction,omitempty"`
 	ContextManagement json.RawMessage `json:"context_management,omitempty"`

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -26,7 +27,18 @@ import (
 
 // Bedrock counts tokens only for some models, and for no inference profile.
 const lacks = shirabe.FeatureThreads | shirabe.FeatureInlineTools | shirabe.FeatureOnDemandCompaction |
-	shirabe.FeatureCacheDiagnostics | shirabe.FeatureWebSearch | shirabe.FeatureModelsAPI | shirabe.FeatureTokenCounting | shirabe.FeatureBatches
+	shirabe.FeatureCacheDiagnostics | shirabe.FeatureWebSearch | shirabe.FeatureModelsAPI | shirabe.FeatureTokenCounting | shirabe.FeatureBatches |
+	shirabe.FeatureInferenceGeo
+
+// Bedrock's limits on the base64 of an image, and on a request.
+const (
+	maxImageBytes   = 5_000_000
+	maxRequestBytes = 20_000_000
+)
+
+// lacksStructuredOutput lists the models that are known to take no schema on
+// Bedrock. For any other that refuses one, a run finds out from the refusal.
+var lacksStructuredOutput = []string{"claude-fable-5", "claude-fable-5-1", "claude-fable-5-2", "claude-opus-4-7", "claude-opus-4-8"}
 
 // Config says where Bedrock is and how to sign in. The zero value means
 // [FromEnv]; with any field set, the environment has no say.
@@ -56,7 +68,7 @@ func New(ctx context.Context, cfg Config) (shirabe.Platform, error) {
 	if cfg.Credentials != nil {
 		cfg.Credentials = aws.NewCredentialsCache(cfg.Credentials)
 	}
-	return shirabe.Platform{Name: "aws.bedrock", Lacks: lacks, Options: []option.RequestOption{
+	options := []option.RequestOption{
 		option.WithMiddleware(cloud.Errors(cloud.Advice{
 			Denied:   "check the AWS credentials, and that they allow bedrock:InvokeModelWithResponseStream on this model",
 			NotFound: "check that Bedrock offers it from " + cfg.Region + ", or give the id of an inference profile",
@@ -66,7 +78,11 @@ func New(ctx context.Context, cfg Config) (shirabe.Platform, error) {
 		sdk.WithConfig(aws.Config{Region: cfg.Region, BearerAuthTokenProvider: sdk.NewStaticBearerTokenProvider("unused")}),
 		option.WithBaseURL(cmp.Or(cfg.Endpoint, "https://bedrock-runtime."+cfg.Region+".amazonaws.com")),
 		option.WithMiddleware(cfg.authorize),
-	}}, nil
+	}
+	return shirabe.Platform{
+		Name: "aws.bedrock", Options: options, Lacks: lacks, LacksStructuredOutput: slices.Clone(lacksStructuredOutput),
+		MaxImageBytes: maxImageBytes, MaxRequestBytes: maxRequestBytes,
+	}, nil
 }
 
 // FromEnv takes the region and the credentials from where the AWS tools do:
@@ -84,7 +100,7 @@ func FromEnv(ctx context.Context) (shirabe.Platform, error) {
 	}
 	if cfg.APIKey == "" {
 		if _, err := found.Credentials.Retrieve(ctx); err != nil {
-			return shirabe.Platform{}, fmt.Errorf("bedrock: no usable AWS credentials; set AWS_PROFILE, AWS_ACCESS_KEY_ID or AWS_BEARER_TOKEN_BEDROCK, or run `aws sso login`: %w", err)
+			return shirabe.Platform{}, fmt.Errorf("bedrock: no usable AWS credentials; set AWS_PROFILE, AWS_ACCESS_KEY_ID or AWS_BEARER_TOKEN_BEDROCK, or run `aws login` or `aws sso login`: %w", err)
 		}
 		cfg.Credentials = found.Credentials
 	}

@@ -19,7 +19,8 @@ import (
 	"github.com/shirabe-agent/shirabe/platform/internal/cloud"
 )
 
-const lacks = shirabe.FeatureCacheDiagnostics | shirabe.FeatureModelsAPI | shirabe.FeatureBatches
+// Anthropic does not list Foundry for changes of tools in mid-conversation.
+const lacks = shirabe.FeatureInlineTools | shirabe.FeatureCacheDiagnostics | shirabe.FeatureModelsAPI | shirabe.FeatureBatches
 
 // Scope is the Entra ID scope that [Config.Token] needs.
 const Scope = sdk.EntraIDScope

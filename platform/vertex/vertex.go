@@ -26,7 +26,14 @@ import (
 	"github.com/shirabe-agent/shirabe/platform/internal/cloud"
 )
 
-const lacks = shirabe.FeatureThreads | shirabe.FeatureInlineTools | shirabe.FeatureCacheDiagnostics | shirabe.FeatureModelsAPI | shirabe.FeatureBatches
+const lacks = shirabe.FeatureThreads | shirabe.FeatureInlineTools | shirabe.FeatureCacheDiagnostics | shirabe.FeatureModelsAPI | shirabe.FeatureBatches |
+	shirabe.FeatureInferenceGeo
+
+// Vertex AI's limits on the base64 of an image, and on a request.
+const (
+	maxImageBytes   = 5_000_000
+	maxRequestBytes = 30_000_000
+)
 
 // Scope is the OAuth scope that [Config.Tokens] needs.
 const Scope = "https://www.googleapis.com/auth/cloud-platform"
@@ -55,13 +62,18 @@ func New(ctx context.Context, cfg Config) (shirabe.Platform, error) {
 		return shirabe.Platform{}, fmt.Errorf("vertex: %w", err)
 	}
 	cfg.Tokens = oauth2.ReuseTokenSource(nil, cfg.Tokens)
-	return shirabe.Platform{Name: "gcp.vertex_ai", Lacks: lacks, Options: []option.RequestOption{
+	options := []option.RequestOption{
 		option.WithBaseURL(cfg.baseURL()),
 		option.WithMiddleware(cloud.Errors(cloud.Advice{
 			Denied:   "check the Google credentials, and that they have the role aiplatform.user in project " + cfg.Project,
 			NotFound: "check that it is enabled in Model Garden for project " + cfg.Project + " and offered in region " + cfg.Region,
+			Policy: "an administrator can allow the feature in that policy for project " + cfg.Project +
+				"; a search provider, such as Tavily or Brave, needs no web search from Vertex AI",
 		}), cfg.route, cfg.authorize),
-	}}, nil
+	}
+	return shirabe.Platform{
+		Name: "gcp.vertex_ai", Options: options, Lacks: lacks, MaxImageBytes: maxImageBytes, MaxRequestBytes: maxRequestBytes,
+	}, nil
 }
 
 // tokenTimeout limits one exchange with Google's token service.

@@ -20,6 +20,8 @@ type Advice struct {
 	Denied string
 	// NotFound is for a model or an endpoint that does not exist.
 	NotFound string
+	// Policy is for a feature that Google Cloud's organisation policy forbids.
+	Policy string
 }
 
 // maxErrorBytes is as much of an error as is read.
@@ -97,6 +99,8 @@ func (t translator) translate(body []byte, code string, status int) ([]byte, int
 
 	advise := func(advice string) { e.Message = strings.TrimSuffix(e.Message, ".") + "; " + advice }
 	switch {
+	case t.advice.Policy != "" && strings.Contains(e.Message, "allowedPartnerModelFeatures"):
+		advise(t.advice.Policy)
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		advise(t.advice.Denied)
 	case status == http.StatusNotFound:
