@@ -20,7 +20,7 @@ import (
 
 // Format changes whenever the tables or the terms do. Make it part of the
 // file's name, so that no version of a program opens another's index.
-const Format = "1"
+const Format = "2"
 
 // Passages are written in segments, which never change except that a removed
 // passage gets a length of zero. The id of a passage, or of a block of postings,

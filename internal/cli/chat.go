@@ -58,7 +58,7 @@ func (s *session) chat(ctx context.Context) error {
 	if typed && s.opts.json {
 		return usage("chat --json prints once, at the end, so it takes piped messages; see a typed chat with `shirabe show last --json`")
 	}
-	attachments, err := readAttachments(ctx, s.opts.attach, s.opts.Encoding)
+	attachments, err := s.readAttachments(ctx, s.opts.attach, s.opts.Encoding)
 	if err != nil {
 		return err
 	}

@@ -145,7 +145,7 @@ func (j *evalJob) agent(ctx context.Context, setting eval.Setting) (eval.Subject
 	o := j.opts
 	o.Model, o.Effort = setting.Model, setting.Effort
 	s := &session{app: j.app, opts: &o, client: j.client, unattended: true}
-	attachments, err := readAttachments(ctx, o.attach, o.Encoding)
+	attachments, err := s.readAttachments(ctx, o.attach, o.Encoding)
 	if err == nil {
 		err = s.begin(ctx)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/internal/extract"
+	"github.com/shirabe-agent/shirabe/internal/secret"
 	"github.com/shirabe-agent/shirabe/internal/term"
 )
 
@@ -84,7 +85,8 @@ func (a *app) readPiped(ctx context.Context, encoding string) (string, error) {
 		a.log.Print(term.Yellow, "piped input: "+doc.Unread+"; --attach sends a PDF whole")
 		doc.Pages = append(doc.Pages, "(In this file, "+doc.Unread+".)")
 	}
-	return strings.Join(doc.Pages, "\n\n"), err
+	a.warnOfSecrets("piped input", doc.Masked.Count)
+	return secret.WithNote(strings.Join(doc.Pages, "\n\n"), doc.Masked.Count), err
 }
 
 // untilDone gives up on a read that cannot be cancelled, once ctx is done. The

@@ -35,6 +35,7 @@ XLSX, PPTX, CSV, Markdown or plain text. The path - is standard input.`,
 			if doc.Unread != "" {
 				a.log.Print(term.Yellow, term.OneLine(args[0]+": "+doc.Unread))
 			}
+			a.warnOfSecrets(args[0], doc.Masked.Count)
 			// Standard input has no name to tell Markdown from other text by.
 			if plain && (!doc.Verbatim || args[0] == "-" && !doc.Paged) {
 				doc.Pages = slices.Clone(doc.Pages)

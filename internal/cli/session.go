@@ -152,7 +152,7 @@ func (s *session) ask(ctx context.Context, args []string) error {
 	if err := s.opts.checkNoPaths(args); err != nil {
 		return err
 	}
-	attachments, err := readAttachments(ctx, s.opts.attach, s.opts.Encoding)
+	attachments, err := s.readAttachments(ctx, s.opts.attach, s.opts.Encoding)
 	if err != nil {
 		return err
 	}

@@ -36,6 +36,8 @@ const (
 // A Document is what was read from a page or a file.
 type Document struct {
 	document.Document
+	// Masked says what secrets were overwritten. Whoever passes on Pages should say so.
+	Masked Masking
 
 	pdf []byte // the file, kept for Scan if it has scanned pages
 }
@@ -49,6 +51,7 @@ type Options struct {
 	ContentType string   // the Content-Type header
 	URL         *url.URL // the page's address after redirects, for making links absolute
 	Encoding    string   // of text that is not UTF-8 and does not declare its own
+	Public      bool     // anyone can get it, so what looks like a secret is not masked
 }
 
 // Read returns the text of the document in r, of which it reads at most one
@@ -75,6 +78,9 @@ func Read(ctx context.Context, r io.Reader, opts Options) (Document, error) {
 		return Document{}, ErrEmpty
 	}
 	doc.Title = oneLine(strings.ToValidUTF8(doc.Title, ""))
+	if !opts.Public {
+		doc.maskSecrets()
+	}
 	return doc, nil
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/evidence"
 	"github.com/shirabe-agent/shirabe/internal/extract"
+	"github.com/shirabe-agent/shirabe/internal/secret"
 )
 
 const (
@@ -78,7 +79,7 @@ func (f *Folder) read(ctx context.Context, in readInput) (shirabe.ToolResult, er
 	if len(result.Sources) == 0 {
 		result.Text = strings.TrimSpace("This part has no text. " + result.Text)
 	}
-	result.Text = doc.WithScanNote(result.Text)
+	result.Text = doc.WithScanNote(strings.TrimSpace(result.Text + " " + secret.Note(doc.Masked.Count)))
 	return result, nil
 }
 

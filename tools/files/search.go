@@ -10,6 +10,7 @@ import (
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/evidence/index"
+	"github.com/shirabe-agent/shirabe/internal/secret"
 )
 
 const (
@@ -152,6 +153,9 @@ func (f *Folder) searchTool(ctx context.Context, in searchInput) (shirabe.ToolRe
 	}
 	if len(offsets) > 0 {
 		result.Text = "For read_file: " + strings.Join(offsets, ", ") + "."
+	}
+	if slices.ContainsFunc(hits, func(h index.Hit) bool { return strings.Contains(h.Text, secret.Mark) }) {
+		result.Text = strings.TrimSpace(result.Text + " Keys, tokens and passwords are masked.")
 	}
 	for _, skip := range summary.Skipped {
 		unread, partly := strings.CutPrefix(skip.Reason, inPart)

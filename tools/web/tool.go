@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/shirabe-agent/shirabe"
+	"github.com/shirabe-agent/shirabe/internal/secret"
 )
 
 var errUnknownURL = errors.New("only a URL from the user, a search result or a fetched page can be fetched, exactly as it was given; search for the page")
@@ -63,7 +64,7 @@ func (f *Fetcher) fetch(ctx context.Context, in input) (shirabe.ToolResult, erro
 		return attach(fmt.Sprintf("%s#page=%d", doc.url, in.Scan), data), nil
 	}
 	result, err := excerpt(doc, strings.TrimSpace(in.Query), in.Offset)
-	result.Text = doc.WithScanNote(result.Text)
+	result.Text = doc.WithScanNote(strings.TrimSpace(result.Text + " " + secret.Note(doc.Masked.Count)))
 	return result, err
 }
 

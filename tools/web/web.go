@@ -147,7 +147,9 @@ func (f *Fetcher) visit(ctx context.Context, u *url.URL) (visit, error) {
 	if err != nil || r.next != nil {
 		return visit{next: r.next}, err
 	}
-	doc, err := extract.Read(ctx, bytes.NewReader(r.body), extract.Options{ContentType: r.contentType, URL: u, Encoding: f.encoding})
+	// An allowed host can be a private one, whose files are as secret as those on a disk.
+	options := extract.Options{ContentType: r.contentType, URL: u, Encoding: f.encoding, Public: !f.guard.allows(u)}
+	doc, err := extract.Read(ctx, bytes.NewReader(r.body), options)
 	doc.Title = fmt.Sprintf("%.*s", maxTitleRunes, doc.Title)
 	return visit{doc: doc}, err
 }
