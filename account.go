@@ -33,16 +33,13 @@ func NewAccount(j Journal, agent, owner, task string) *Account {
 
 // Add counts one request. It has the form of [Hooks.AfterRequest].
 func (a *Account) Add(ctx context.Context, _ Request, s Spend, _ error) {
-	if s.Cost == 0 && s.Usage == (Usage{}) {
+	if s.isEmpty() {
 		return
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	sum := a.byModel[s.Model]
-	a.byModel[s.Model] = Spend{
-		Model: s.Model, Usage: sum.Usage.Add(s.Usage), Cost: sum.Cost + s.Cost, Saved: sum.Saved + s.Saved,
-		Estimated: sum.Estimated || s.Estimated, Requests: sum.Requests + 1,
-	}
+	s.Requests = 1
+	a.byModel[s.Model] = s.Add(a.byModel[s.Model])
 	if time.Since(a.stored) >= accountInterval {
 		a.store(ctx)
 	}

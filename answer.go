@@ -56,6 +56,9 @@ func (r *run) fitResult(ctx context.Context, f *answered, result ToolResult, lim
 		if !covered && r.holdFor(ctx, price, !small) != nil || price <= r.purse.held || small {
 			return
 		}
+		if r.affordsOnceCounted(ctx, f) {
+			return
+		}
 		advice = "The spending cap leaves no room for more."
 		limit = min(limit, len(f.blocks)) / 2
 		if len(media.blocks) > 0 {
@@ -65,6 +68,15 @@ func (r *run) fitResult(ctx context.Context, f *answered, result ToolResult, lim
 			return
 		}
 	}
+}
+
+// affordsOnceCounted asks the API for the size of a result, and of those before
+// it, and reports whether the money on hand then pays for it.
+func (r *run) affordsOnceCounted(ctx context.Context, f *answered) bool {
+	r.measure(ctx)
+	tokens := r.countAtMost(ctx, len(f.blocks)+f.Surplus, f.blocks)
+	f.Surplus = tokens - len(f.blocks)
+	return r.wrapUpPrice(tokens) <= r.purse.held
 }
 
 // smallResult is the size in bytes of a result that is never cut for money, nor

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -173,6 +174,8 @@ func (r *run) reserveBatch(ctx context.Context, b *Batch, tasks []BatchTask) (*b
 
 	req := r.turnRequest(r.maxTokens())
 	req.Params.Stream = false
+	req.Params.Resumption = wire.Resumption{}
+	req.Betas = slices.DeleteFunc(req.Betas, func(beta string) bool { return beta == resumptionBeta })
 	items := &batchItems{betas: req.Betas}
 	for _, t := range tasks {
 		content := contentOf(t)

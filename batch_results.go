@@ -223,7 +223,7 @@ func (r *run) batchResult(ctx context.Context, b *Batch, line gjson.Result) Batc
 	reply, err := r.batchReply(line.Get("result"))
 	reply.Usage.Tier = "batch"
 	x := exchange{request: &wire.Request{Params: wire.Params{MaxTokens: info.MaxTokens}}, reply: reply, sent: time.Now()}
-	x.settlement = r.bill(reply, err, new(requested))
+	x.settlement = r.bill(reply, err)
 	r.observeRequest(ctx, info, x, err)
 	res.Spend, res.Err = x.Spend, err
 	if err != nil {

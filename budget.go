@@ -58,9 +58,8 @@ func BudgetOn(l Ledger) *Budget {
 // Sub returns a budget of so many dollars whose spending also counts against b.
 func (b *Budget) Sub(dollars float64) *Budget { return NewBudget(dollars).within(b) }
 
-// Spent returns what has counted against b: its bills, and the whole
-// reservation of any request whose bill never came. It is zero for a budget from
-// [BudgetOn], whose ledger knows.
+// Spent returns what has counted against b: its bills, and what is
+// [Spend.Unconfirmed]. It is zero for a budget from [BudgetOn], whose ledger knows.
 func (b *Budget) Spent() float64 {
 	l, ok := b.ledgers[0].(*memoryLedger)
 	if !ok {

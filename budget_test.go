@@ -147,7 +147,7 @@ func TestTheCapHolds(t *testing.T) {
 			if !current.faults {
 				leastShare = min(leastShare, bill/limit)
 			}
-			// A cut stream counts in full, but is billed only as far as it came.
+			// A cut stream counts for more than it is billed.
 			if bill < 0.7*limit && !current.faults || charged < 0.7*limit {
 				t.Errorf("seed %d: billed $%v and charged $%v of $%v", seed, bill, charged, limit)
 			}
@@ -245,15 +245,6 @@ func TestRunsWaitForMoneyThatIsOnlyReserved(t *testing.T) {
 		})
 	}
 	wg.Wait()
-}
-
-func TestLostAttemptCountsInFull(t *testing.T) {
-	budget := shirabe.NewBudget(5)
-	srv := serve(t, ct.Say("Some text").Cut(), ct.Fail(529), ct.Say("Done."))
-	res := ran(newAgent(t, srv, shirabe.Config{Budget: budget, MaxTokens: 10_000}).Run(t.Context(), "Go.")).done(t, "Done.")
-	if budget.Spent() < 0.11 || budget.Spent() > 0.12 || res.Cost > 0.001 {
-		t.Errorf("$%v counted against the cap, and the cost is $%v", budget.Spent(), res.Cost)
-	}
 }
 
 // withinReservations fails the test if a request costs more than was reserved.

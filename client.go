@@ -94,18 +94,21 @@ const (
 	FeatureStructuredOutput
 	// FeatureInferenceGeo is [ClientConfig.InferenceGeo].
 	FeatureInferenceGeo
+	// FeatureResumption continues a reply that was cut in a thought or a tool call.
+	FeatureResumption
 )
 
 // Client is what runs share: connections, the pace of requests, knowledge of
 // what is cached, and the model table. It is safe for concurrent use.
 type Client struct {
-	cfg       ClientConfig
-	sdk       sdk.Client
-	keyless   bool // no credential was found, and one is needed
-	telemetry *telemetry
-	gate      pace.Gate
-	refused   refusedSchemas
-	reached   atomic.Bool // the API has answered at least once
+	cfg               ClientConfig
+	sdk               sdk.Client
+	keyless           bool // no credential was found, and one is needed
+	telemetry         *telemetry
+	gate              pace.Gate
+	refused           refusedSchemas
+	reached           atomic.Bool // the API has answered at least once
+	refusesResumption atomic.Bool
 	// keepAliveEvery is set by tests, which cannot wait four minutes.
 	keepAliveEvery time.Duration
 

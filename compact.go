@@ -81,6 +81,7 @@ func (r *run) compact(ctx context.Context) error {
 		quote: quote{
 			least: min(most, leastSummaryTokens), fair: min(most, leastSummaryTokens), most: most, share: 1,
 			price:    func(tokens int) float64 { return r.callPrice(h.bound()+2000, tokens) }, // with the API's own instructions
+			input:    func() int { return h.bound() + 2000 },
 			holdBack: func(int) float64 { return r.wrapUpPrice(0) },
 		},
 		build: func(maxTokens int) *wire.Request {
@@ -96,7 +97,11 @@ func (r *run) compact(ctx context.Context) error {
 		if i := slices.IndexFunc(x.reply.Blocks, wire.Block.Summarises); i >= 0 {
 			r.thread, r.compactAbove = "", 0
 			defer r.emit(x.Spend)
-			return r.commit(ctx, &compacted{content: content{wire.Join(x.reply.Blocks[i : i+1])}, settlement: x.settlement, Parts: h.cut.parts})
+			facts := []fact{&compacted{content: content{wire.Join(x.reply.Blocks[i : i+1])}, settlement: x.settlement, Parts: h.cut.parts}}
+			if h.canDropCitations(h.cut.parts) {
+				facts = append(facts, &withdrawn{What: allCitations, Why: "the summary has replaced their sources"})
+			}
+			return r.commit(ctx, facts...)
 		}
 		err = fmt.Errorf("the compaction stopped with %s and no summary", x.reply.Stop)
 		err = cmp.Or(r.storeSpent(ctx, &spent{settlement: x.settlement, Kind: StepFailed, Error: err.Error()}), err)

@@ -52,15 +52,35 @@ type ToolEnd struct{ ToolCall }
 type Spend struct {
 	Model string `json:"model"`
 	Usage Usage  `json:"usage,omitzero"`
-	// Cost is in dollars. Saved is what caching took off it, and is negative
-	// when a request wrote more than it read.
-	Cost  float64 `json:"cost_usd,omitempty"`
+	// Cost is what was billed, in dollars.
+	Cost float64 `json:"cost_usd,omitempty"`
+	// Unconfirmed is the most that a request which broke off may have cost on
+	// top of that. Caps and budgets count both.
+	Unconfirmed float64 `json:"unconfirmed_usd,omitempty"`
+	// Saved is what caching took off the cost. It is negative when a request
+	// wrote more to the cache than it read.
 	Saved float64 `json:"saved_usd,omitempty"`
 	// Estimated is set when the model's price or the final usage is not known.
 	Estimated bool `json:"estimated,omitempty"`
 	// Requests is set when this is the sum of several, in an [Account].
 	Requests int `json:"requests,omitempty"`
 }
+
+// Add returns the sum of two bills, with the model of s.
+func (s Spend) Add(other Spend) Spend {
+	s.Usage = s.Usage.Add(other.Usage)
+	s.Cost += other.Cost
+	s.Unconfirmed += other.Unconfirmed
+	s.Saved += other.Saved
+	s.Estimated = s.Estimated || other.Estimated
+	s.Requests += other.Requests
+	return s
+}
+
+// charged is what counts against a cap.
+func (s Spend) charged() float64 { return s.Cost + s.Unconfirmed }
+
+func (s Spend) isEmpty() bool { return s.charged() == 0 && s.Usage == Usage{} }
 
 // Notice tells of something that the loop did on its own, such as wrapping up,
 // compacting, repairing or changing model. Text is a line for people.

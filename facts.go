@@ -44,8 +44,10 @@ type changed struct {
 	Limits   Limits          `json:"limits"`
 	Data     json.RawMessage `json:"data,omitempty"`
 	// InMessage has a new effort sent as a message, which spares the cache.
-	InMessage bool   `json:"in_message,omitempty"`
-	Why       string `json:"why,omitempty"`
+	InMessage bool `json:"in_message,omitempty"`
+	// FellBack is set when the model until now refused or was overloaded.
+	FellBack bool   `json:"fell_back,omitempty"`
+	Why      string `json:"why,omitempty"`
 }
 
 // instructed appends instructions or a change of tools.
@@ -88,14 +90,22 @@ const (
 // process died meanwhile.
 type requested struct {
 	Reserved float64 `json:"reserved_usd"`
-	// Estimate is the likely cost of its input.
-	Estimate float64 `json:"estimate_usd"`
+	// If the request is lost, it has cost at most Opening, and PerSecond for as
+	// long as it was open. Where PerSecond is zero, it may have cost all of Reserved.
+	Opening   float64 `json:"opening_usd,omitempty"`
+	PerSecond float64 `json:"per_second_usd,omitempty"`
+}
+
+// measured has the API's count of what was added since the last reply, in place
+// of the bound by its size.
+type measured struct {
+	Tokens int `json:"tokens"`
 }
 
 // settlement is the part of a fact that settles a request.
 type settlement struct {
 	Spend Spend `json:"spend"`
-	// Unaccounted is what counts against the cap beyond Spend.Cost.
+	// Unaccounted is where format 2 stored Spend.Unconfirmed. Decoding moves it there.
 	Unaccounted float64 `json:"unaccounted_usd,omitempty"`
 }
 
@@ -116,12 +126,14 @@ type replied struct {
 	Final bool   `json:"final,omitempty"`
 	End   *ended `json:"end,omitempty"`
 	// Prompt and Output are the tokens of the last call that read the context.
-	Prompt    int               `json:"prompt"`
-	Output    int               `json:"output"`
-	Looped    bool              `json:"looped,omitempty"` // Prompt sums several calls
-	BadInputs map[string]string `json:"bad_inputs,omitempty"`
-	Container string            `json:"container,omitempty"`
-	CacheMiss *CacheMiss        `json:"cache_miss,omitempty"`
+	Prompt int `json:"prompt"`
+	Output int `json:"output"`
+	// EarlierThought is the tokens of thinking in requests that this one continued.
+	EarlierThought int               `json:"earlier_thought,omitempty"`
+	Looped         bool              `json:"looped,omitempty"` // Prompt sums several calls
+	BadInputs      map[string]string `json:"bad_inputs,omitempty"`
+	Container      string            `json:"container,omitempty"`
+	CacheMiss      *CacheMiss        `json:"cache_miss,omitempty"`
 }
 
 // compacted puts the API's summary in place of the start of the history.
@@ -149,10 +161,11 @@ type withdrawn struct {
 type withdrawal string
 
 const (
-	allThinking  withdrawal = "thinking" // every thinking block so far
-	newResults   withdrawal = "results"  // the content of results that Claude has not seen
-	lastMessage  withdrawal = "message"  // the messages that got no reply
-	openSearches withdrawal = "searches" // server-side calls that have no result
+	allThinking  withdrawal = "thinking"  // every thinking block so far
+	newResults   withdrawal = "results"   // the content of results that Claude has not seen
+	lastMessage  withdrawal = "message"   // the messages that got no reply
+	allCitations withdrawal = "citations" // those of every reply so far; the text stays
+	openSearches withdrawal = "searches"  // server-side calls that have no result
 )
 
 // held makes a call wait for a decision.
@@ -222,6 +235,7 @@ func (*changed) kind() string    { return "changed" }
 func (*instructed) kind() string { return "instructed" }
 func (*said) kind() string       { return "said" }
 func (*requested) kind() string  { return "requested" }
+func (*measured) kind() string   { return "measured" }
 func (*replied) kind() string    { return "replied" }
 func (*compacted) kind() string  { return "compacted" }
 func (*spent) kind() string      { return "spent" }
@@ -236,7 +250,7 @@ func (*ended) kind() string      { return "ended" }
 func newFact(kind string) fact {
 	for _, create := range []func() fact{
 		blank[requested], blank[replied], blank[answered], blank[started], blank[changed], blank[instructed], blank[said], blank[compacted],
-		blank[spent], blank[withdrawn], blank[held], blank[decided], blank[intended], blank[judged], blank[ended],
+		blank[spent], blank[withdrawn], blank[held], blank[decided], blank[intended], blank[judged], blank[ended], blank[measured],
 	} {
 		if f := create(); f.kind() == kind {
 			return f
@@ -271,6 +285,11 @@ func decode(e Entry) (fact, error) {
 	}
 	if b, ok := f.(withBody); ok {
 		*b.body() = e.Body
+	}
+	if s, ok := f.(settling); ok {
+		bill := s.settled()
+		bill.Spend.Unconfirmed += bill.Unaccounted
+		bill.Unaccounted = 0
 	}
 	return f, nil
 }

@@ -24,6 +24,10 @@ type history struct {
 	// counted is the API's count of tokens up to the last reply, and fresh a
 	// bound on those added since: no token is shorter than a byte.
 	counted, fresh int
+	// unmeasured is the part of fresh that the API could be asked to count, and
+	// measured what it has counted in this way.
+	unmeasured []addition
+	measured   int
 	// thought is the tokens of thinking in parts, which a model may not count.
 	thought int
 	// looped is set when counted sums the calls of a server-side loop.
@@ -50,16 +54,43 @@ const (
 )
 
 // bound is the most tokens that the next request can have.
-func (h *history) bound() int { return h.counted + h.fresh }
+func (h *history) bound() int { return h.counted + h.measured + h.fresh }
 
 // estimate is how many it probably has.
-func (h *history) estimate() int { return h.counted + h.fresh/3 }
+func (h *history) estimate() int { return h.counted + h.measured + h.fresh/3 }
+
+// addition is blocks that came after the last reply, and their share of fresh.
+type addition struct {
+	blocks string
+	tokens int
+}
+
+// worthMeasuring is the size in bytes below which a count would save too little.
+const worthMeasuring = 1024
+
+// count adds blocks to the bound.
+func (h *history) count(blocks string, surplus int) {
+	tokens := len(blocks) + surplus
+	h.fresh += tokens
+	if tokens >= worthMeasuring {
+		h.unmeasured = append(h.unmeasured, addition{blocks, tokens})
+	}
+}
+
+// measure replaces the bound on the unmeasured blocks with a count of them.
+func (h *history) measure(tokens int) {
+	for _, added := range h.unmeasured {
+		h.fresh -= added.tokens
+	}
+	h.measured += tokens
+	h.unmeasured = nil
+}
 
 func (h *history) blocked() bool { return h.open > 0 || len(h.serverCalls) > 0 }
 
 // say adds a part that is not a reply or a result.
 func (h *history) say(role wire.Role, content string, surplus int) {
-	h.fresh += len(content) + surplus
+	h.count(content, surplus)
 	p := wire.Part{Role: role, Content: content}
 	if role == wire.System {
 		h.floating = append(h.floating, p)
@@ -117,12 +148,13 @@ func (h *history) reply(f *replied, blocks []wire.Block, content string) {
 		h.replace(len(h.parts), nil, thresholdSummary)
 		blocks, content, h.thought = blocks[i:], wire.Join(blocks[i:]), 0
 	}
-	h.thought += f.Spend.Usage.ThinkingTokens
+	h.thought += f.Spend.Usage.ThinkingTokens + f.EarlierThought
 	h.parts = append(h.parts, wire.Part{Role: wire.Assistant, Content: content})
 	h.replied = len(h.parts)
 
 	// A reply is replayed at about what it cost, plus the framing of its blocks.
 	h.counted, h.fresh, h.looped = f.Prompt+f.Output, 16*len(blocks), f.Looped
+	h.unmeasured, h.measured = nil, 0
 	for _, p := range slices.Concat(h.deferred, h.floating) {
 		h.fresh += len(p.Content)
 	}
@@ -165,6 +197,7 @@ func (h *history) unanswered() bool {
 func (h *history) withdrawMessage() {
 	h.parts = slices.Clip(h.parts[:h.message.parts])
 	h.fresh = max(0, h.message.tokens-h.counted)
+	h.unmeasured, h.measured = nil, 0
 	for _, p := range h.floating {
 		h.fresh += len(p.Content)
 	}
@@ -176,7 +209,7 @@ func (h *history) withdrawServerCalls() {
 	h.parts = slices.Clone(h.parts)
 	last := &h.parts[h.replied-1]
 	blocks := slices.DeleteFunc(wire.Split(last.Content), func(b wire.Block) bool { return slices.Contains(h.serverCalls, b.ServerCall()) })
-	blocks = wire.Without(blocks, wire.Unreplayable(blocks, "tool_use"))
+	blocks = wire.Replayable(blocks, "tool_use")
 	if len(blocks) == 0 {
 		blocks = []wire.Block{wire.Text("[Interrupted.]")}
 	}
@@ -191,6 +224,40 @@ func (h *history) withdrawThinking() {
 			// No reply ends in thinking, so none is left empty.
 			h.parts[i].Content = wire.Join(slices.DeleteFunc(wire.Split(p.Content), wire.Block.Thinks))
 		}
+	}
+}
+
+// replyBlocks returns the blocks of the replies, from the part at index from on.
+func (h *history) replyBlocks(from int) (blocks []wire.Block) {
+	for _, p := range h.parts[from:] {
+		if p.Role == wire.Assistant {
+			blocks = append(blocks, wire.Split(p.Content)...)
+		}
+	}
+	return blocks
+}
+
+// canDropCitations reports whether the parts from an index on have citations, and
+// no thinking after them whose signature would cover them.
+func (h *history) canDropCitations(from int) bool {
+	blocks := h.replyBlocks(from)
+	first := slices.IndexFunc(blocks, wire.Block.Cites)
+	return first >= 0 && !slices.ContainsFunc(blocks[first:], wire.Block.Thinks)
+}
+
+func (h *history) withdrawCitations() {
+	h.parts = slices.Clone(h.parts)
+	for i, p := range h.parts {
+		if p.Role != wire.Assistant {
+			continue
+		}
+		blocks := wire.Split(p.Content)
+		for j, b := range blocks {
+			if b.Cites() {
+				blocks[j] = wire.Text(b.Get("text").Str)
+			}
+		}
+		h.parts[i].Content = wire.Join(blocks)
 	}
 }
 

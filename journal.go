@@ -85,8 +85,10 @@ type RunInfo struct {
 	Status Status `json:"status"`
 	Reason string `json:"reason,omitempty"`
 	Turns  int    `json:"turns"`
-	// Cost is in dollars. In a [Commit] it leaves out sub-agents.
-	Cost    float64   `json:"cost_usd"`
-	Created time.Time `json:"created"`
-	Updated time.Time `json:"updated"`
+	// Cost and Unconfirmed are as in [Spend]. In a [Commit] they leave out
+	// sub-agents.
+	Cost        float64   `json:"cost_usd"`
+	Unconfirmed float64   `json:"unconfirmed_usd,omitempty"`
+	Created     time.Time `json:"created"`
+	Updated     time.Time `json:"updated"`
 }

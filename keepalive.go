@@ -47,11 +47,13 @@ func (r *run) keepAliveDue() <-chan time.Time {
 func (r *run) keepAlive(ctx context.Context) error {
 	req, held := *r.warm.request, r.purse.held
 	req.Params.MaxTokens, req.Params.Stream, req.Params.Diagnostics = 0, false, nil
+	req.Params.Resumption = wire.Resumption{}
 	x, err := r.send(ctx, order{
 		kind: StepKeepAlive,
 		quote: quote{
 			share:    1,
 			price:    func(int) float64 { return r.callPrice(r.state.history.bound(), 0) },
+			input:    r.state.history.bound,
 			holdBack: func(int) float64 { return held },
 		},
 		build: func(int) *wire.Request { return &req },

@@ -36,6 +36,21 @@ func (l *listener) Thinking(delta string) {
 	}
 }
 
+// repeat shows again the blocks that a resumed reply already has.
+func (l *listener) repeat(written []wire.Block) {
+	for _, b := range written {
+		switch b.Type {
+		case wire.TypeText:
+			l.Text(b.Get("text").Str)
+		case wire.TypeThinking:
+			l.Thinking("")
+			l.Thinking(b.Get("thinking").Str)
+		default:
+			l.Block(b)
+		}
+	}
+}
+
 func (l *listener) Block(b wire.Block) {
 	switch r := l.run; {
 	case !l.live:

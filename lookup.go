@@ -67,14 +67,14 @@ func withCapabilities(m models.Model, info gjson.Result) models.Model {
 	return m
 }
 
-// countTokens asks the API for the size of one block.
-func (c *Client) countTokens(ctx context.Context, model string, b wire.Block) (int, error) {
+// countTokens asks the API for the size of blocks.
+func (c *Client) countTokens(ctx context.Context, model string, blocks ...wire.Block) (int, error) {
 	if !c.has(FeatureTokenCounting) {
 		return 0, errors.ErrUnsupported
 	}
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
-	request := `{"model":` + wire.Quote(model) + `,"messages":[{"role":"user","content":[` + b.JSON + `]}]}`
+	request := `{"model":` + wire.Quote(model) + `,"messages":[{"role":"user","content":` + wire.Join(blocks) + `}]}`
 	var body []byte
 	if err := c.sdk.Post(ctx, "v1/messages/count_tokens", []byte(request), &body); err != nil {
 		return 0, err

@@ -85,7 +85,6 @@ func TestStopReasons(t *testing.T) {
 		{name: "schema failure twice", replies: []ct.Reply{think(write).StopWith("schema_enforcement_failed"), think().StopWith("schema_enforcement_failed")}, status: shirabe.StatusFailed},
 		{name: "server timeout", replies: []ct.Reply{ct.Say("Slo").StopWith("server_timeout"), ct.Say("Fine.")}, text: "Fine."},
 		{name: "unknown", replies: []ct.Reply{think(ct.Text("Odd"), write).StopWith("novel")}, status: shirabe.StatusFailed, text: "Odd"},
-		{name: "a call under end_turn", replies: []ct.Reply{think(ct.Text("Bye."), write).StopWith("end_turn")}, text: "Bye."},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			srv := serve(t, append(tt.replies, think(ct.Text("Still valid.")))...)

@@ -92,15 +92,25 @@ func (r *run) begin(ctx context.Context, in input) error {
 	}
 	message := r.message(ctx, in)
 	r.state.add(message, time.Time{})
+	opening := []fact{start, message}
+	if r.turnQuote().need().least > min(start.Limits.MaxCost, in.funds()) {
+		if count := r.measurement(ctx); count != nil {
+			r.state.add(count, time.Time{})
+			opening = append(opening, count)
+		}
+	}
 	if need := r.turnQuote().need().least; need > start.Limits.MaxCost {
 		if r.depth > 0 { // its parent has begun, so this is a limit and not a mistake
 			return fmt.Errorf("%w: a sub-agent's first request needs $%g", ErrMaxCost, roundUp(need))
 		}
 		return invalid("the cap of $%g is too small for one request on %s; it needs at least $%g", start.Limits.MaxCost, r.model.ID, roundUp(need))
 	}
+	if err := r.checkFunds(in); err != nil {
+		return err
+	}
 
 	r.folded = unread(c.id, r.team.reach)
-	if err := r.commit(ctx, in.thenQueued(start, message)...); err != nil {
+	if err := r.commit(ctx, in.thenQueued(opening...)...); err != nil {
 		return err
 	}
 	c.mu.Lock()
@@ -170,7 +180,25 @@ func (r *run) reopen(ctx context.Context, in input) (settled bool, err error) {
 	if err := r.admit(in.attachments); err != nil {
 		return false, err
 	}
-	return false, r.commit(ctx, in.thenQueued(r.message(ctx, in))...)
+	r.stage(r.message(ctx, in))
+	if r.checkFunds(in) != nil {
+		r.measure(ctx)
+	}
+	if err := r.checkFunds(in); err != nil {
+		return false, err
+	}
+	return false, r.commit(ctx, in.thenQueued()...)
+}
+
+// checkFunds refuses a message whose first request needs more than [WithFunds] gave.
+func (r *run) checkFunds(in input) error {
+	if in.fundsLeft == nil {
+		return nil
+	}
+	if need := r.turnQuote().need().least; need > in.funds() {
+		return fmt.Errorf("%w: the first request needs $%g", ErrMaxCost, roundUp(need))
+	}
+	return nil
 }
 
 // needsResumeNote reports whether Claude must be told that the run goes on.

@@ -3,6 +3,7 @@ package shirabe
 import (
 	"cmp"
 	"encoding/json"
+	"math"
 	"strings"
 
 	"github.com/shirabe-agent/shirabe/internal/wire"
@@ -24,6 +25,7 @@ type input struct {
 	data        json.RawMessage
 	limits      Limits
 	budget      *Budget
+	fundsLeft   *float64
 	interactive bool
 	err         error
 }
@@ -86,6 +88,18 @@ func WithLimits(l Limits) RunOption { return func(in *input) { in.limits = l.or(
 // WithBudget has the work draw on b, as well as on [Config.Budget] and the
 // run's own cap.
 func WithBudget(b *Budget) RunOption { return func(in *input) { in.budget = b } }
+
+// WithFunds says how many dollars are left in the account that will pay. A
+// message whose first request needs more is refused with [ErrMaxCost], and is not
+// stored. It sets no money aside; [WithBudget] does that.
+func WithFunds(dollars float64) RunOption { return func(in *input) { in.fundsLeft = &dollars } }
+
+func (in *input) funds() float64 {
+	if in.fundsLeft == nil {
+		return math.Inf(1)
+	}
+	return *in.fundsLeft
+}
 
 // Interactive says that a person is waiting, so that the requests go ahead of
 // others under a rate limit.

@@ -86,6 +86,10 @@ type quote struct {
 	price, holdBack func(tokens int) float64
 	// share is the part of the money on hand to use, beyond what fair takes.
 	share float64
+	// input bounds the tokens that the request reads, and searches the
+	// server-side searches that it can make.
+	input    func() int
+	searches int
 }
 
 func (q quote) total(tokens int) float64 { return q.price(tokens) + q.holdBack(tokens) }
@@ -106,7 +110,10 @@ func (q quote) fit(held float64) int {
 }
 
 // turnQuote prices the next turn.
-func (r *run) turnQuote() quote {
+func (r *run) turnQuote() quote { return r.quoteAfter(0) }
+
+// quoteAfter prices a turn whose reply already has so many tokens.
+func (r *run) quoteAfter(written int) quote {
 	s, most := r.state, r.maxTokens()
 	q := quote{least: min(most, leastTokens), fair: min(most, fairTokens), most: most, share: 1}
 	uses := searches(s.told.tools)
@@ -115,7 +122,9 @@ func (r *run) turnQuote() quote {
 		q.least, q.fair, q.share = min(most, leastWrapUpTokens), r.wrapUpTokens(), 0.5
 		uses = len(s.history.serverCalls)
 	}
-	q.price = func(tokens int) float64 { return r.requestPrice(s.history.bound(), tokens, uses) }
-	q.holdBack = func(tokens int) float64 { return r.wrapUpPrice(tokens + uses*searchTokens) }
+	q.searches = uses
+	q.input = func() int { return s.history.bound() + written }
+	q.price = func(tokens int) float64 { return r.requestPrice(q.input(), tokens, uses) }
+	q.holdBack = func(tokens int) float64 { return r.wrapUpPrice(written + tokens + uses*searchTokens) }
 	return q
 }

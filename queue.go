@@ -10,11 +10,30 @@ import (
 // it. A queued run is carried on like any other, by Resume.
 
 // ErrHandOver leaves a run [StatusQueued] and not cancelled, when it is the
-// cause of the cancellation of its context. A side effect that has begun gets
-// ten seconds to finish first.
+// cause of the cancellation of its context. A request or a side effect that has
+// begun gets ten seconds to finish first.
 var ErrHandOver = errors.New("shirabe: the run was handed over")
 
 const handOverGrace = 10 * time.Second
+
+// HandOverWithin is [ErrHandOver] with another time to finish in.
+func HandOverWithin(grace time.Duration) error { return handOverError(grace) }
+
+type handOverError time.Duration
+
+func (handOverError) Error() string { return ErrHandOver.Error() }
+func (handOverError) Unwrap() error { return ErrHandOver }
+
+// graceOf returns the time that the cause of a cancellation leaves to finish in.
+func graceOf(cause error) time.Duration {
+	if grace, ok := errors.AsType[handOverError](cause); ok {
+		return time.Duration(grace)
+	}
+	if errors.Is(cause, ErrHandOver) {
+		return handOverGrace
+	}
+	return 0
+}
 
 // Submit checks and stores a message, and leaves the run [StatusQueued]. It
 // returns [ErrBusy] while an earlier message is queued or being worked on.
@@ -41,11 +60,17 @@ func jobContext(run context.Context, writes bool) (context.Context, context.Canc
 	if !writes {
 		return context.WithCancel(run)
 	}
+	return outlastHandOver(run)
+}
+
+// outlastHandOver returns a context that ends with run, or after the grace if run
+// is handed over.
+func outlastHandOver(run context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancelCause(context.WithoutCancel(run))
 	stop := context.AfterFunc(run, func() {
-		if errors.Is(context.Cause(run), ErrHandOver) {
+		if grace := graceOf(context.Cause(run)); grace > 0 {
 			select {
-			case <-time.After(handOverGrace):
+			case <-time.After(grace):
 			case <-ctx.Done():
 			}
 		}

@@ -154,7 +154,9 @@ func (r *report) step(s Step) {
 }
 
 func (r *report) spend(s Spend) {
-	r.Usage, r.Cost, r.Saved, r.Estimated = r.Usage.Add(s.Usage), r.Cost+s.Cost, r.Saved+s.Saved, r.Estimated || s.Estimated
+	sum := r.Spend().Add(s)
+	r.Usage, r.Cost, r.Unconfirmed = sum.Usage, sum.Cost, sum.Unconfirmed
+	r.Saved, r.Estimated = sum.Saved, sum.Estimated
 }
 
 func (r *report) add(f fact) {
@@ -187,7 +189,7 @@ func (r *report) add(f fact) {
 			r.Output = json.RawMessage(cmp.Or(f.Respelled, r.state.lastText))
 		}
 	case *ended:
-		r.Millis, r.starved = r.Millis+f.Millis, f.Starved
+		r.Millis += f.Millis
 	}
 }
 
@@ -293,9 +295,8 @@ func (r *report) finish() {
 	info := s.info()
 	r.Status, r.Reason, r.Turns, r.Limits, r.Data = info.Status, info.Reason, info.Turns, s.limits, slices.Clone(s.data)
 	r.Agent, r.Model, r.Owner, r.Created = info.Agent, info.Model, info.Owner, info.Created
-	if s.inFlight != nil {
-		r.spend(s.inFlight.lost(info.Model).Spend)
-	}
+	r.OutOfBudget = s.end != nil && s.end.Starved
+	r.Estimated = r.Estimated || s.inFlight != nil
 	if len(r.lost.text) > 0 && !r.hasAnswer && !r.joining && (r.Status == StatusLimit || r.Status == StatusCanceled) {
 		r.show(r.lost)
 	}
@@ -309,7 +310,7 @@ func (r *report) finish() {
 func (r *report) addSubRun(sub *Result) {
 	r.SubRuns = append(r.SubRuns, sub)
 	r.Sources = append(r.Sources, sub.Sources...)
-	r.spend(Spend{Usage: sub.Usage, Cost: sub.Cost, Saved: sub.Saved, Estimated: sub.Estimated})
+	r.spend(sub.Spend())
 	if r.state.awaits(sub.ID) {
 		r.Pending = append(r.Pending, sub.Pending...)
 	}

@@ -62,6 +62,9 @@ func (r *run) request(parts []wire.Part, maxTokens int) *wire.Request {
 	if lastOf(req.History, wire.Effort) >= 0 {
 		req.Betas = append(req.Betas, "mid-conversation-output-config-2026-07-01")
 	}
+	if r.resumes() {
+		req.Betas = append(req.Betas, resumptionBeta)
+	}
 	if s.history.summary == onDemandSummary {
 		req.Betas = append(req.Betas, onDemandBeta)
 	}
@@ -86,6 +89,9 @@ func (r *run) turnRequest(maxTokens int) *wire.Request {
 	if s.wrapping != "" && maxTokens < r.maxTokens() {
 		// With little room, a long thought would leave none for the answer.
 		p.Output.Effort = EffortLow.on(r.model)
+	}
+	if r.resumes() && s.wrapping == "" && s.history.endsWith(wire.User) {
+		p.Resumption.Type = "enabled"
 	}
 	if r.cachesTail && s.wrapping == "" {
 		// A wrap-up misses the cache, and nothing is likely to follow it.

@@ -32,6 +32,9 @@ type Result struct {
 	Status Status `json:"status"`
 	// Reason names the limit or the category of a refusal, or says what failed.
 	Reason string `json:"reason"`
+	// OutOfBudget is set when the money that ran out was that of a [Budget], or
+	// of a parent run. Raising the run's own cap would not help.
+	OutOfBudget bool `json:"out_of_budget,omitempty"`
 	// Text is the answer. If the run stopped short of one, it is the last thing
 	// that Claude said.
 	Text string `json:"text"`
@@ -44,13 +47,13 @@ type Result struct {
 	Pending []Pending `json:"pending"`
 	Checks  []Check   `json:"checks"`
 
-	// Usage, Cost and Saved include sub-agents and lost attempts. They and
-	// Estimated are as in [Spend].
-	Usage     Usage   `json:"usage"`
-	Cost      float64 `json:"cost_usd"`
-	Saved     float64 `json:"saved_usd"`
-	Estimated bool    `json:"estimated,omitempty"`
-	Turns     int     `json:"turns"`
+	// These are as in [Spend], summed over the run and its sub-agents.
+	Usage       Usage   `json:"usage"`
+	Cost        float64 `json:"cost_usd"`
+	Unconfirmed float64 `json:"unconfirmed_usd,omitempty"`
+	Saved       float64 `json:"saved_usd"`
+	Estimated   bool    `json:"estimated,omitempty"`
+	Turns       int     `json:"turns"`
 	// Millis is the time spent working, not waiting.
 	Millis int64 `json:"ms"`
 
@@ -77,7 +80,11 @@ type Result struct {
 	Data json.RawMessage `json:"-"`
 
 	conversation *Conversation
-	starved      bool // see ended
+}
+
+// Spend returns the run's bill.
+func (r *Result) Spend() Spend {
+	return Spend{Model: r.Model, Usage: r.Usage, Cost: r.Cost, Unconfirmed: r.Unconfirmed, Saved: r.Saved, Estimated: r.Estimated}
 }
 
 // Decode stores the typed answer in the value that v points to.
@@ -169,6 +176,7 @@ const (
 	StepNote       StepKind = "note"       // from the loop: a wrap-up, a repair, a change of settings
 	StepReply      StepKind = "reply"      // from Claude
 	StepFailed     StepKind = "failed"     // a request that brought nothing; Text says why
+	StepCut        StepKind = "cut"        // the start of a reply, which the next request continued
 	StepCompaction StepKind = "compaction" // a summary of earlier turns
 	StepKeepAlive  StepKind = "keep_alive" // a request that kept the cache warm
 	StepDecision   StepKind = "decision"

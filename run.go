@@ -206,6 +206,10 @@ func (r *run) end(ctx context.Context, err error, began time.Time) error {
 		turn := r.requestPrice(r.state.history.bound(), r.wrapUpTokens(), searches(r.state.told.tools))
 		end.Starved = r.state.limits.MaxCost-r.budget.Spent() >= 2*turn
 	}
+	if end.Starved && r.depth == 0 {
+		end.Detail = "a budget that the run shares has run out, and not its own cap"
+		err = end.err()
+	}
 	if r.broken == nil {
 		// The last commit may free the run, for another message or to be deleted, so
 		// it is read now. If that fails, the read for the result says so.
@@ -217,8 +221,8 @@ func (r *run) end(ctx context.Context, err error, began time.Time) error {
 func (r *run) release(ctx context.Context) {
 	if r.purse.budget != nil {
 		var lost float64
-		if r.purse.inFlight && r.state.inFlight != nil {
-			lost = r.state.inFlight.Reserved // a listener panicked during the request
+		if r.purse.inFlight {
+			lost = r.state.lostInFlight() // a listener panicked during the request
 		}
 		if err := r.purse.close(ctx, lost); err != nil {
 			r.log.ErrorContext(ctx, "money set aside was not freed", "run", r.state.id, "error", err)

@@ -10,7 +10,6 @@ import (
 
 	"github.com/shirabe-agent/shirabe/internal/pace"
 	"github.com/shirabe-agent/shirabe/internal/wire"
-	"github.com/shirabe-agent/shirabe/models"
 )
 
 // order is a request that the loop wants answered.
@@ -18,6 +17,8 @@ type order struct {
 	kind  StepKind
 	quote quote
 	build func(maxTokens int) *wire.Request
+	// written is the blocks that the reply has from requests that this one continues.
+	written []wire.Block
 }
 
 // exchange is one attempt at an order. The request is nil if none was built.
@@ -25,6 +26,8 @@ type exchange struct {
 	request *wire.Request
 	reply   *wire.Reply
 	sent    time.Time
+	// earlier is set for a reply that took more than one request.
+	earlier *earlierRequests
 	settlement
 }
 
@@ -52,9 +55,7 @@ func (r *run) send(ctx context.Context, o order) (x exchange, err error) {
 
 // attempt reserves, sends once and settles.
 func (r *run) attempt(ctx context.Context, o order, number int) (x exchange, err error) {
-	if err := r.cover(ctx, o.quote.need()); errors.Is(err, ErrMaxCost) {
-		return x, fmt.Errorf("%w: the next request needs $%g", ErrMaxCost, roundUp(o.quote.need().least))
-	} else if err != nil {
+	if err := r.reserve(ctx, o); err != nil {
 		return x, err
 	}
 	maxTokens := o.quote.fit(r.purse.held)
@@ -63,10 +64,10 @@ func (r *run) attempt(ctx context.Context, o order, number int) (x exchange, err
 		RunID: r.state.id, Agent: r.cfg.Name, Model: x.request.Params.Model, Kind: o.kind,
 		Turn: r.state.turns + 1, Attempt: number, MaxTokens: maxTokens, Reserved: o.quote.price(maxTokens),
 	}
-	err = r.transmit(ctx, &x, &info)
+	err = r.transmit(ctx, &x, o, &info)
 
 	keep := o.quote.holdBack(x.Spend.Usage.OutputTokens)
-	ledgerErr := r.purse.settle(ctx, x.Spend.Cost+x.Unaccounted, keep)
+	ledgerErr := r.purse.settle(ctx, x.Spend.charged(), keep)
 	if ledgerErr != nil {
 		// The reply is paid for, so it is kept. The ledger still holds the reservation.
 		r.log.ErrorContext(ctx, "a bill was not settled", "run", r.state.id, "error", ledgerErr)
@@ -81,9 +82,70 @@ func (r *run) attempt(ctx context.Context, o order, number int) (x exchange, err
 	return x, err
 }
 
+// reserve sets the money for an order aside. Where it falls short of a fair
+// reply, the API is asked how large the input really is.
+func (r *run) reserve(ctx context.Context, o order) error {
+	q := o.quote
+	err := r.cover(ctx, q.need())
+	refused := errors.Is(err, ErrMaxCost)
+	if o.kind == StepReply && (refused || err == nil && q.fit(r.purse.held) < q.fair) {
+		if r.measure(ctx) && refused {
+			err = r.cover(ctx, q.need())
+		}
+	}
+	if errors.Is(err, ErrMaxCost) {
+		return fmt.Errorf("%w: the next request needs $%g", ErrMaxCost, roundUp(q.need().least))
+	}
+	return err
+}
+
+// measure has the API count what has been added since the last reply, and stages
+// the count. It reports whether the bound is now lower.
+func (r *run) measure(ctx context.Context) bool {
+	f := r.measurement(ctx)
+	if f == nil {
+		return false
+	}
+	r.stage(f)
+	return true
+}
+
+func (r *run) measurement(ctx context.Context) *measured {
+	var contents []string
+	bound := 0
+	for _, added := range r.state.history.unmeasured {
+		contents = append(contents, added.blocks)
+		bound += added.tokens
+	}
+	if bound == 0 {
+		return nil
+	}
+	tokens := r.countAtMost(ctx, bound, contents...)
+	if tokens == bound {
+		return nil
+	}
+	return &measured{Tokens: tokens}
+}
+
+// countAtMost returns a bound on the tokens of arrays of blocks: the API's count
+// with a margin, since that is an estimate, or the given bound if that is lower
+// or the API cannot count.
+func (r *run) countAtMost(ctx context.Context, bound int, contents ...string) int {
+	const framing = 50 // of a tool result, which is counted without it
+	var blocks []wire.Block
+	for _, content := range contents {
+		blocks = append(blocks, wire.Countable(content)...)
+	}
+	n, err := r.client.countTokens(ctx, r.state.settings.Model, blocks...)
+	if err != nil {
+		return bound
+	}
+	return min(bound, n+n/10+framing*len(contents))
+}
+
 // transmit waits for its turn, stores the reservation and sends. It sets x.reply
 // if it gets as far as sending.
-func (r *run) transmit(ctx context.Context, x *exchange, info *Request) error {
+func (r *run) transmit(ctx context.Context, x *exchange, o order, info *Request) error {
 	body, err := x.request.Body()
 	if err != nil {
 		return err
@@ -95,6 +157,7 @@ func (r *run) transmit(ctx context.Context, x *exchange, info *Request) error {
 	l := &listener{run: r, ctx: ctx, live: info.Kind == StepReply}
 	if l.live {
 		r.emit(TurnStart{Turn: info.Turn, Model: info.Model})
+		l.repeat(o.written)
 	}
 	l.leaveGate, err = r.enterGate(ctx)
 	if err != nil {
@@ -110,18 +173,18 @@ func (r *run) transmit(ctx context.Context, x *exchange, info *Request) error {
 		return context.Cause(ctx)
 	}
 
-	h := &r.state.history
-	reservation := &requested{Reserved: info.Reserved}
-	reservation.Estimate = min(info.Reserved, r.model.Cost(models.Tokens{CacheRead: h.counted, CacheWrite5m: h.estimate() - h.counted}))
-	if err := r.commit(ctx, reservation); err != nil {
+	if err := r.commit(ctx, r.reservation(o.quote, info.Reserved)); err != nil {
 		return err
 	}
+	ctx, cancel := outlastHandOver(ctx)
+	defer cancel()
 	x.sent = time.Now()
 	x.reply, err = r.client.post(ctx, post{
 		body: body, model: info.Model, betas: x.request.Betas, idle: cmp.Or(r.cfg.IdleTimeout, DefaultIdleTimeout), listener: l,
 		heard: ticket.Heard,
 	})
-	x.settlement = r.bill(x.reply, err, reservation)
+	x.settlement = r.bill(x.reply, err)
+	x.Spend.Unconfirmed = r.unconfirmed(x, o.quote, info.Reserved, err)
 	return err
 }
 

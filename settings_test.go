@@ -68,11 +68,11 @@ func TestSettingsOnTheWire(t *testing.T) {
 		cfg  shirabe.Config
 		want string
 	}{
-		{shirabe.Config{}, `["claude-sonnet-5-6",32000,{"type":"adaptive","display":"summarized"},{"effort":"medium"}] `},
-		{shirabe.Config{Effort: shirabe.EffortMax, Display: shirabe.DisplayUpdates}, `["claude-sonnet-5-6",64000,{"type":"adaptive","display":"updates"},{"effort":"max"}] thinking-display-updates-2026-08-18`},
+		{shirabe.Config{}, `["claude-sonnet-5-6",32000,{"type":"adaptive","display":"summarized"},{"effort":"medium"}] resumption-2026-10-08`},
+		{shirabe.Config{Effort: shirabe.EffortMax, Display: shirabe.DisplayUpdates}, `["claude-sonnet-5-6",64000,{"type":"adaptive","display":"updates"},{"effort":"max"}] thinking-display-updates-2026-08-18,resumption-2026-10-08`},
 		{shirabe.Config{Model: "claude-haiku-4-5", Effort: shirabe.EffortHigh}, `["claude-haiku-4-5",32000,{"type":"enabled","budget_tokens":16000,"display":"summarized"}] `},
 		{shirabe.Config{Model: "claude-sonnet-4-6", Effort: shirabe.EffortXHigh, ThinkingBudget: 2000}, `["claude-sonnet-4-6",64000,{"type":"enabled","budget_tokens":2000,"display":"summarized"},{"effort":"high"}] interleaved-thinking-2025-05-14`},
-		{shirabe.Config{Model: "claude-sonnet-5-5", Thinking: shirabe.ThinkingBetweenTools}, `["claude-sonnet-5-5",32000,{"type":"between_tools"},{"effort":"medium"}] `},
+		{shirabe.Config{Model: "claude-sonnet-5-5", Thinking: shirabe.ThinkingBetweenTools}, `["claude-sonnet-5-5",32000,{"type":"between_tools"},{"effort":"medium"}] resumption-2026-10-08`},
 	} {
 		srv := serve(t, ct.Say("Done."))
 		ran(newAgent(t, srv, tt.cfg).Run(t.Context(), "Go.")).done(t, "Done.")

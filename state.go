@@ -44,11 +44,12 @@ type state struct {
 	caution string
 	progress
 
-	turns         int
-	cuts          int // replies that reached max_tokens
-	cost, charged float64
-	inFlight      *requested
-	end           *ended
+	turns             int
+	cuts              int // replies that reached max_tokens
+	cost, unconfirmed float64
+	inFlight          *requested
+	sent              time.Time // when that request was
+	end               *ended
 	// rejected says why the last request cannot be sent again, until a reply or a
 	// new message follows it.
 	rejected string
@@ -70,9 +71,11 @@ type progress struct {
 	final    bool    // the last reply is the answer
 	verdict  *judged // on that answer
 	lastText string  // the last text block of the last reply
-	repaired bool
-	nudged   bool
-	halt     *ended // what the last reply ends the run with
+	// failedModels have been fallen back from.
+	failedModels []string
+	repaired     bool
+	nudged       bool
+	halt         *ended // what the last reply ends the run with
 }
 
 // openCall is a tool call of the last reply.
@@ -115,8 +118,10 @@ func (s *state) add(f fact, at time.Time) {
 		s.end = nil
 	}
 	if f, ok := f.(settling); ok {
-		bill := f.settled()
-		s.cost, s.charged, s.inFlight = s.cost+bill.Spend.Cost, s.charged+bill.Spend.Cost+bill.Unaccounted, nil
+		bill := f.settled().Spend
+		s.cost += bill.Cost
+		s.unconfirmed += bill.Unconfirmed
+		s.inFlight = nil
 	}
 	f.apply(s)
 }
@@ -142,7 +147,7 @@ func (s *state) awaits(subRun string) bool {
 func (s *state) info() RunInfo {
 	info := RunInfo{
 		ID: s.id, Parent: s.head.Parent, Root: s.head.Root, Agent: s.head.Agent, Owner: s.head.Owner, Model: s.settings.Model,
-		Task: s.task, Status: s.status(), Turns: s.turns, Cost: s.cost, Created: s.created, Updated: s.updated,
+		Task: s.task, Status: s.status(), Turns: s.turns, Cost: s.cost, Unconfirmed: s.unconfirmed, Created: s.created, Updated: s.updated,
 	}
 	if s.end != nil {
 		info.Reason = s.end.Reason
@@ -170,6 +175,11 @@ func (f *started) apply(s *state) {
 	s.head, s.settings, s.limits, s.data, s.topEffort = *f, f.Settings, f.Limits, f.Data, f.Settings.Effort
 	s.told.system, s.told.context, s.told.tools = f.System, f.Context, f.Tools
 	s.history.fresh = f.headTokens()
+	for _, text := range []string{f.System, f.Context} {
+		if len(text) >= worthMeasuring {
+			s.history.unmeasured = append(s.history.unmeasured, addition{wire.Join([]wire.Block{wire.Text(text)}), len(text)})
+		}
+	}
 	s.fromUser(f.System + "\n" + f.Context)
 }
 
@@ -178,7 +188,10 @@ func (f *changed) apply(s *state) {
 		// The other model may read thinking that this one left out, and count the
 		// same text as a third more tokens.
 		h := &s.history
-		h.fresh += h.thought + (h.counted+h.thought)*2/5
+		h.fresh += h.thought + (h.counted+h.measured+h.thought)*2/5
+	}
+	if f.FellBack {
+		s.failedModels = append(s.failedModels, s.settings.Model)
 	}
 	if f.InMessage {
 		s.history.say(wire.Effort, string(f.Settings.Effort), 0)
@@ -238,7 +251,9 @@ func (f *said) apply(s *state) {
 	}
 }
 
-func (f *requested) apply(s *state) { s.inFlight = f }
+func (f *requested) apply(s *state) { s.inFlight, s.sent = f, s.updated }
+
+func (f *measured) apply(s *state) { s.history.measure(f.Tokens) }
 
 func (f *spent) apply(*state) {}
 
@@ -320,6 +335,8 @@ func (f *withdrawn) apply(s *state) {
 		s.history.withdrawResults(f.Why)
 	case lastMessage:
 		s.history.withdrawMessage()
+	case allCitations:
+		s.history.withdrawCitations()
 	case openSearches:
 		s.history.withdrawServerCalls()
 	}
@@ -351,7 +368,7 @@ var hashSeed = maphash.MakeSeed()
 
 func (f *answered) apply(s *state) {
 	s.call(f.Call).result = f
-	s.history.fresh += len(f.blocks) + f.Surplus
+	s.history.count(f.blocks, f.Surplus)
 	s.caution, s.starved = cmp.Or(f.Caution, s.caution), s.starved || f.Starved
 	if f.Outcome != OutcomeNotStarted {
 		s.toolCalls++

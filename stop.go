@@ -31,13 +31,17 @@ func (d *disposal) keep(stop string) {
 }
 
 func (d *disposal) has(stop, blockType string) bool {
-	return slices.ContainsFunc(wire.Without(d.blocks, wire.Unreplayable(d.blocks, stop)), func(b wire.Block) bool { return b.Type == blockType })
+	return slices.ContainsFunc(wire.Replayable(d.blocks, stop), func(b wire.Block) bool { return b.Type == blockType })
 }
 
 // dispose decides, by its stop reason, what becomes of a reply.
 func (r *run) dispose(ctx context.Context, x exchange) disposal {
 	s, reply := r.state, x.reply
 	d := disposal{reply: newReplied(x), blocks: reply.Blocks, streak: 1}
+	if d.reply.Prompt == 0 {
+		// A gateway has left the usage out, and the next request must still be bounded.
+		d.reply.Prompt, d.reply.Output = s.history.bound(), len(d.reply.blocks)
+	}
 	if reply.Stop == s.stop {
 		d.streak += s.streak
 	}
@@ -96,8 +100,7 @@ func (r *run) disposeAnswer(d *disposal) {
 // anywhere, and tried again with more room.
 func (r *run) disposeCut(d *disposal, allowed int) {
 	s := r.state
-	plain := s.head.Format == "" && len(d.blocks) > 0 && d.blocks[len(d.blocks)-1].Type == wire.TypeText &&
-		d.has("tool_use", wire.TypeText) && !d.has("tool_use", wire.TypeToolUse)
+	plain := s.head.Format == "" && endsInPlainText(d.blocks)
 	if plain {
 		d.keep("max_tokens")
 	}
@@ -118,6 +121,16 @@ func (r *run) disposeCut(d *disposal, allowed int) {
 	}
 }
 
+// endsInPlainText reports whether the blocks end in text and call no tool.
+func endsInPlainText(blocks []wire.Block) bool {
+	if len(blocks) == 0 || blocks[len(blocks)-1].Type != wire.TypeText {
+		return false
+	}
+	kept := wire.Replayable(blocks, "tool_use")
+	isText := func(b wire.Block) bool { return b.Type == wire.TypeText }
+	return slices.ContainsFunc(kept, isText) && !slices.ContainsFunc(kept, wire.Block.Calls)
+}
+
 func (r *run) disposeRefusal(ctx context.Context, d *disposal, reply *wire.Reply) {
 	// That category is about the prompt, and every model would say the same.
 	if reply.Category != "reasoning_extraction" {
@@ -134,6 +147,9 @@ func newReplied(x exchange) *replied {
 	f := &replied{
 		content: content{wire.Join(reply.Blocks)}, settlement: x.settlement, ID: reply.ID, Stop: reply.Stop,
 		Prompt: call.Prompt(), Output: call.Output, Container: reply.Container,
+	}
+	if e := x.earlier; e != nil {
+		f.Prompt, f.Output, f.EarlierThought = e.prompt, call.Prompt()+call.Output-e.prompt, e.thought
 	}
 	if reply.CacheMiss != "" {
 		f.CacheMiss = &CacheMiss{Reason: reply.CacheMiss, Tokens: reply.MissedTokens}

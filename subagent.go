@@ -70,7 +70,7 @@ func (r *run) delegate(ctx context.Context, j *job) (func(context.Context) (Tool
 		res, err := agent.runBelow(ctx, &parent, id, task, func(ev Event) {
 			r.inbox <- delivery{event: SubEvent{Name: j.call.name, CallID: j.call.id, Event: ev}}
 		})
-		j.starved = res != nil && res.starved
+		j.starved = res != nil && res.OutOfBudget
 		return handOver(res, err, agent.searcher)
 	}, nil
 }

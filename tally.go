@@ -18,10 +18,7 @@ type tally struct {
 // strands none.
 func tallyRun(ctx context.Context, j Journal, run folded, leftBehind bool) (tally, error) {
 	s := run.state
-	t := tally{cost: s.cost, charged: s.charged}
-	if s.inFlight != nil {
-		t.cost, t.charged = t.cost+s.inFlight.Estimate, t.charged+s.inFlight.Reserved
-	}
+	t := tally{cost: s.cost, charged: s.cost + s.unconfirmed + s.lostInFlight()}
 	for _, id := range s.subRuns {
 		sub, finished := run.finished[id]
 		if !finished {

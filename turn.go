@@ -19,6 +19,10 @@ func (r *run) turn(ctx context.Context) error {
 	if err != nil {
 		return r.remedy(ctx, err, x.request)
 	}
+	x, err = r.resumeCut(ctx, x)
+	if err != nil {
+		return err
+	}
 	d := r.dispose(ctx, x)
 	if err := r.commit(ctx, append([]fact{d.reply}, d.then...)...); err != nil {
 		return err
@@ -28,7 +32,9 @@ func (r *run) turn(ctx context.Context) error {
 		r.thread = d.reply.ID
 	}
 	r.warm = newWarmth(x)
-	r.emit(d.reply.Spend)
+	if !d.reply.Spend.isEmpty() || x.earlier == nil {
+		r.emit(d.reply.Spend)
+	}
 	if !d.reply.Kept {
 		r.dropJobs()
 		if d.reply.End == nil && !d.reply.Final {
@@ -63,6 +69,9 @@ func (r *run) remedy(ctx context.Context, err error, sent *wire.Request) error {
 		return nil
 	case refused.refusesSchemas() && s.head.hasSchemas() && !s.settings.Unenforced:
 		return r.stopEnforcing(ctx)
+	case slices.Contains(sent.Betas, resumptionBeta) && mentions("resumption", "beta"):
+		r.client.refusesResumption.Store(true)
+		return nil
 	case refused.overloaded():
 		if change := r.fallback(ctx, "is overloaded"); change != nil {
 			r.emit(Retry{Err: err})
@@ -70,6 +79,8 @@ func (r *run) remedy(ctx context.Context, err error, sent *wire.Request) error {
 		}
 	case mentions("invalid `signature`", "blocks in the latest assistant message cannot be modified"):
 		return r.dropThinking(ctx, refused, sent)
+	case mentions("citation") && slices.ContainsFunc(s.history.replyBlocks(0), wire.Block.Cites):
+		return r.withdraw(ctx, allCitations, refused.Message)
 	case mentions("prompt is too long") || refused.tooLarge():
 		return r.makeRoom(ctx, refused.Message)
 	case mentions("media_", "image", "pdf", "document") && len(s.history.heavyResults()) > 0:
@@ -89,10 +100,7 @@ func (r *run) dropThinking(ctx context.Context, refused *APIError, sent *wire.Re
 		r.warn(ctx, change.Why)
 		return r.commit(ctx, change)
 	}
-	thinks := func(p wire.Part) bool {
-		return p.Role == wire.Assistant && slices.ContainsFunc(wire.Split(p.Content), wire.Block.Thinks)
-	}
-	if !slices.ContainsFunc(s.history.parts, thinks) {
+	if !slices.ContainsFunc(s.history.replyBlocks(0), wire.Block.Thinks) {
 		return refused
 	}
 	return r.withdraw(ctx, allThinking, refused.Message)
@@ -109,9 +117,12 @@ func (r *run) warn(ctx context.Context, text string) {
 	r.emit(Notice{text})
 }
 
-// laterModels lists the fallbacks that have not been tried.
+// laterModels lists the fallbacks that have not been tried for this message.
 func (r *run) laterModels() []string {
-	return r.cfg.Fallbacks[slices.Index(r.cfg.Fallbacks, r.state.settings.Model)+1:]
+	s := r.state
+	return slices.DeleteFunc(slices.Clone(r.cfg.Fallbacks), func(id string) bool {
+		return id == s.settings.Model || slices.Contains(s.failedModels, id)
+	})
 }
 
 // fallback returns the change to the next model that can take over, or nil.
@@ -119,7 +130,7 @@ func (r *run) fallback(ctx context.Context, because string) []fact {
 	s := r.state
 	for _, id := range r.laterModels() {
 		change := &changed{Settings: s.settings, Limits: s.limits, Data: s.data, Why: fmt.Sprintf("%s %s: going on with %s.", s.settings.Model, because, id)}
-		change.Settings.Model = id
+		change.Settings.Model, change.FellBack = id, true
 		m, err := r.vet(ctx, change.Settings, s.limits)
 		if err != nil {
 			continue

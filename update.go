@@ -16,9 +16,10 @@ type Update struct {
 	Thinking  []string   `json:"thinking,omitempty"`
 	ToolCalls []ToolCall `json:"tool_calls,omitempty"`
 	Checks    []Check    `json:"checks,omitempty"`
-	// Status and Reason are set for [StepEnd].
-	Status Status `json:"status,omitempty"`
-	Reason string `json:"reason,omitempty"`
+	// These are set for [StepEnd], and are as in [Result].
+	Status      Status `json:"status,omitempty"`
+	Reason      string `json:"reason,omitempty"`
+	OutOfBudget bool   `json:"out_of_budget,omitempty"`
 }
 
 // ReadUpdate describes an entry. Its Kind is empty if the entry holds nothing
@@ -44,6 +45,7 @@ func ReadUpdate(e Entry) (Update, error) {
 		u.Kind, u.Checks = StepChecks, f.Checks
 	case *ended:
 		u.Kind, u.Status, u.Reason = StepEnd, f.Status, f.Reason
+		u.OutOfBudget = f.Starved
 	}
 	return u, nil
 }

@@ -109,7 +109,7 @@ func (w *writer) stage(facts ...fact) {
 		case *answered:
 			c.Sync = c.Sync || f.sync
 		case settling:
-			if spend := &f.settled().Spend; spend.Cost > 0 || spend.Usage != (Usage{}) {
+			if spend := &f.settled().Spend; !spend.isEmpty() {
 				c.Spend = spend
 			}
 		}
@@ -117,11 +117,12 @@ func (w *writer) stage(facts ...fact) {
 }
 
 // recover closes what was left open when the run last stopped: a request that
-// never reported counts in full, and a side effect that began needs a decision.
+// never reported counts at what it can have cost, and a side effect that began needs a decision.
 func (w *writer) recover(ctx context.Context) error {
 	var facts []fact
-	if req := w.state.inFlight; req != nil {
-		facts = append(facts, &spent{settlement: req.lost(w.state.settings.Model), Kind: StepFailed, Error: "the process stopped during the request"})
+	if w.state.inFlight != nil {
+		lost := Spend{Model: w.state.settings.Model, Unconfirmed: w.state.lostInFlight(), Estimated: true}
+		facts = append(facts, &spent{settlement: settlement{Spend: lost}, Kind: StepFailed, Error: "the process stopped during the request"})
 	}
 	for _, c := range w.state.calls {
 		if c.unaccounted() && c.hold == nil {
@@ -129,8 +130,4 @@ func (w *writer) recover(ctx context.Context) error {
 		}
 	}
 	return w.commit(ctx, facts...)
-}
-
-func (r *requested) lost(model string) settlement {
-	return settlement{Spend: Spend{Model: model, Cost: r.Estimate, Estimated: true}, Unaccounted: max(0, r.Reserved-r.Estimate)}
 }

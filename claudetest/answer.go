@@ -10,11 +10,12 @@ type response struct {
 	Reply
 	failure *apiError // if set, the response is this error
 
-	id           string
-	firstModel   string
-	pieces       []piece
-	stop         string
-	stopSequence string
+	id              string
+	firstModel      string
+	pieces          []piece
+	stop            string
+	stopSequence    string
+	resumptionToken string
 
 	hit     int // the point that was read from the cache
 	missed  int // tokens that MissCache kept from being read
@@ -58,7 +59,11 @@ func (x *exchange) answer(hit int) (*response, *apiError) {
 
 // play adds the script's next reply to the response. Its errors are the script's.
 func (x *exchange) play(res *response) (err error) {
-	res.Reply, err = x.server.script(x.req)
+	if x.resumed != nil {
+		res.Reply = x.resumed.reply
+	} else {
+		res.Reply, err = x.server.script(x.req)
+	}
 	if err != nil {
 		return err
 	}
@@ -73,11 +78,25 @@ func (x *exchange) play(res *response) (err error) {
 		res.usage = x.points.usage(res.hit)
 	}
 
-	blocks := x.fit(res, x.obey(res))
-	for i := range blocks {
+	whole, first := x.obey(res), 0
+	if x.resumed != nil {
+		whole, first = slices.Clone(x.resumed.blocks), x.resumed.next
+		res.usage.input += whole[first].written
+	}
+	blocks := slices.Concat(whole[:first], x.fit(res, slices.Clone(whole[first:])))
+	rest := remainder{reply: res.Reply, blocks: whole, next: first, prefix: x.binding.Prefix}
+	for i := first; i < len(blocks); i++ {
 		if err := x.render(res, blocks, i); err != nil {
 			return err
 		}
+		if blocks[i].unfinished {
+			whole[i].written = blocks[i].wholeTokens()
+		} else {
+			rest.next, rest.prefix = i+1, x.binding.Prefix
+		}
+	}
+	if res.stop == "max_tokens" && rest.next < len(whole) && x.canResume() {
+		res.resumptionToken = x.keepRemainder(rest)
 	}
 	switch {
 	case res.stop != "":
@@ -160,7 +179,7 @@ func (x *exchange) fit(res *response, blocks []Block) []Block {
 			if room <= 0 || b.kind == rawBlock || b.kind == searchCallBlock {
 				return blocks[:i]
 			}
-			b.text, b.unfinished = truncate(b.text, room), true
+			b.text, b.unfinished = truncate(b.text, room+b.written), true
 			res.usage.output -= b.tokens()
 			return blocks[:i+1]
 		}

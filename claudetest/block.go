@@ -14,6 +14,7 @@ type Block struct {
 	name       string // of the tool, or the error code of a search
 	progress   bool
 	unfinished bool // cut by the token limit
+	written    int  // tokens that an earlier request wrote and paid for
 	hits       []Hit
 	cite       citer
 	release    <-chan struct{}

@@ -102,3 +102,24 @@ func documentCitation(kind, unit string, doc *Content, index int, cited string, 
 	return fmt.Sprintf(`{"type":%q,"cited_text":%s,"document_index":%d,"document_title":%s,"start_%s":%d,"end_%s":%d}`,
 		kind, quote(cited), index, quoteOrNull(doc.Title), unit, start, unit, end)
 }
+
+// checkCitations rejects a citation of a search result that a summary has
+// replaced. Users have reported this; Anthropic's docs do not say.
+func (x *exchange) checkCitations() {
+	if len(x.prompt) == 0 || !isSummary(x.prompt[0].Content) {
+		return
+	}
+	var seen []*Content
+	for _, p := range x.prompt {
+		seen = append(seen, p.Content)
+		if !p.cites {
+			continue
+		}
+		for _, c := range gjson.Get(p.Raw, `citations.#(type=="search_result_location")#`).Array() {
+			isSource := func(result *Content) bool { return result.Source == c.Get("source").Str }
+			if !slices.ContainsFunc(ofType(seen, "search_result"), isSource) {
+				x.failAt(p, "Could not find search result for citation index %d", c.Get("search_result_index").Int())
+			}
+		}
+	}
+}

@@ -31,6 +31,7 @@ type exchange struct {
 	binding   binding  // of a block that comes next
 	dropped   []placed // thinking that drop_block removed
 	points    points
+	resumed   *remainder // of the reply that the request continues
 }
 
 func (s *Server) read(w http.ResponseWriter, r *http.Request) (*exchange, *apiError) {
@@ -104,7 +105,7 @@ func (x *exchange) check(extra ...func()) *apiError {
 	steps := []func(){
 		x.checkEnvelope, x.findModel, x.checkSpeed, x.checkFallbacks, x.checkThinking, x.checkEffort, x.checkTools, x.checkSchemas,
 		x.checkMessages, x.gatherPrompt, x.checkCompaction, x.checkBlocks, x.checkPairing,
-		x.checkBindings, x.placeMarkers, x.checkFeatures, x.checkMedia,
+		x.checkCitations, x.checkBindings, x.checkResumption, x.placeMarkers, x.checkFeatures, x.checkMedia,
 	}
 	for _, step := range append(steps, extra...) {
 		step()

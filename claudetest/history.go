@@ -120,7 +120,7 @@ func (x *exchange) checkBlocks() {
 			x.failAt(p, "a message with clear_at can hold only text, with no cache_control")
 		case p.Type == "tool_addition" || p.Type == "tool_removal":
 			x.checkToolChange(p, x.prompt[:i])
-		case p.role == "assistant" && p.Type == "thinking" && (i+1 == len(x.prompt) || x.prompt[i+1].role != p.role):
+		case p.role == "assistant" && p.Type == "thinking" && (i+1 == len(x.prompt) || x.prompt[i+1].role != p.role) && x.resumptionToken() == "":
 			x.failAt(p, "The final block in an assistant message cannot be `thinking`.")
 		}
 	}
@@ -168,7 +168,7 @@ func (x *exchange) checkEnding() {
 		x.fail(invalid("messages: at least one message must have content"))
 		return
 	}
-	if last := x.prompt[len(x.prompt)-1]; last.role == "assistant" && !x.req.Compaction && !x.resumesPause() {
+	if last := x.prompt[len(x.prompt)-1]; last.role == "assistant" && !x.req.Compaction && !x.resumesPause() && x.resumed == nil {
 		x.reject(!x.model.Prefill || !x.thinkingOff(),
 			"This model does not support assistant message prefill. The conversation must end with a user message.")
 	}

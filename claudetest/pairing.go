@@ -42,7 +42,9 @@ func (x *exchange) checkPairing() {
 	if x.err == nil && x.req.Compaction && len(g.waiting)+len(x.openCalls) > 0 {
 		x.fail(invalid("compaction: the conversation ends in a tool call that has no result").withCode("compaction_incomplete_turn"))
 	}
-	g.expectNoneWaiting()
+	if x.resumptionToken() == "" { // a reply that is resumed has yet to end
+		g.expectNoneWaiting()
+	}
 }
 
 func (g *pairing) expectNoneWaiting() {

@@ -17,6 +17,8 @@ type piece struct {
 	cost  usage
 	// unclosed leaves out content_block_stop.
 	unclosed bool
+	// incomplete is set for a block that was cut in a request with resumption.
+	incomplete bool
 
 	release <-chan struct{}
 	breaks  bool
@@ -35,7 +37,9 @@ const (
 )
 
 // tokens returns what the block costs as output, and later as input.
-func (b Block) tokens() int {
+func (b Block) tokens() int { return b.wholeTokens() - b.written }
+
+func (b Block) wholeTokens() int {
 	switch b.kind {
 	case toolBlock, searchCallBlock:
 		return callTokens(b.name, b.text)
@@ -62,7 +66,7 @@ func (x *exchange) emit(res *response, p piece, blockJSON string) {
 // render turns blocks[i] into JSON and emits it. Its errors are the script's.
 func (x *exchange) render(res *response, blocks []Block, i int) error {
 	b := blocks[i]
-	p := piece{text: b.text, cost: usage{output: b.tokens()}}
+	p := piece{text: b.text, cost: usage{output: b.tokens()}, incomplete: b.unfinished && x.resumptionEnabled()}
 	switch b.kind {
 	case holdBlock, breakBlock:
 		res.pieces = append(res.pieces, piece{release: b.release, breaks: b.kind == breakBlock})

@@ -35,6 +35,8 @@ func (s *sender) send() {
 		}
 		if p.block != nil {
 			s.spend(p.cost)
+		}
+		if p.block != nil && !p.incomplete {
 			blocks = append(blocks, p.block.Raw)
 		}
 	}
@@ -147,6 +149,9 @@ func (s *sender) ending() string {
 	details := "null"
 	if s.stop == "refusal" {
 		details = fmt.Sprintf(`{"type":"refusal","category":%s,"explanation":%s}`, quoteOrNull(s.Category), quoteOrNull(s.Message))
+	}
+	if s.stop == "max_tokens" && s.resumptionEnabled() {
+		details = s.resumptionDetails()
 	}
 	return fmt.Sprintf(`"stop_reason":%s,"stop_sequence":%s,"stop_details":%s`, quote(s.stop), quoteOrNull(s.stopSequence), details)
 }

@@ -27,12 +27,13 @@ type Server struct {
 	serial   atomic.Uint64
 	skew     atomic.Int64 // how far Advance has moved the clock
 
-	decoder decoder
-	cache   cache
-	threads threads
-	limiter limiter
-	batches batches
-	account account
+	decoder     decoder
+	cache       cache
+	threads     threads
+	resumptions resumptions
+	limiter     limiter
+	batches     batches
+	account     account
 
 	mu                 sync.Mutex
 	key                string
@@ -50,8 +51,8 @@ type Server struct {
 // request that it accepts. A request after the last gets an error that clients
 // do not retry.
 //
-// Keep-alives (max_tokens 0) and compactions are answered by the server itself
-// and use no reply.
+// Keep-alives (max_tokens 0), compactions and requests that resume a cut reply
+// are answered by the server itself, and use no reply.
 func NewServer(replies ...Reply) *Server {
 	var played atomic.Int64
 	return start(func(*Request) (Reply, error) {

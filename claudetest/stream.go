@@ -94,6 +94,9 @@ func (s *sender) streamBlock(index int, p piece, halfway bool) bool {
 		return false
 	}
 	s.spend(usage{output: p.cost.output - billed})
+	if p.incomplete {
+		at += `,"incomplete":true`
+	}
 	if !p.unclosed {
 		s.event("content_block_stop", at)
 	}

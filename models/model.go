@@ -69,6 +69,8 @@ type Model struct {
 	PerMessageEffort bool `json:"per_message_effort,omitempty"`
 	CompactThreshold bool `json:"compact_threshold,omitempty"`
 	CompactOnDemand  bool `json:"compact_on_demand,omitempty"`
+	// Resumption is whether a reply that was cut can be continued with a token.
+	Resumption bool `json:"resumption,omitempty"`
 	// MinCacheTokens is the shortest prefix that the API caches.
 	MinCacheTokens int `json:"min_cache_tokens,omitempty"`
 	// RateLimitGroup is the same for models that draw on one set of rate limits.

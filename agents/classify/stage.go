@@ -104,7 +104,7 @@ func (s *stage) ask(ctx context.Context, agent *shirabe.Agent, key, text string,
 			o.err = err
 			break
 		}
-		addSpend(&o.spend, shirabe.Spend{Usage: res.Usage, Cost: res.Cost, Saved: res.Saved, Estimated: res.Estimated})
+		addSpend(&o.spend, res.Spend())
 		o.answer, o.err = s.accept(ctx, key, res.Text, err)
 		if !errors.Is(o.err, shirabe.ErrBadOutput) {
 			break
@@ -143,7 +143,7 @@ func (s *stage) accept(ctx context.Context, key, reply string, err error) (Answe
 }
 
 func addSpend(sum *shirabe.Spend, s shirabe.Spend) {
-	sum.Usage, sum.Cost, sum.Saved, sum.Estimated = sum.Usage.Add(s.Usage), sum.Cost+s.Cost, sum.Saved+s.Saved, sum.Estimated || s.Estimated
+	*sum = sum.Add(s)
 }
 
 // tokens guesses a text's length: a Japanese character, or three letters, each.

@@ -31,6 +31,8 @@ type Block struct {
 	// BadInput is the input of a tool call when that is not a JSON object, as
 	// when it was cut short. JSON then holds {} in its place.
 	BadInput string
+	// Incomplete is set for a block that the API cut short and can resume.
+	Incomplete bool
 }
 
 func newBlock(raw string) Block { return Block{Type: gjson.Get(raw, "type").Str, JSON: raw} }
@@ -40,6 +42,12 @@ func (b Block) Get(path string) gjson.Result { return gjson.Get(b.JSON, path) }
 
 // Thinks reports whether b is a signed thinking block of either kind.
 func (b Block) Thinks() bool { return b.Type == TypeThinking || b.Type == typeRedacted }
+
+// Calls reports whether b is a call of one of the client's tools.
+func (b Block) Calls() bool { return b.Type == TypeToolUse }
+
+// Cites reports whether b is text with citations.
+func (b Block) Cites() bool { return b.Type == TypeText && b.Get("citations.0").Exists() }
 
 // ServerCall returns the id of the server-side call that b makes, if any.
 func (b Block) ServerCall() string {

@@ -70,6 +70,23 @@ func ToolResult(id string, content []Block, isError bool) string {
 	return joinWithin(head+`,"content":[`, content, `]}]`)
 }
 
+// Countable returns the blocks of an array in a form that can be counted as a
+// user's message on its own. A tool result gives way to its content, and a change
+// of tools to its JSON as text.
+func Countable(array string) (blocks []Block) {
+	for _, b := range Split(array) {
+		switch b.Type {
+		case "tool_result":
+			blocks = append(blocks, Split(b.Get("content").Raw)...)
+		case "tool_addition", "tool_removal":
+			blocks = append(blocks, Text(b.JSON))
+		default:
+			blocks = append(blocks, b)
+		}
+	}
+	return blocks
+}
+
 // AddTool makes the system block that offers a tool from here on.
 func AddTool(definition string) Block {
 	return Block{Type: "tool_addition", JSON: `{"type":"tool_addition","tool":{"type":"tool_definition","definition":` + definition + `}}`}

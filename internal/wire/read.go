@@ -7,17 +7,20 @@ import (
 	"io"
 	"net/http"
 	"strings"
+
+	"github.com/tidwall/gjson"
 )
 
 // Read reads a response with status 200, streamed or not. With an error it
 // also returns as much of the reply as came.
 func Read(res *http.Response, l Listener) (*Reply, error) {
 	a := newAccumulator(l)
-	read := readEvents
+	var err error
 	if strings.HasPrefix(res.Header.Get("Content-Type"), "application/json") {
-		read = readWhole
+		err = readWhole(res.Body, a)
+	} else {
+		err = readEvents(res.Body, a)
 	}
-	err := read(res, a)
 	return a.finish(), err
 }
 
@@ -36,12 +39,15 @@ func (deaf) Text(string)     {}
 func (deaf) Thinking(string) {}
 func (deaf) Block(Block)     {}
 
-func readWhole(res *http.Response, a *accumulator) error {
-	body, err := io.ReadAll(io.LimitReader(res.Body, maxReplyBytes))
+func readWhole(body io.Reader, a *accumulator) error {
+	data, err := io.ReadAll(io.LimitReader(body, maxReplyBytes))
 	if err != nil {
 		return err
 	}
-	return a.whole(string(body))
+	if bytes.HasPrefix(data, []byte("event:")) || bytes.HasPrefix(data, []byte("data:")) {
+		return readEvents(bytes.NewReader(data), a) // a gateway has mislabelled a stream
+	}
+	return a.whole(string(data))
 }
 
 const (
@@ -53,18 +59,20 @@ const (
 
 // readEvents reads server-sent events into buffers that it uses again. A crowd
 // of runs spends most of its time here.
-func readEvents(res *http.Response, a *accumulator) error {
-	lines := bufio.NewScanner(res.Body)
+func readEvents(body io.Reader, a *accumulator) error {
+	lines := bufio.NewScanner(body)
 	lines.Buffer(make([]byte, 0, usualEventBytes), maxLineBytes)
 	var kind string
 	var data []byte
 	for !a.done {
 		if !lines.Scan() {
-			return cmp.Or(lines.Err(), ErrCut)
+			return endEarly(a, kind, string(data), lines.Err())
 		}
 		field, value, _ := bytes.Cut(lines.Bytes(), []byte(":"))
 		value = bytes.TrimPrefix(value, []byte(" "))
 		switch {
+		case a.size == 0 && bytes.HasPrefix(field, []byte("{")):
+			return readRest(lines, a) // a gateway has mislabelled a whole message
 		case string(field) == "data":
 			data = append(append(data, value...), '\n')
 		case string(field) == "event" && string(value) == deltaEvent:
@@ -79,4 +87,30 @@ func readEvents(res *http.Response, a *accumulator) error {
 		}
 	}
 	return nil
+}
+
+// endEarly ends a stream that has had no message_stop. Its last event may lack
+// only the blank line after it.
+func endEarly(a *accumulator, kind, data string, cause error) error {
+	if gjson.Valid(data) {
+		if err := a.event(kind, data); err != nil || a.done {
+			return err
+		}
+	}
+	if a.hasEnding() {
+		return a.stop()
+	}
+	return cmp.Or(cause, ErrCut)
+}
+
+// readRest reads one JSON object, from the line in hand to the end.
+func readRest(lines *bufio.Scanner, a *accumulator) error {
+	var message strings.Builder
+	for more := true; more && message.Len() < maxReplyBytes; more = lines.Scan() {
+		message.Write(lines.Bytes())
+	}
+	if err := lines.Err(); err != nil {
+		return err
+	}
+	return a.whole(message.String())
 }

@@ -41,6 +41,11 @@ func Unreplayable(blocks []Block, stop string) (omit []int) {
 	return omit
 }
 
+// Replayable returns the blocks that are not [Unreplayable].
+func Replayable(blocks []Block, stop string) []Block {
+	return Without(blocks, Unreplayable(blocks, stop))
+}
+
 // Without returns blocks less those at the given indexes, which are in order.
 func Without(blocks []Block, omit []int) []Block {
 	if len(omit) == 0 {

@@ -55,6 +55,13 @@ type Params struct {
 	ContextManagement json.RawMessage `json:"context_management,omitempty"`
 	AutoCache         *Marker         `json:"cache_control,omitempty"`
 	Diagnostics       *Diagnostics    `json:"diagnostics,omitempty"`
+	Resumption        Resumption      `json:"resumption,omitzero"`
+}
+
+// Resumption is the request's resumption field.
+type Resumption struct {
+	Type  string `json:"type"`
+	Token string `json:"token,omitempty"`
 }
 
 // Thinking is the request's thinking field.

@@ -89,7 +89,7 @@ func randomBlock(r *rand.Rand, i int) []string {
 		events = append(events, delta(i, "signature", "signature", `"c2ln"`))
 	case 3:
 		input := []string{"", `{"z": ` + wire.Quote(randomText(r)) + `, "a": [1, {}]}`}[r.IntN(2)]
-		events = append([]string{start(i, `{"type":"tool_use","id":"t","name":"n","input":{}}`)}, split("input_json", "partial_json", input)...)
+		events = append([]string{start(i, fmt.Sprintf(`{"type":"tool_use","id":"t%d","name":"n","input":{}}`, i))}, split("input_json", "partial_json", input)...)
 	case 4:
 		events = []string{start(i, `{"type":"compaction","content":null}`), delta(i, "compaction", "content", wire.Quote("s"+randomText(r)))}
 	case 5:
@@ -149,12 +149,12 @@ func TestBrokenStreams(t *testing.T) {
 		events []string
 		want   error
 	}{
-		"no stop":            {[]string{messageStart, messageEnd}, wire.ErrCut},
 		"no reason":          {[]string{messageStart, messageStop}, wire.ErrCut},
+		"text and no ending": {[]string{messageStart, text, delta(0, "text", "text", `"a"`), stop(0), messageStop}, wire.ErrCut},
+		"another message":    {[]string{messageStart, text, strings.Replace(messageStart, `"m"`, `"n"`, 1)}, wire.ErrCut},
 		"nothing":            {nil, wire.ErrCut},
 		"unknown delta":      {[]string{messageStart, text, delta(0, "novel", "x", "1")}, wire.ErrMalformed},
-		"delta for no block": {[]string{messageStart, delta(3, "text", "text", `"a"`)}, wire.ErrMalformed},
-		"block out of order": {[]string{messageStart, start(1, `{"type":"text"}`)}, wire.ErrMalformed},
+		"input for no block": {[]string{messageStart, delta(3, "input_json", "partial_json", `"a"`)}, wire.ErrMalformed},
 		"bad escape":         {[]string{messageStart, text, delta(0, "text", "text", `"\x"`), stop(0)}, wire.ErrMalformed},
 	} {
 		if _, err := read(strings.NewReader(sse(tt.events...))); !errors.Is(err, tt.want) {

@@ -1,0 +1,126 @@
+package wire
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+)
+
+// draft is a block of a reply that is being streamed.
+type draft struct {
+	block Block
+	// start is the block as it began.
+	start string
+	open  bool
+	// replaces is an earlier block that had the same index, and repeated is set if
+	// this one is only a copy.
+	replaces *draft
+	repeated bool
+	callID   string
+
+	// These hold the deltas that are not yet in the block, as JSON without the
+	// outer quotes or brackets.
+	text, thinking, signature, citations []byte
+	input                                []byte // decoded, as it is JSON inside a string
+}
+
+// add takes a delta, and returns the text or input that it brought.
+func (d *draft) add(kind string, delta gjson.Result) (string, error) {
+	switch kind {
+	case "text_delta":
+		return extend(&d.text, delta.Get("text")), nil
+	case "thinking_delta":
+		return extend(&d.thinking, delta.Get("thinking")), nil
+	case "signature_delta":
+		if piece := inner(delta.Get("signature")); piece != string(d.signature) {
+			d.signature = append(d.signature, piece...)
+		}
+	case "input_json_delta":
+		piece := delta.Get("partial_json").Str
+		if !d.open && piece != "" {
+			return "", fmt.Errorf("%w: more input came for a call that had ended", ErrCut)
+		}
+		d.input = append(d.input, piece...)
+		return piece, nil
+	case "citations_delta":
+		d.citations = append(d.citations, ',')
+		d.citations = append(d.citations, delta.Get("citation").Raw...)
+	case "compaction_delta":
+		for _, field := range []string{"content", "encrypted_content"} {
+			if value := delta.Get(field); value.Exists() && gjson.Valid(value.Raw) {
+				d.block.set(field, value.Raw)
+			}
+		}
+	default:
+		// Going on would send back a block with a part missing.
+		return "", fmt.Errorf("%w: unknown delta type %q; upgrade shirabe", ErrMalformed, kind)
+	}
+	return "", nil
+}
+
+// extend adds a JSON string to field, still escaped, and returns its text.
+func extend(field *[]byte, piece gjson.Result) string {
+	*field = append(*field, inner(piece)...)
+	return piece.Str
+}
+
+// inner returns a JSON string without its quotes.
+func inner(s gjson.Result) string {
+	if s.Type != gjson.String || len(s.Raw) < 2 {
+		return ""
+	}
+	return s.Raw[1 : len(s.Raw)-1]
+}
+
+// close writes the deltas into the block, whose other fields stay as they came.
+// If they do not make JSON, the block stays as it was. It can be repeated.
+func (d *draft) close() error {
+	if !d.open && len(d.text)+len(d.thinking)+len(d.signature)+len(d.citations) == 0 {
+		return nil
+	}
+	b := d.block
+	if len(d.citations) > 0 {
+		var list []byte
+		for _, c := range b.Get("citations").Array() {
+			list = append(list, ',')
+			list = append(list, c.Raw...)
+		}
+		list = append(list, d.citations...)
+		b.set("citations", "["+string(list[1:])+"]")
+	}
+	if input := strings.TrimSpace(string(d.input)); strings.HasPrefix(input, "{") && gjson.Valid(input) {
+		b.set("input", input)
+	} else if input != "" {
+		b.BadInput = input
+	}
+	b.extend("signature", d.signature)
+	b.extend("thinking", d.thinking)
+	b.extend("text", d.text)
+	b.JSON = validText(b.JSON)
+
+	d.open = false
+	d.text, d.thinking, d.signature, d.citations, d.input = nil, nil, nil, nil, nil
+	if !gjson.Valid(b.JSON) {
+		return fmt.Errorf("%w: the deltas of a %s block are not JSON", ErrMalformed, b.Type)
+	}
+	d.block = b
+	return nil
+}
+
+func (b *Block) set(field, rawJSON string) { b.JSON, _ = sjson.SetRaw(b.JSON, field, rawJSON) }
+
+// extend appends escaped text to a string field.
+func (b *Block) extend(field string, more []byte) {
+	if len(more) == 0 {
+		return
+	}
+	begun := b.Get(field)
+	if begun.Type != gjson.String {
+		b.set(field, `"`+string(more)+`"`)
+		return
+	}
+	quote := begun.Index + len(begun.Raw) - 1
+	b.JSON = b.JSON[:quote] + string(more) + b.JSON[quote:]
+}
