@@ -24,7 +24,10 @@ const rightOrder = `{"status":"paid","lines":[{"sku":"T-20","units":3},{"sku":"R
 func claude(r *claudetest.Request) claudetest.Reply {
 	known := regexp.MustCompile(`kestrel\d+`).FindString(string(r.Body))
 	block := claudetest.Text("OK " + known)
+	assumedBlock, isAssumption := assumed(r, known)
 	switch tool, turn := strings.Join(r.Tools, ""), r.Turn(); {
+	case isAssumption:
+		block = assumedBlock
 	case tool == "open_locker" && turn < 3:
 		block = claudetest.ToolUse(tool, fmt.Sprintf(`{"number":%d}`, []int{345, 346, 701}[turn]))
 	case tool == "read_handbook" && turn == 0:
@@ -69,8 +72,9 @@ func TestEveryCasePassesOnEveryModelWithinTheDefaultCap(t *testing.T) {
 	srv := serve(t, claude)
 	out, err := runOn(t.Context(), srv, defaultCap, "")
 	t.Log("\n" + out)
-	if err != nil || len(srv.Rejected()) > 0 {
-		t.Fatal(err, srv.Rejected())
+	// The case "stale" sends one request that the fake refuses, on purpose.
+	if rejected := srv.Rejected(); err != nil || len(rejected) != 1 || !strings.Contains(rejected[0], "citation index") {
+		t.Fatal(err, rejected)
 	}
 	if bill := srv.Bill().Dollars; bill > defaultCap || !strings.Contains(out, fmt.Sprintf("Spent $%.4f of $5.", bill)) {
 		t.Errorf("the bill is $%.4f", bill)
@@ -114,6 +118,7 @@ type fault struct {
 	// request and response are a pattern and its replacement in the bytes that cross.
 	request, response [2]string
 	failCompactions   bool
+	rules             claudetest.Rules
 }
 
 func (f fault) serve(t *testing.T) (url string) {
@@ -123,6 +128,7 @@ func (f fault) serve(t *testing.T) (url string) {
 		}
 		return f.reply(r, claude(r))
 	})
+	srv.SetRules(f.rules)
 	for i := 0; f.failCompactions && i < 10; i++ {
 		srv.FailNextCompaction(http.StatusOK)
 	}
@@ -245,7 +251,7 @@ func TestNothingIsSentUnlessAskedFor(t *testing.T) {
 		{map[string]string{"SHIRABE_LIVE": "1"}, 0, "", "above zero"},
 		{map[string]string{"SHIRABE_LIVE": "1"}, 5, models.Default + ",sonet", `no model "sonet"`},
 	} {
-		err := run(t.Context(), io.Discard, func(name string) string { return tt.env[name] }, options{tt.maxCost, tt.models, connect(srv.URL)})
+		err := run(t.Context(), io.Discard, func(name string) string { return tt.env[name] }, options{maxCost: tt.maxCost, models: tt.models, client: connect(srv.URL)})
 		if err == nil || !strings.Contains(err.Error(), tt.want) || len(srv.Requests()) > 0 {
 			t.Errorf("%+v gave %v after %d requests", tt, err, len(srv.Requests()))
 		}
@@ -258,14 +264,15 @@ func TestTheSuiteHaltsWhenGoingOnIsPointless(t *testing.T) {
 	closed.Close()
 	interrupted, cancel := context.WithCancelCause(t.Context())
 	cancel(errors.New("interrupt"))
+	total := len(cases) + len(assumptions)
 	for _, tt := range []struct {
 		ctx  context.Context
 		srv  *claudetest.Server
 		want string
 	}{
-		{t.Context(), wrongKey, "0 passed, 1 failed, 5 not run"},
-		{t.Context(), closed, "0 passed, 1 failed, 5 not run"},
-		{interrupted, serve(t, claude), "0 passed, 0 failed, 6 not run"},
+		{t.Context(), wrongKey, fmt.Sprintf("0 passed, 1 failed, %d not run", total-1)},
+		{t.Context(), closed, fmt.Sprintf("0 passed, 1 failed, %d not run", total-1)},
+		{interrupted, serve(t, claude), fmt.Sprintf("0 passed, 0 failed, %d not run", total)},
 	} {
 		if out, err := runOn(tt.ctx, tt.srv, defaultCap, models.Default); err == nil || !strings.Contains(out, tt.want) {
 			t.Errorf("want %s; got %v:\n%s", tt.want, err, out)

@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/models"
+	"github.com/shirabe-agent/shirabe/tools/search"
 )
 
 type verdict string
@@ -22,9 +24,16 @@ const (
 	notRun verdict = "NOT RUN"
 )
 
+// notApplicable is the error of a case that finds it must be skipped, and why.
+type notApplicable string
+
+func (n notApplicable) Error() string { return string(n) }
+
 // A suite runs one case at a time, so that none holds money that another needs.
 type suite struct {
+	config  shirabe.ClientConfig
 	client  *shirabe.Client
+	tavily  search.Tavily
 	models  []models.Model
 	maxCost float64
 	budget  *shirabe.Budget
@@ -38,7 +47,7 @@ type suite struct {
 func (s *suite) run(ctx context.Context, w io.Writer) error {
 	count := map[verdict]int{}
 	for _, m := range s.models {
-		for _, c := range cases {
+		for _, c := range s.casesFor(m) {
 			before := s.cost
 			v, why := s.try(ctx, c, m)
 			count[v]++
@@ -57,6 +66,20 @@ func (s *suite) run(ctx context.Context, w io.Writer) error {
 	return nil
 }
 
+// casesFor lists the cases to try on a model. One model is enough for the
+// assumptions: the default or, if that was not chosen, the first.
+func (s *suite) casesFor(m models.Model) []liveCase {
+	list := slices.Clone(cases)
+	if s.config.Platform.Name != "" {
+		list = append(list, enforcement)
+	}
+	one := max(0, slices.IndexFunc(s.models, func(m models.Model) bool { return m.ID == models.Default }))
+	if m.ID == s.models[one].ID {
+		list = append(list, assumptions...)
+	}
+	return list
+}
+
 func (s *suite) try(ctx context.Context, c liveCase, m models.Model) (_ verdict, why string) {
 	if c.skip != nil {
 		if why := c.skip(m, s.models); why != "" {
@@ -70,11 +93,13 @@ func (s *suite) try(ctx context.Context, c liveCase, m models.Model) (_ verdict,
 	err := c.run(ctx, t)
 	refused, _ := errors.AsType[*shirabe.APIError](err)
 	switch {
+	case errors.As(err, new(notApplicable)):
+		return skipped, err.Error()
 	case t.rejection != nil:
 		// Even if the run mended it and went on.
 		return failed, t.rejection.Error()
 	case err == nil:
-		return passed, ""
+		return passed, t.note
 	case ctx.Err() != nil:
 		s.halted = "interrupted"
 		return notRun, s.halted

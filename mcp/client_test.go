@@ -18,13 +18,14 @@ import (
 func TestMistakesInTheFile(t *testing.T) {
 	server := func(fields string) string { return "\ufeff{\"mcpServers\":\r\n{\"s\":\r\n{" + fields + "}}}" }
 	for text, want := range map[string]string{
-		server(`"command":"x",`):                        "line 3: this is not JSON",
+		server(`"command":x`):                           "line 3: this is not JSON",
 		server(`"command":"x","env":{"PORT":80}`):       "line 3: mcpServers.env has a JSON number",
-		`{"servers":{"s":{"command":"x"}}}`:             "names no server",
+		`{"tools":{"s":{"command":"x"}}}`:               "names no server",
 		`[]`:                                            "names no server",
 		server(``):                                      `MCP server "s": give either`,
 		server(`"type":"http","command":"x"`):           "give either",
-		server(`"type":"sse","url":"http://127.0.0.1"`): "streamable HTTP",
+		server(`"type":"ws","url":"http://127.0.0.1"`):  `use "stdio", "http" or "sse"`,
+		server(`"command":"x","args":["${input:key}"]`): "write ${env:NAME}",
 		server(`"url":"localhost/mcp"`):                 "whole http://",
 		server(`"command":"x","tool_timeout_sec":-1`):   "in seconds",
 		server(`"command":"x","args":["${NEVER_SET}"]`): "the variable NEVER_SET is not set",

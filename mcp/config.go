@@ -1,8 +1,6 @@
 package mcp
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -12,9 +10,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/shirabe-agent/shirabe"
-	"github.com/shirabe-agent/shirabe/internal/textfile"
 )
 
 // The limits, in seconds, of a [Server] that sets none.
@@ -29,7 +24,8 @@ type Servers map[string]Server
 // Server says how to reach one server: by Command or by URL. In its text,
 // [Connect] replaces ${VAR} and ${VAR:-default} from the environment.
 type Server struct {
-	// Type is "stdio" or "http". Empty means whichever the other fields suit.
+	// Type is "stdio", "http" or, for the older HTTP transport, "sse". Empty means
+	// whichever of the first two the other fields suit.
 	Type string `json:"type,omitempty"`
 
 	// Command is a program that speaks MCP on its standard streams.
@@ -40,7 +36,7 @@ type Server struct {
 	// Dir is where the program runs, relative to [Options.Dir].
 	Dir string `json:"cwd,omitempty"`
 
-	// URL is a streamable HTTP endpoint. Headers go to no other origin.
+	// URL is an HTTP endpoint. Headers go to no other origin.
 	URL     string            `json:"url,omitempty"`
 	Headers map[string]string `json:"headers,omitempty"`
 
@@ -53,37 +49,15 @@ type Server struct {
 	Disabled bool `json:"disabled,omitempty"`
 }
 
-// Load reads the mcpServers of a JSON file. Keys that only other clients know
-// are ignored. Its errors match [shirabe.ErrInvalid].
-func Load(path string) (Servers, error) {
-	data, err := textfile.Read(path)
-	if err != nil {
-		return nil, shirabe.Invalid("%w", err)
-	}
-	var file struct {
-		Servers Servers `json:"mcpServers"`
-	}
-	err = json.Unmarshal(data, &file)
-	line := func(offset int64) int { return 1 + bytes.Count(data[:min(int(offset), len(data))], []byte("\n")) }
-	if bad, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return nil, shirabe.Invalid("%s, line %d: this is not JSON (%w); JSON has no comments, and no comma after the last item", path, line(bad.Offset), err)
-	}
-	if bad, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && bad.Field != "" {
-		return nil, shirabe.Invalid("%s, line %d: %s has a JSON %s in the wrong place; args is a list of strings, and the values of env and headers are strings", path, line(bad.Offset), bad.Field, bad.Value)
-	}
-	if err != nil || len(file.Servers) == 0 {
-		return nil, shirabe.Invalid(`%s names no server; write {"mcpServers": {"NAME": {"command": "PROGRAM", "args": []}}}`, path)
-	}
-	return file.Servers, nil
-}
+const typeSSE = "sse"
 
 func (s Server) check() error {
-	overHTTP := slices.Contains([]string{"http", "streamable-http", "streamable_http", "streamableHttp"}, s.Type)
+	overHTTP := slices.Contains([]string{"http", "streamable-http", "streamable_http", "streamableHttp", typeSSE}, s.Type)
 	switch {
 	case s.Type != "" && s.Type != "stdio" && !overHTTP:
-		return fmt.Errorf(`its type is %q; use "stdio", or "http" with the server's streamable HTTP endpoint`, s.Type)
+		return fmt.Errorf(`its type is %q; use "stdio", "http" or "sse"`, s.Type)
 	case (s.Command == "") == (s.URL == ""), s.Type != "" && overHTTP != (s.URL != ""):
-		return errors.New(`give either a "command" (type stdio) or a "url" (type http)`)
+		return errors.New(`give either a "command" (type stdio) or a "url" (type http or sse)`)
 	case min(s.StartupTimeout, s.ToolTimeout) < 0 || max(s.StartupTimeout, s.ToolTimeout) > 86400:
 		return errors.New("give its timeouts in seconds, up to a day")
 	}
@@ -100,6 +74,7 @@ var variable = sync.OnceValue(func() *regexp.Regexp {
 // expand returns s with its variables replaced, and the secrets that it then has.
 func (s Server) expand() (Server, secrets, error) {
 	var unset []string
+	var asksForInput bool
 	found := secrets{}
 	expand := func(text string) string {
 		text = variable().ReplaceAllStringFunc(text, func(reference string) string {
@@ -114,6 +89,7 @@ func (s Server) expand() (Server, secrets, error) {
 			return value
 		})
 		found.noteInURL(text)
+		asksForInput = asksForInput || strings.Contains(text, "${input:")
 		return text
 	}
 	s.Command, s.Dir, s.URL = expand(s.Command), expand(s.Dir), expand(s.URL)
@@ -137,6 +113,9 @@ func (s Server) expand() (Server, secrets, error) {
 			values[name] = expand(values[name])
 			found.note(name, values[name])
 		}
+	}
+	if asksForInput {
+		return s, nil, errors.New("it has an ${input:...}, which only an editor can ask you for; write ${env:NAME} there, and set that variable")
 	}
 	if len(unset) > 0 {
 		return s, nil, fmt.Errorf("the variable %s is not set; set it, or write ${%[1]s:-default}", slices.Min(unset))

@@ -4,27 +4,31 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 )
 
-// httpClient adds the headers to each request, and so follows no redirect to
-// another origin.
-func httpClient(headers map[string]string) *http.Client {
-	return &http.Client{
-		Transport: withHeaders(headers),
-		CheckRedirect: func(next *http.Request, via []*http.Request) error {
-			if first := via[0].URL; next.URL.Scheme != first.Scheme || next.URL.Host != first.Host || len(via) > 5 {
-				return fmt.Errorf("it redirects to %s://%s; if you trust that, give its url", next.URL.Scheme, next.URL.Host)
-			}
-			return nil
-		},
-	}
+// httpClient returns a client for a server whose URL has been checked.
+func httpClient(s Server) *http.Client {
+	origin, _ := url.Parse(s.URL)
+	return &http.Client{Transport: originTransport{origin: origin, headers: s.Headers}}
 }
 
-type withHeaders map[string]string
+// originTransport adds a server's headers to each request, and so sends none to
+// another origin, whether a redirect names it or the endpoint of an SSE session.
+type originTransport struct {
+	origin  *url.URL
+	headers map[string]string
+}
 
-func (h withHeaders) RoundTrip(req *http.Request) (*http.Response, error) {
+func (t originTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+	if req.URL.Scheme != t.origin.Scheme || req.URL.Host != t.origin.Host {
+		if req.Body != nil {
+			req.Body.Close()
+		}
+		return nil, fmt.Errorf("it redirects to %s://%s; if you trust that, give its url", req.URL.Scheme, req.URL.Host)
+	}
 	req = req.Clone(req.Context())
-	for name, value := range h {
+	for name, value := range t.headers {
 		req.Header.Set(name, value)
 	}
 	res, err := http.DefaultTransport.RoundTrip(req)

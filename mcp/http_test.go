@@ -2,8 +2,12 @@ package mcp_test
 
 import (
 	"context"
+	"errors"
+	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -15,6 +19,11 @@ import (
 
 // stockServer is a server on the SDK with one tool.
 func stockServer() http.Handler {
+	server := newStock()
+	return sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, nil)
+}
+
+func newStock() *sdk.Server {
 	server := sdk.NewServer(&sdk.Implementation{Name: "stock"}, nil)
 	type stockIn struct {
 		SKU string `json:"sku"`
@@ -23,7 +32,53 @@ func stockServer() http.Handler {
 		func(_ context.Context, _ *sdk.CallToolRequest, in stockIn) (*sdk.CallToolResult, any, error) {
 			return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: "12 of " + in.SKU}}}, nil, nil
 		})
-	return sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, nil)
+	return server
+}
+
+func TestAFileOfVSCodesWithAnSSEServer(t *testing.T) {
+	stock := newStock()
+	srv := httptest.NewServer(sdk.NewSSEHandler(func(*http.Request) *sdk.Server { return stock }, nil))
+	t.Cleanup(srv.Close)
+	project := t.TempDir()
+	path := filepath.Join(project, ".vscode", "mcp.json")
+	text := `{
+		// The shop.
+		"servers": {
+			"stock": {"type": "sse", "url": "` + srv.URL + `", /* no key */ },
+			"local": {"command": "${workspaceFolder}${/}server", "disabled": true},
+		},
+		"inputs": [],
+	}`
+	if err := errors.Join(os.Mkdir(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	servers, err := mcp.Load(path)
+	if err != nil || servers["local"].Command != filepath.Join(project, "server") {
+		t.Fatalf("Load = %+v, %v", servers, err)
+	}
+	c := connect(t, servers, mcp.Options{})
+	wantResult(t, c, "stock_count", `{"sku":"A"}`, false, "12 of A")
+	wantResult(t, c, "stock_count", `{"sku":"B"}`, false, "12 of B")
+}
+
+func TestAnSSEServerThatMisbehaves(t *testing.T) {
+	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the headers went to another origin") }))
+	defer elsewhere.Close()
+	for want, events := range map[string]string{"it redirects to": "event: endpoint\ndata: " + elsewhere.URL + "\n\n", "startup_timeout_sec": ""} {
+		srv := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			_, _ = io.WriteString(w, events)
+			_ = http.NewResponseController(w).Flush()
+			<-r.Context().Done()
+		}))
+		s := mcp.Server{Type: "sse", URL: srv.URL}
+		if events == "" {
+			s.StartupTimeout = 0.05
+		}
+		if _, err := mcp.Connect(t.Context(), mcp.Servers{"s": s}, mcp.Options{}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+		srv.Close() // It returns only once the client has closed the stream.
+	}
 }
 
 func TestOverHTTP(t *testing.T) {

@@ -40,9 +40,12 @@ func dial(ctx context.Context, s Server) (*link, error) {
 func dialVersion(ctx context.Context, s Server, version string) (_ *link, err error) {
 	l := &link{over: make(chan struct{})}
 	var transport sdk.Transport
-	if s.URL != "" {
-		transport = &sdk.StreamableClientTransport{Endpoint: s.URL, HTTPClient: httpClient(s.Headers), DisableStandaloneSSE: true, MaxEventSize: maxMessage}
-	} else {
+	switch {
+	case s.Type == typeSSE:
+		transport = &sseTransport{sdk.SSEClientTransport{Endpoint: s.URL, HTTPClient: httpClient(s), MaxEventSize: maxMessage}}
+	case s.URL != "":
+		transport = &sdk.StreamableClientTransport{Endpoint: s.URL, HTTPClient: httpClient(s), DisableStandaloneSSE: true, MaxEventSize: maxMessage}
+	default:
 		l.child, err = startChild(s)
 		if err != nil {
 			return nil, err

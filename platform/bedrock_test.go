@@ -11,6 +11,8 @@ import (
 	"fmt"
 	"hash/crc32"
 	"net/http"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -231,4 +233,23 @@ func TestBedrockBadConfig(t *testing.T) {
 	p := must(bedrock.New(t.Context(), bedrock.Config{Region: awsRegion, Credentials: expired, Endpoint: f.url}))
 	_, err := newAgent(p, shirabe.Config{}).Run(t.Context(), "Greet me.")
 	wantError(t, err, "getting AWS credentials")
+}
+
+func TestBedrockWithAProfileOfAWSLogin(t *testing.T) {
+	const session = "arn:aws:iam::111122223333:user/dummy"
+	dir := t.TempDir()
+	for name, text := range map[string]string{
+		"config": "[default]\nregion = " + awsRegion + "\nlogin_session = " + session + "\n",
+		fmt.Sprintf("%x.json", sha256.Sum256([]byte(session))): fmt.Sprintf(
+			`{"accessToken":{"accessKeyId":%q,"secretAccessKey":%q,"sessionToken":%q,"accountId":"111122223333","expiresAt":"2999-01-01T00:00:00Z"},`+
+				`"clientId":"dummy","refreshToken":"dummy","dpopKey":"dummy"}`, awsID, awsSecret, awsSession),
+	} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	t.Setenv("AWS_CONFIG_FILE", filepath.Join(dir, "config"))
+	t.Setenv("AWS_LOGIN_CACHE_DIRECTORY", dir)
+	t.Setenv("ANTHROPIC_BEDROCK_BASE_URL", newFront(t, bedrockCloud(), claudetest.Say("Hello.")).url)
+	greet(t, must(bedrock.FromEnv(t.Context())))
 }

@@ -142,7 +142,7 @@ func TestBetasFromSeveralHeaders(t *testing.T) {
 		p := f.platform(t)
 		p.Options = append(p.Options, option.WithHeaderAdd("anthropic-beta", extra))
 		must(newAgent(p, shirabe.Config{Display: shirabe.DisplayTitles}).Run(t.Context(), "Greet me."))
-		if got, want := f.api.LastRequest().Betas, []string{extra, "thinking-display-titles-2026-12-01"}; !slices.Equal(got, want) {
+		if got, want := f.api.LastRequest().Betas, []string{extra, "thinking-display-titles-2026-12-01", "resumption-2026-10-08"}; !slices.Equal(got, want) {
 			t.Errorf("betas = %q, want %q", got, want)
 		}
 	})

@@ -18,7 +18,8 @@ type Filter struct {
 	// of those. A site is a host with its subdomains. It can be given as a URL, of
 	// which only the host counts, and a leading "www." or "*." is ignored.
 	Sites, ExcludeSites []string
-	// Since drops results dated before that day. Undated ones stay.
+	// Since drops results dated before that day. An age such as "3 years ago"
+	// counts as a date. Undated ones stay.
 	Since time.Time
 }
 
@@ -122,24 +123,4 @@ func (q Query) withOperators() string {
 		add("-site:" + site)
 	}
 	return text
-}
-
-// readDate returns the zero time for a date in none of the providers' forms.
-func readDate(text string) time.Time {
-	text = strings.TrimSpace(text)
-	for _, layout := range []string{time.RFC1123, time.RFC1123Z, "Jan 2, 2006", "January 2, 2006", "2 Jan 2006", "2006/1/2", "2006年1月2日"} {
-		if t, err := time.Parse(layout, text); err == nil {
-			return t
-		}
-	}
-	t, _ := time.Parse(time.DateOnly, text[:min(len(text), len(time.DateOnly))])
-	return t
-}
-
-// showDate falls back on the provider's words, such as "3 days ago".
-func showDate(date time.Time, given string) string {
-	if date.IsZero() {
-		return clip(oneLine(given), 30)
-	}
-	return date.Format(time.DateOnly)
 }

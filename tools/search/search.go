@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/shirabe-agent/shirabe"
@@ -131,12 +132,11 @@ func Tool(p Provider, f Filter) (shirabe.Tool, error) {
 func (q Query) sources(hits []Hit) (sources []shirabe.Source) {
 	var seen links.Set
 	for _, h := range hits {
-		date := readDate(h.Date)
-		if links.Canonical(h.URL) == "" || seen.Has(h.URL) || !q.keeps(h.URL, date) {
+		if links.Canonical(h.URL) == "" || seen.Has(h.URL) || !q.keeps(h.URL, latestDate(h.Date, time.Now())) {
 			continue
 		}
 		seen.Add(h.URL)
-		s := shirabe.Source{Location: strings.TrimSpace(h.URL), Title: clip(oneLine(h.Title), maxTitleRunes), Date: showDate(date, h.Date)}
+		s := shirabe.Source{Location: strings.TrimSpace(h.URL), Title: clip(oneLine(h.Title), maxTitleRunes), Date: showDate(h.Date)}
 		// A source needs a passage, and without the source its URL could not be fetched.
 		s.Passages = evidence.Passages(cmp.Or(clip(strings.TrimSpace(h.Snippet), maxSnippetRunes), s.Title, s.Location))
 		sources = append(sources, s)

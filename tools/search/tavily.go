@@ -24,6 +24,8 @@ type tavilyQuery struct {
 	IncludeDomains []string `json:"include_domains,omitempty"`
 	ExcludeDomains []string `json:"exclude_domains,omitempty"`
 	StartDate      string   `json:"start_date,omitempty"`
+	// WithDates asks for the dates that only a search of news has otherwise.
+	WithDates bool `json:"include_published_date"`
 }
 
 type tavilyReply struct {
@@ -41,7 +43,7 @@ func (t Tavily) Search(ctx context.Context, q Query) (hits []Hit, err error) {
 	}
 	// The hits of any further excluded sites are dropped afterwards.
 	excluded := q.ExcludeSites[:min(len(q.ExcludeSites), maxTavilyExcluded)]
-	query := tavilyQuery{Query: q.Text, MaxResults: q.MaxResults, IncludeDomains: q.Sites, ExcludeDomains: excluded}
+	query := tavilyQuery{Query: q.Text, MaxResults: q.MaxResults, IncludeDomains: q.Sites, ExcludeDomains: excluded, WithDates: true}
 	if !q.Since.IsZero() {
 		query.StartDate = q.Since.Format(time.DateOnly)
 	}
