@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/shirabe-agent/shirabe"
+	"github.com/shirabe-agent/shirabe/internal/pause"
 	"github.com/shirabe-agent/shirabe/store"
 )
 
@@ -36,14 +38,14 @@ func (s *server) decide(ctx context.Context, c caller, in *decisionInput) (*runR
 		return nil, conflict(err)
 	}
 	d := shirabe.Decision{CallID: in.Body.CallID, Approve: in.Body.Approve, Reason: in.Body.Reason, InputHash: in.Body.InputHash, By: c.signature()}
-	// When several calls wait, a worker may be acting on an earlier decision.
-	waits := slices.ContainsFunc(run.Pending, func(p shirabe.Pending) bool { return p.ID == d.CallID })
+	i := slices.IndexFunc(run.Pending, func(p shirabe.Pending) bool { return p.ID == d.CallID })
+	if i >= 0 && d.InputHash == "" {
+		// The call may begin and wait again before this decision has its turn.
+		d.InputHash = run.Pending[i].InputHash
+	}
 	err = s.Queue.Decide(ctx, run.ID, d)
-	if errors.Is(err, shirabe.ErrBusy) && waits {
-		err = s.await(ctx, c, run.ID, turnTime)
-		if err == nil {
-			err = s.Queue.Decide(ctx, run.ID, d)
-		}
+	if errors.Is(err, shirabe.ErrBusy) && i >= 0 {
+		err = s.decideInTurn(ctx, c, run.ID, d)
 	}
 	if err != nil {
 		return nil, conflict(err)
@@ -51,11 +53,30 @@ func (s *server) decide(ctx context.Context, c caller, in *decisionInput) (*runR
 	return s.accepted(ctx, c, run.ID, in.Wait)
 }
 
+// decideInTurn stores a decision once the run is free. When several calls wait, a
+// worker may be acting on the decision about another.
+func (s *server) decideInTurn(ctx context.Context, c caller, runID string, d shirabe.Decision) error {
+	waiting, leave := s.linger(ctx, c)
+	defer leave()
+	waiting, cancel := context.WithTimeout(waiting, turnTime)
+	defer cancel()
+	for delay := 20 * time.Millisecond; pause.For(waiting, delay) == nil; delay = min(2*delay, time.Second) {
+		if err := s.Queue.Decide(ctx, runID, d); !errors.Is(err, shirabe.ErrBusy) {
+			return err
+		}
+	}
+	if errors.Is(context.Cause(waiting), store.ErrNoToken) {
+		return errRevoked()
+	}
+	return shirabe.ErrBusy
+}
+
 // approval is a run that waits, with only what it takes to decide.
 type approval struct {
 	RunID   string            `json:"run_id"`
 	Agent   string            `json:"agent"`
 	Task    string            `json:"task" doc:"The start of the first question."`
+	Message string            `json:"message" doc:"The start of the message that led to the calls."`
 	Since   time.Time         `json:"since"`
 	Pending []shirabe.Pending `json:"pending" nullable:"false"`
 }
@@ -78,8 +99,19 @@ func (s *server) approvals(ctx context.Context, c caller, _ *struct{}) (*reply[a
 		case err != nil:
 			return nil, err
 		case len(res.Pending) > 0:
-			list.Approvals = append(list.Approvals, approval{run.ID, run.Agent, run.Task, run.Updated, res.Pending})
+			list.Approvals = append(list.Approvals, approval{
+				RunID: run.ID, Agent: run.Agent, Task: run.Task, Message: abridge(res.Task), Since: run.Updated, Pending: res.Pending,
+			})
 		}
 	}
 	return replyWith(list), nil
+}
+
+// abridge keeps a message short enough for a list that is fetched every few seconds.
+func abridge(message string) string {
+	const maxBytes = 4000
+	if len(message) <= maxBytes {
+		return message
+	}
+	return strings.ToValidUTF8(message[:maxBytes], "") + "…"
 }

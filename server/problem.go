@@ -51,6 +51,9 @@ func hidden(ctx context.Context, status int, what string, err error) huma.Status
 	return huma.NewError(status, what+"; its log has the cause under request "+v.id)
 }
 
+// errRevoked ends a long request whose token was revoked meanwhile.
+func errRevoked() error { return huma.Error401Unauthorized("the token was revoked") }
+
 // conflict marks a mistake as one about the state of a run.
 func conflict(err error) error {
 	if errors.Is(err, shirabe.ErrInvalid) {

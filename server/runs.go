@@ -80,7 +80,7 @@ func (s *server) await(ctx context.Context, c caller, id string, limit time.Dura
 		select {
 		case <-ctx.Done():
 			if errors.Is(context.Cause(ctx), store.ErrNoToken) {
-				return huma.Error401Unauthorized("the token was revoked")
+				return errRevoked()
 			}
 			return nil
 		case <-watch.Ready():

@@ -113,6 +113,31 @@ func TestDecisionsInQuickSuccession(t *testing.T) {
 	}
 }
 
+func TestOfDecisionsThatRaceOneWinsAndTheRestAreToldWhich(t *testing.T) {
+	t.Parallel()
+	onBoth(t, func(t *testing.T) {
+		s := newSite(t)
+		res := s.user("acme").ask("refunds please")
+		answers, deciders := make([]answer, 6), make([]*user, 6)
+		var race sync.WaitGroup
+		for i := range answers {
+			deciders[i] = s.user("acme")
+			race.Go(func() {
+				answers[i] = deciders[i].post("/v1/runs/"+res.ID+"/decisions", fmt.Sprintf(`{"call_id":%q,"approve":%v}`, res.Pending[0].ID, i%2 == 0))
+			})
+		}
+		race.Wait()
+		winner := slices.IndexFunc(answers, func(a answer) bool { return a.status == 202 })
+		if winner < 0 {
+			t.Fatalf("nobody won: %v", answers)
+		}
+		verdict := []string{"approved", "denied"}[winner%2]
+		for _, lost := range slices.Delete(answers, winner, winner+1) {
+			lost.want(409, "already "+verdict+" by acme-desk (token "+deciders[winner].token.ID)
+		}
+	})
+}
+
 func TestIdempotencyKey(t *testing.T) {
 	onBoth(t, func(t *testing.T) {
 		s := newSite(t)

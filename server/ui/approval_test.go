@@ -55,7 +55,7 @@ func TestDenyWithAReason(t *testing.T) {
 	p.click(".deny")
 	p.see("article", "That is settled.")
 	p.see(".call .state", "denied")
-	p.wantCount(".decision", 0)
+	p.see(".verdict", "Denied.")
 	s.wantRefunds()
 	if got := s.claude.LastToolResult(); !strings.Contains(got, "It left on time.") {
 		t.Errorf("Claude was told %q", got)

@@ -184,7 +184,7 @@ func TestMarkupStaysText(t *testing.T) {
 	inert()
 	for _, place := range []string{"#/approvals", "#/history"} {
 		p.open(place)
-		p.see("main a", planted)
+		p.see("main :is(a, .message)", planted)
 		inert()
 	}
 }

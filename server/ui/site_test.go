@@ -8,7 +8,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/shirabe-agent/shirabe"
@@ -32,9 +34,13 @@ type site struct {
 	claude *ct.Server
 	http   *httptest.Server
 	url    string
+	// down makes every request fail, as behind a proxy whose server has gone.
+	down atomic.Bool
 
 	mu      sync.Mutex
 	refunds []string // the inputs that the refund tool ran with
+	// delayed, if set, is called with the path of each request before it is served.
+	delayed func(path string)
 }
 
 func newSite(t testing.TB, claude *ct.Server) *site {
@@ -62,10 +68,73 @@ func newSite(t testing.TB, claude *ct.Server) *site {
 
 	handler, err := server.New(server.Config{Catalog: catalog, Queue: queue, MaxUpload: 1 << 20, Closing: t.Context().Done()})
 	must(t, err)
-	s.http = httptest.NewServer(http.StripPrefix(prefix, handler))
+	s.http = httptest.NewServer(http.StripPrefix(prefix, s.unreliable(handler)))
 	t.Cleanup(s.http.Close)
 	s.url = s.http.URL + prefix + "/"
 	return s
+}
+
+func (s *site) unreliable(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		s.mu.Lock()
+		delayed := s.delayed
+		s.mu.Unlock()
+		if delayed != nil {
+			delayed(r.URL.Path)
+		}
+		if s.down.Load() {
+			w.WriteHeader(http.StatusServiceUnavailable)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+// delay holds up the next request whose path has a suffix.
+func (s *site) delay(suffix string) (arrived <-chan struct{}, letThrough func()) {
+	here, free := make(chan struct{}), make(chan struct{})
+	var seen atomic.Bool
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.delayed = func(path string) {
+		if strings.HasSuffix(path, suffix) && !seen.Swap(true) {
+			close(here)
+			<-free
+		}
+	}
+	letThrough = sync.OnceFunc(func() { close(free) })
+	s.t.Cleanup(letThrough)
+	return here, letThrough
+}
+
+// post calls the API as another person, the duty officer, and returns the run.
+func (s *site) post(path, body string) *shirabe.Result {
+	s.t.Helper()
+	return s.call(http.MethodPost, path, body)
+}
+
+func (s *site) awaitStop(runID string) {
+	s.t.Helper()
+	s.call(http.MethodGet, "runs/"+runID+"?wait=2m", "")
+}
+
+func (s *site) call(method, path, body string) *shirabe.Result {
+	s.t.Helper()
+	_, secret, err := s.store.CreateToken(s.t.Context(), store.Token{Tenant: tenant, Name: "duty officer", Rights: store.AllRights()})
+	must(s.t, err)
+	req, err := http.NewRequestWithContext(s.t.Context(), method, s.url+"v1/"+path, strings.NewReader(body))
+	must(s.t, err)
+	req.Header.Set("Authorization", "Bearer "+secret)
+	req.Header.Set("Content-Type", "application/json")
+	res, err := s.http.Client().Do(req)
+	must(s.t, err)
+	defer res.Body.Close()
+	if res.StatusCode >= http.StatusBadRequest {
+		s.t.Fatalf("%s was answered with %s", path, res.Status)
+	}
+	run := new(shirabe.Result)
+	must(s.t, json.NewDecoder(res.Body).Decode(run))
+	return run
 }
 
 func (s *site) agents() []server.Agent {

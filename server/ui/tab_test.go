@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -122,7 +123,7 @@ func (p *tab) do(steps ...chromedp.Action[chromedp.Void]) {
 
 // helpers are in scope in each expression. They look inside reports too.
 const helpers = `const all = (s) => [document, ...[...document.querySelectorAll(".report")].map((e) => e.shadowRoot)].flatMap((root) => [...root.querySelectorAll(s)]);
-const shown = (s) => all(s).filter((e) => e.checkVisibility());
+const shown = (s) => all(s).filter((e) => e.checkVisibility({visibilityProperty: true}));
 const focused = () => document.activeElement.shadowRoot?.activeElement ?? document.activeElement;`
 
 // script formats an expression, with each argument as a JavaScript value.
@@ -179,12 +180,23 @@ func (p *tab) open(fragment string) {
 func (p *tab) click(selector string) {
 	p.t.Helper()
 	p.see(selector, "")
-	at := eval[[2]float64](p, `((e) => {
-		e.scrollIntoView({block: "center"});
-		const box = e.getBoundingClientRect();
-		return [box.x + box.width / 2, box.y + box.height / 2];
-	})(shown(%s)[0])`, selector)
-	p.do(chromedp.MouseClickXY(at[0], at[1]))
+	eval[bool](p, `!shown(%s)[0].scrollIntoView({block: "center"})`, selector)
+	p.do(chromedp.MouseClickXY(p.middle(selector)))
+}
+
+// middle returns where on the screen an element's middle is.
+func (p *tab) middle(selector string) (x, y float64) {
+	p.t.Helper()
+	at := eval[[2]float64](p, `((box) => [box.x + box.width / 2, box.y + box.height / 2])(shown(%s)[0].getBoundingClientRect())`, selector)
+	return at[0], at[1]
+}
+
+// screenshot leaves a picture among the test's artifacts, which go test -artifacts keeps.
+func (p *tab) screenshot() {
+	p.t.Helper()
+	picture, err := chromedp.Run(p.ctx, chromedp.CaptureScreenshot())
+	must(p.t, err)
+	must(p.t, os.WriteFile(filepath.Join(p.t.ArtifactDir(), "page.png"), picture, 0o600))
 }
 
 func (p *tab) press(keys string) {

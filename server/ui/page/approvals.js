@@ -1,9 +1,10 @@
 // The inbox of calls that wait for a decision.
 
 import { pause } from "./api.js";
-import { DecisionCard } from "./decision.js";
-import { emptyState, errorLine, h, heading, langOf } from "./dom.js";
+import { DecisionCard, fetchRun, keyOf } from "./decision.js";
+import { emptyState, errorLine, h, heading } from "./dom.js";
 import { time } from "./format.js";
+import { holdCardsStill } from "./still.js";
 
 const refreshEvery = 3000;
 
@@ -17,21 +18,31 @@ export async function approvalsView(session, signal) {
   // Cards are only ever added at the end, so that none moves under the pointer.
   async function refresh() {
     const inbox = await session.api.get("approvals", signal);
-    const waiting = new Set();
-    for (const { run_id, agent, task, since, pending } of inbox.approvals) {
+    const listed = new Set();
+    for (const { run_id, agent, message, since, pending } of inbox.approvals) {
       for (const call of pending) {
-        const key = [call.run_id, call.id, call.input_hash, call.why].join();
-        waiting.add(key);
-        if (cards.has(key)) continue;
-        const origin = h("p", { class: "quiet" }, h("a", { href: `#/runs/${run_id}`, lang: langOf(task) }, task), ` · ${agent} · `, time(since));
-        cards.set(key, new DecisionCard(session, run_id, call, origin));
-        list.append(cards.get(key).element);
+        const key = keyOf(call);
+        listed.add(key);
+        if (!cards.has(key)) {
+          const origin = h("p", { class: "quiet" }, `${agent} · `, time(since), " · ", h("a", { href: `#/runs/${run_id}` }, "Open the run"));
+          cards.set(key, { runID: run_id, card: new DecisionCard(session, run_id, call, message, origin) });
+          list.append(cards.get(key).card.element);
+        }
+        cards.get(key).card.noteWaiting();
       }
     }
-    for (const [key, card] of cards) card.setWaiting(waiting.has(key));
     empty.hidden = cards.size > 0;
     more.hidden = !inbox.more;
+    await explain([...cards].filter(([key, { card }]) => card.open && !listed.has(key)).map(([, entry]) => entry));
     error.textContent = "";
+  }
+
+  /** Asks what became of calls that are no longer listed. One may still wait, while its run acts on another. */
+  async function explain(unlisted) {
+    for (const [runID, entries] of Map.groupBy(unlisted, (entry) => entry.runID)) {
+      const run = await fetchRun(session.api, runID, signal);
+      for (const { card } of entries) card.noteRun(run);
+    }
   }
 
   async function keepFresh() {
@@ -43,5 +54,7 @@ export async function approvalsView(session, signal) {
 
   await refresh();
   keepFresh();
-  return h("div", { class: "view" }, heading("Approvals"), error, empty, list, more);
+  const view = h("div", { class: "view" }, heading("Approvals"), error, empty, list, more);
+  holdCardsStill(view, signal);
+  return view;
 }

@@ -6,6 +6,8 @@ import { Lane } from "./steps.js";
 
 export class Exchange {
   lane = new Lane();
+  /** Holds the cards of the calls that have waited for a decision. None is ever taken out. */
+  cards = h("div", { class: "stack cards" });
   /** Holds what the run has to say about how it stopped. */
   outcome = h("div", { class: "outcome" });
   /** The seq of the run's latest end event in this exchange, and the one whose answer is shown. */
@@ -27,7 +29,7 @@ export class Exchange {
   constructor(question) {
     this.element = h("section", { class: "exchange", tabindex: -1 },
       question !== undefined && written("h2", "question", question),
-      h("div", { class: "result" }, this.outcome, h("div", { class: "musing" }, this.#thought), this.#answer),
+      h("div", { class: "result" }, this.cards, this.outcome, h("div", { class: "musing" }, this.#thought), this.#answer),
       this.#activity);
   }
 

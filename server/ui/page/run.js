@@ -2,10 +2,11 @@
 
 import { pause, researches, runPath } from "./api.js";
 import { composer } from "./composer.js";
-import { DecisionCard } from "./decision.js";
+import { DecisionCard, keyOf } from "./decision.js";
 import { attempt, errorLine, field, h, heading, oncePerFrame, put, written } from "./dom.js";
 import { dollars, exactJSON, statusBadge, time } from "./format.js";
 import { reportOf } from "./report.js";
+import { holdCardsStill } from "./still.js";
 import { follow } from "./stream.js";
 import { Transcript } from "./transcript.js";
 
@@ -28,6 +29,8 @@ class RunView {
   #settled = false;
   /** The follow-up that was last sent from here. */
   #asked = null;
+  /** The decision cards, by the keys of their calls. */
+  #cards = new Map();
 
   #status = h("span", { role: "status" });
   #cost = h("span", { id: "cost" });
@@ -59,6 +62,7 @@ class RunView {
         this.#cancel, this.#delete),
       this.#offline, this.#error, this.#transcript.element, this.#followUp);
     this.#draw(run.status, run.cost_usd);
+    holdCardsStill(this.element, signal);
     this.#listen();
     this.#watchQueue();
   }
@@ -99,6 +103,7 @@ class RunView {
       const before = this.#transcript.current;
       this.#transcript.apply(name, data);
       if (before && before !== this.#transcript.current && before.shownAt !== before.endedAt) before.whenNear(() => this.#showAnswer(before));
+      if (name === "decision") for (const card of this.#cards.values()) card.noteDecision(data);
       if (name === "message" && data.text === this.#asked) this.#transcript.current.focus();
     }
     this.#paint();
@@ -127,16 +132,26 @@ class RunView {
     this.#run = run;
     this.#transcript.cost = run.cost_usd;
     this.#session.changed();
-    const cards = run.status === "waiting" ? run.pending.map((call) => new DecisionCard(this.#session, run.id, call).element) : [];
-    put(exchange.outcome, stopNotice(run), cards);
+    this.#showCards(exchange, run);
+    put(exchange.outcome, stopNotice(run));
     this.#showAnswer(exchange, run);
+  }
+
+  /** Adds a card for each call that has none yet, below the others. */
+  #showCards(exchange, run) {
+    for (const card of this.#cards.values()) card.noteRun(run);
+    if (run.status !== "waiting") return;
+    for (const call of run.pending.filter((call) => !this.#cards.has(keyOf(call)))) {
+      const card = new DecisionCard(this.#session, run.id, call, run.task);
+      this.#cards.set(keyOf(call), card);
+      exchange.cards.append(card.element);
+    }
   }
 
   #unsettle() {
     const { outcome } = this.#transcript.current;
     this.#settled = false;
     if (outcome.matches(":focus-within")) this.element.querySelector("h1").focus({ preventScroll: true });
-    if (this.#run.status === "waiting") outcome.replaceChildren();
   }
 
   /** Replaces the plain text of an answer. An earlier exchange's run is fetched as it stood then. */
