@@ -25,6 +25,23 @@ type Source struct {
 	// Opaque marks a source of which Claude saw more than is stored here: a
 	// server-side search result, an image or a PDF sent whole.
 	Opaque bool `json:"opaque,omitempty"`
+
+	// Layout, if set, tells the checks and the report what stands where in
+	// Passages. Claude does not see it.
+	Layout *Layout `json:"layout,omitempty"`
+	// Query is set if the passages are the result of one, such as an SQL statement.
+	// The checks then take its figures as calculated. Claude does not see it.
+	Query string `json:"query,omitempty"`
+	// Picture is the image or PDF that Claude was shown, in [Result.Sources]. A
+	// tool gives one in [ToolResult.Attachments], not here.
+	Picture *Picture `json:"-"`
+}
+
+// Picture is an image or a PDF as it was sent.
+type Picture struct {
+	// MediaType is one such as "image/png" or "application/pdf".
+	MediaType string
+	Base64    string
 }
 
 // Citation ties Text[Start:End] of a [Result] to what Claude quoted for it.
@@ -36,52 +53,6 @@ type Citation struct {
 	Page     int    `json:"page,omitempty"`
 	Title    string `json:"title,omitempty"`
 	Quote    string `json:"quote"`
-}
-
-// CheckKind is what a [Check] looked for.
-type CheckKind string
-
-// The kinds of check.
-const (
-	CheckCitation CheckKind = "citation"
-	CheckQuote    CheckKind = "quote"
-	CheckLink     CheckKind = "link"
-	CheckFigure   CheckKind = "figure"
-)
-
-// CheckStatus is what a [Check] found.
-type CheckStatus string
-
-// The findings of a check. Found means that the words are in the source, not
-// that they prove the claim.
-const (
-	Found     CheckStatus = "found"
-	NotFound  CheckStatus = "not_found"
-	Unchecked CheckStatus = "unchecked"
-)
-
-// Check is the finding for one citation, quotation, link or figure.
-type Check struct {
-	Kind   CheckKind   `json:"kind"`
-	Text   string      `json:"text"`
-	Source string      `json:"source"`
-	Status CheckStatus `json:"status"`
-	// Start and End locate what was checked in [Result.Text].
-	Start int `json:"start"`
-	End   int `json:"end"`
-	// Why is a short code for the reason behind the status.
-	Why string `json:"why,omitempty"`
-	// Opinion is a model's view of whether the passage supports the sentence.
-	// It has no bearing on Status.
-	Opinion string `json:"opinion,omitempty"`
-}
-
-// Verdict is what [Config.Check] makes of an answer.
-type Verdict struct {
-	Checks []Check
-	// Repair, if not empty, is sent to Claude for another answer. That happens
-	// once for each message, and not while the run is wrapping up.
-	Repair string
 }
 
 const pageMark = "#page="
