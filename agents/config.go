@@ -3,48 +3,68 @@ package agents
 import (
 	"cmp"
 	"fmt"
-	"iter"
 	"slices"
 	"strings"
 
 	"github.com/shirabe-agent/shirabe"
+	"github.com/shirabe-agent/shirabe/agents/internal/inherit"
+	"github.com/shirabe-agent/shirabe/internal/limits"
 )
 
 // Config returns base with the file's settings filled in, ready for
 // [shirabe.New]. What base sets has the last word, with two exceptions: its
 // System follows the file's, and its Tools are only for a file that names none.
 // Its errors are of type [*Error].
-func (f *File) Config(base shirabe.Config, box Toolbox) (cfg shirabe.Config, err error) {
-	cfg = base
-	cfg.Name, cfg.Model, cfg.Effort = cmp.Or(base.Name, f.Name), cmp.Or(base.Model, f.Model), cmp.Or(base.Effort, f.Effort)
+func (f *File) Config(base shirabe.Config, box Toolbox) (shirabe.Config, error) {
+	cfg := base
+	cfg.Name = cmp.Or(base.Name, f.Name)
+	cfg.Model = cmp.Or(base.Model, f.Model)
+	cfg.Effort = cmp.Or(base.Effort, f.Effort)
 	cfg.System = strings.TrimSpace(f.System + "\n\n" + base.System)
-	l := f.Limits
-	cfg.MaxCost, cfg.MaxTurns, cfg.MaxToolCalls = cmp.Or(base.MaxCost, l.MaxCost), cmp.Or(base.MaxTurns, l.MaxTurns), cmp.Or(base.MaxToolCalls, l.MaxToolCalls)
-	cfg.MaxTokens, cfg.MaxRepeats, cfg.Timeout = cmp.Or(base.MaxTokens, l.MaxTokens), cmp.Or(base.MaxRepeats, l.MaxRepeats), cmp.Or(base.Timeout, l.Timeout)
+	cfg.MaxDepth = cmp.Or(base.MaxDepth, max(f.depth(), shirabe.DefaultMaxDepth))
+	limits.Set(&cfg, limits.Or(limits.Of(base), f.Limits))
 	if len(f.Output) > 0 && base.Output == (shirabe.Output{}) {
 		cfg.Output = shirabe.OutputSchema(f.Output)
 	}
+
+	var err error
 	cfg.Tools, err = f.tools(cfg, box)
 	if err != nil {
 		return shirabe.Config{}, err
 	}
-	own := cfg.Tools
+	var subAgents []shirabe.Tool
 	for _, sub := range f.Agents {
-		if slices.ContainsFunc(own, func(t shirabe.Tool) bool { return t.Name() == sub.Name }) {
+		if slices.ContainsFunc(cfg.Tools, func(t shirabe.Tool) bool { return t.Name() == sub.Name }) {
 			return shirabe.Config{}, &Error{Path: f.path, Err: fmt.Errorf("the sub-agent %q has the name of a tool; rename it", sub.Name)}
 		}
-		subConfig, err := sub.Config(inherited(cfg, own), box)
+		tool, err := sub.asToolOf(cfg, box)
 		if err != nil {
 			return shirabe.Config{}, err
 		}
-		agent, err := shirabe.New(subConfig)
-		if err != nil {
-			return shirabe.Config{}, &Error{Path: sub.path, Err: err}
-		}
-		cfg.Tools = append(slices.Clip(cfg.Tools), agent.AsTool(sub.Name, sub.Description))
+		subAgents = append(subAgents, tool)
 	}
-	cfg.MaxDepth = cmp.Or(base.MaxDepth, max(f.depth(), shirabe.DefaultMaxDepth))
+	cfg.Tools = slices.Concat(cfg.Tools, subAgents)
 	return cfg, nil
+}
+
+// asToolOf makes the file a sub-agent of parent.
+func (f *File) asToolOf(parent shirabe.Config, box Toolbox) (shirabe.Tool, error) {
+	base := inherit.From(parent)
+	base.Tools = parent.Tools
+	// A file is an agent in its own right, whose limits are those that it states.
+	limits.Set(&base, shirabe.Limits{})
+	if f.Model != "" && base.Display == shirabe.DisplayUpdates {
+		base.Display = shirabe.DisplayOmitted // its model may have no progress updates
+	}
+	cfg, err := f.Config(base, box)
+	if err != nil {
+		return shirabe.Tool{}, err
+	}
+	agent, err := shirabe.New(cfg)
+	if err != nil {
+		return shirabe.Tool{}, &Error{Path: f.path, Err: err}
+	}
+	return agent.AsTool(f.Name, f.Description), nil
 }
 
 func (f *File) tools(cfg shirabe.Config, box Toolbox) ([]shirabe.Tool, error) {
@@ -69,20 +89,4 @@ func (f *File) depth() (levels int) {
 		levels = max(levels, 1+sub.depth())
 	}
 	return levels
-}
-
-// All yields f and its sub-agents at every depth. A nil file yields nothing.
-func (f *File) All() iter.Seq[*File] {
-	return func(yield func(*File) bool) {
-		if f == nil || !yield(f) {
-			return
-		}
-		for _, sub := range f.Agents {
-			for below := range sub.All() {
-				if !yield(below) {
-					return
-				}
-			}
-		}
-	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/agents"
 	"github.com/shirabe-agent/shirabe/claudetest"
+	"github.com/shirabe-agent/shirabe/internal/builtin"
 	"github.com/shirabe-agent/shirabe/tools/files"
 )
 
@@ -51,14 +52,14 @@ func TestToolbox(t *testing.T) {
 	}
 	defer folder.Close()
 	box := agents.Toolbox{Folder: folder, Own: own("shop_a", "other", "shop_b")}
-	backwards := agents.ToolNames()
+	backwards := builtin.Names()
 	slices.Reverse(backwards)
 	for _, tt := range []struct {
 		box   agents.Toolbox
 		names []string
 		want  string
 	}{
-		{box, backwards, strings.Join(agents.ToolNames(), " ")},
+		{box, backwards, strings.Join(builtin.Names(), " ")},
 		{box, []string{"shop_b", "agent", "shop_*", "think"}, "think shop_a shop_b agent"},
 		{box, []string{"*"}, "shop_a other shop_b"},
 		{agents.Toolbox{Own: own("read_file")}, []string{"read_file"}, "read_file"},

@@ -88,7 +88,7 @@ func Load(path string) (*File, error) { return LoadEncoded(path, "") }
 // are neither UTF-8 nor marked as UTF-16.
 func LoadEncoded(path, encoding string) (*File, error) {
 	f, err := (&loader{encoding: encoding}).load(path)
-	if _, placed := err.(*Error); err != nil && !placed { //nolint:errorlint // load wraps none
+	if err != nil && !hasPlace(err) {
 		err = &Error{Err: err}
 	}
 	return f, err

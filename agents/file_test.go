@@ -123,7 +123,7 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		{"---\nlimits: {timeout: 30}\n---", "with its unit"},
 		{"---\nlimits: 3\n---", "line 2: write a line of `key: value`"},
 		{"---\nname: a\nname: b\n---", "line 3: name is given twice"},
-		{"---\neffort: huge\n---", "line 2: effort: use low"},
+		{"---\neffort: huge\n---", "line 2: effort: use one of low"},
 		{"---\nmodel:\n---", "line 2: model: give some text"},
 		{"---\nname: x\ndescription: use it when: asked\n---", "line 3: this is not YAML"},
 		{"---\ntools: {a: b}\n---", "line 2: tools: give a list"},

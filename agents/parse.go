@@ -10,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/shirabe-agent/shirabe"
+	"github.com/shirabe-agent/shirabe/internal/parse"
 	"github.com/shirabe-agent/shirabe/internal/schema"
 )
 
@@ -37,7 +38,8 @@ func (l *loader) parse(f *File, text, dir string) (*File, error) {
 	if err := yaml.Unmarshal([]byte(front), &doc); err != nil {
 		line := 0
 		if bad, ok := errors.AsType[*yaml.LoadError](err); ok {
-			line, err = bad.Mark.Line, errors.New(bad.Message)
+			line = bad.Mark.Line
+			err = errors.New(bad.Message)
 		}
 		return nil, p.at(line, fmt.Errorf("this is not YAML (%w); indent with spaces, and quote text that has a colon or starts with a symbol", err))
 	}
@@ -52,49 +54,48 @@ func (l *loader) parse(f *File, text, dir string) (*File, error) {
 	return f, nil
 }
 
-// splitFrontMatter blanks the opening fence and keeps what is before it, so that
-// the YAML has the line numbers of the file.
+// splitFrontMatter returns the YAML and the prompt. The YAML is led by as many
+// blank lines as came before it, so that its errors have the file's line numbers.
 func splitFrontMatter(text string) (front, body string, err error) {
-	blank, start, at := 0, -1, 0
-	for line := range strings.Lines(text) {
-		fence := strings.TrimRight(line, " \t\n") == "---"
-		switch {
-		case fence && start >= 0:
-			return strings.Repeat("\n", blank+1) + text[start:at], text[at+len(line):], nil
-		case fence:
-			start = at + len(line)
-		case start < 0 && strings.TrimSpace(line) != "":
-			return "", "", errNoFrontMatter()
-		case start < 0:
-			blank++
-		}
-		at += len(line)
-	}
-	if start < 0 {
+	isFence := func(line string) bool { return strings.TrimRight(line, " \t\n") == "---" }
+	lines := slices.Collect(strings.Lines(text))
+	opening := slices.IndexFunc(lines, func(line string) bool { return strings.TrimSpace(line) != "" })
+	if opening < 0 || !isFence(lines[opening]) {
 		return "", "", errNoFrontMatter()
 	}
-	return "", "", errors.New("the front matter does not end; put a line of --- before the prompt")
+	rest := lines[opening+1:]
+	closing := slices.IndexFunc(rest, isFence)
+	if closing < 0 {
+		return "", "", errors.New("the front matter does not end; put a line of --- before the prompt")
+	}
+	front = strings.Repeat("\n", opening+1) + strings.Join(rest[:closing], "")
+	return front, strings.Join(rest[closing+1:], ""), nil
 }
 
 func errNoFrontMatter() error {
 	return errors.New("an agent file starts with a line of ---, then settings such as `name: helper`, another ---, and the prompt")
 }
 
-// at places err on a line, unless it has a place.
+// at gives err a line of the file, unless it is nil or already has a place.
 func (p *parser) at(line int, err error) error {
-	if _, placed := errors.AsType[*Error](err); placed || err == nil {
+	if err == nil || hasPlace(err) {
 		return err
 	}
 	return &Error{Path: p.file.path, Line: line, Err: err}
 }
 
+func hasPlace(err error) bool {
+	_, ok := errors.AsType[*Error](err)
+	return ok
+}
+
 func (p *parser) fields() []field {
 	f := p.file
 	return []field{
-		{"name", p.name},
-		{"description", text(&f.Description)},
-		{"model", text(&f.Model)},
-		{"effort", effort(&f.Effort)},
+		{"name", scalar(&f.Name, parseName)},
+		{"description", scalar(&f.Description, parseText)},
+		{"model", scalar(&f.Model, parseText)},
+		{"effort", scalar(&f.Effort, parseEffort)},
 		{"tools", p.tools},
 		{"limits", func(n *yaml.Node) error { return p.mapping(n, limitFields(&f.Limits)) }},
 		{"output", p.output},
@@ -104,11 +105,11 @@ func (p *parser) fields() []field {
 
 func limitFields(l *shirabe.Limits) []field {
 	return []field{
-		{"max_cost", dollars(&l.MaxCost)},
-		{"max_turns", count(&l.MaxTurns)},
-		{"max_tool_calls", count(&l.MaxToolCalls)},
-		{"max_tokens", count(&l.MaxTokens)},
-		{"timeout", duration(&l.Timeout)},
+		{"max_cost", scalar(&l.MaxCost, parse.Dollars)},
+		{"max_turns", scalar(&l.MaxTurns, parse.Count)},
+		{"max_tool_calls", scalar(&l.MaxToolCalls, parse.Count)},
+		{"max_tokens", scalar(&l.MaxTokens, parse.Count)},
+		{"timeout", scalar(&l.Timeout, parse.Duration)},
 	}
 }
 
@@ -119,54 +120,58 @@ func keysOf(fields []field) (keys []string) {
 	return keys
 }
 
+// mapping reads each key of n with its field.
 func (p *parser) mapping(n *yaml.Node, fields []field) error {
-	keys := keysOf(fields)
 	if n.Kind != yaml.MappingNode {
-		return p.at(n.Line, fmt.Errorf("write a line of `key: value` for each setting; the keys are %s", strings.Join(keys, ", ")))
+		keys := strings.Join(keysOf(fields), ", ")
+		return p.at(n.Line, fmt.Errorf("write a line of `key: value` for each setting; the keys are %s", keys))
 	}
 	seen := map[string]bool{}
 	for pair := range slices.Chunk(n.Content, 2) {
-		key, err := pair[0].Value, error(nil)
-		switch i := slices.Index(keys, key); {
-		case i < 0 && slices.Contains(keysOf(limitFields(new(shirabe.Limits))), key):
-			err = fmt.Errorf("unknown key %q; indent it under `limits:`", key)
-		case i < 0:
-			err = fmt.Errorf("unknown key %q; use %s", key, strings.Join(keys, ", "))
-		case seen[key]:
-			err = fmt.Errorf("%s is given twice; remove one", key)
-		default:
-			seen[key], err = true, fields[i].read(pair[1])
-			if _, placed := errors.AsType[*Error](err); err != nil && !placed {
-				err = fmt.Errorf("%s: %w", key, err)
-			}
+		key, value := pair[0], pair[1]
+		if seen[key.Value] {
+			return p.at(key.Line, fmt.Errorf("%s is given twice; remove one", key.Value))
 		}
-		if err != nil {
-			return p.at(pair[0].Line, err)
+		seen[key.Value] = true
+		if err := readField(fields, key.Value, value); err != nil {
+			return p.at(key.Line, err)
 		}
 	}
 	return nil
 }
 
-func (p *parser) name(n *yaml.Node) error {
-	if err := text(&p.file.Name)(n); err != nil {
+func readField(fields []field, key string, value *yaml.Node) error {
+	keys := keysOf(fields)
+	i := slices.Index(keys, key)
+	switch {
+	case i < 0 && slices.Contains(keysOf(limitFields(new(shirabe.Limits))), key):
+		return fmt.Errorf("unknown key %q; indent it under `limits:`", key)
+	case i < 0:
+		return fmt.Errorf("unknown key %q; use %s", key, strings.Join(keys, ", "))
+	}
+	err := fields[i].read(value)
+	if err == nil || hasPlace(err) {
 		return err
 	}
-	if strings.Contains(p.file.Name, "\n") {
-		return errors.New("give it on one line")
-	}
-	return nil
+	return fmt.Errorf("%s: %w", key, err)
 }
 
 func (p *parser) tools(n *yaml.Node) error {
 	items, err := list(n)
-	f := p.file
-	f.Tools, f.toolLines = []string{}, map[string]int{}
-	for _, item := range items {
-		if _, listed := f.toolLines[item.Value]; !listed && item.Value != "none" {
-			f.Tools, f.toolLines[item.Value] = append(f.Tools, item.Value), item.Line
-		}
+	if err != nil {
+		return err
 	}
-	return err
+	f := p.file
+	f.Tools = []string{}
+	f.toolLines = map[string]int{}
+	for _, item := range items {
+		if item.Value == "none" || slices.Contains(f.Tools, item.Value) {
+			continue
+		}
+		f.Tools = append(f.Tools, item.Value)
+		f.toolLines[item.Value] = item.Line
+	}
+	return nil
 }
 
 func (p *parser) agents(n *yaml.Node) error {
@@ -175,21 +180,26 @@ func (p *parser) agents(n *yaml.Node) error {
 		return err
 	}
 	for _, item := range items {
-		sub, err := p.load(p.resolve(item.Value))
-		switch {
-		case err != nil:
-		case !schema.IsName(sub.Name, "_-"):
-			err = fmt.Errorf("a sub-agent's name is a tool's, so give %s a name of up to 64 ASCII letters, digits, dashes or underscores", item.Value)
-		case sub.Description == "":
-			err = fmt.Errorf("%s needs a description, which tells Claude when to use it", item.Value)
-		case slices.ContainsFunc(p.file.Agents, func(other *File) bool { return other.Name == sub.Name }):
-			err = fmt.Errorf("two sub-agents are named %q; rename one", sub.Name)
-		}
-		if err != nil {
+		if err := p.addSubAgent(item.Value); err != nil {
 			return p.at(item.Line, err)
 		}
-		p.file.Agents = append(p.file.Agents, sub)
 	}
+	return nil
+}
+
+func (p *parser) addSubAgent(path string) error {
+	sub, err := p.load(p.resolve(path))
+	switch {
+	case err != nil:
+		return err
+	case !schema.IsName(sub.Name, "_-"):
+		return fmt.Errorf("a sub-agent's name is a tool's, so give %s a name of up to 64 ASCII letters, digits, dashes or underscores", path)
+	case sub.Description == "":
+		return fmt.Errorf("%s needs a description, which tells Claude when to use it", path)
+	case slices.ContainsFunc(p.file.Agents, func(other *File) bool { return other.Name == sub.Name }):
+		return fmt.Errorf("two sub-agents are named %q; rename one", sub.Name)
+	}
+	p.file.Agents = append(p.file.Agents, sub)
 	return nil
 }
 

@@ -1,14 +1,14 @@
 package agents
 
 import (
-	"errors"
 	"fmt"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/shirabe-agent/shirabe"
-	"github.com/shirabe-agent/shirabe/tools/calc"
+	"github.com/shirabe-agent/shirabe/agents/internal/inherit"
+	"github.com/shirabe-agent/shirabe/internal/builtin"
 	"github.com/shirabe-agent/shirabe/tools/files"
 	"github.com/shirabe-agent/shirabe/tools/github"
 	"github.com/shirabe-agent/shirabe/tools/think"
@@ -18,7 +18,7 @@ import (
 // Toolbox turns the names of tools into tools. The zero value has all the
 // built-in ones but those that read files.
 type Toolbox struct {
-	// Folder is what read_file, list_files and search_files may read.
+	// Folder is what the file tools, such as read_file, may read.
 	Folder *files.Folder
 	// Web fetches for web_fetch. Nil means one that reaches only public addresses.
 	Web *web.Fetcher
@@ -27,6 +27,8 @@ type Toolbox struct {
 	// GitHub is how the github_ tools reach it. The zero value reads only public
 	// repositories.
 	GitHub github.Config
+	// Think adjusts the think tool.
+	Think think.Options
 	// Own are further tools, such as yours or an MCP server's. A name with a * in
 	// it stands for all of these that match. Each takes the place of a built-in
 	// tool with its name.
@@ -34,16 +36,6 @@ type Toolbox struct {
 	// SkipUnknown leaves out a name that no tool has, which is otherwise an error.
 	// It lets a stored run go on after a server has dropped a tool.
 	SkipUnknown bool
-}
-
-// FileToolNames returns the names of the tools that need [Toolbox.Folder].
-func FileToolNames() []string { return []string{"read_file", "list_files", "search_files"} }
-
-// ToolNames returns the names of the built-in tools. The last, "agent", hands
-// work to sub-agents that have the other tools.
-func ToolNames() []string {
-	return slices.Concat([]string{"calculate"}, FileToolNames(), []string{"web_search", "web_fetch",
-		"github_issues", "github_search_issues", "github_issue", "think", "notes", "agent"})
 }
 
 // Tools returns the named tools for an agent with the settings in cfg. They come
@@ -55,12 +47,15 @@ func (b Toolbox) Tools(names []string, cfg shirabe.Config) ([]shirabe.Tool, erro
 			return nil, &Error{Err: err}
 		}
 	}
+	wantsBuiltIn := func(name string) bool { return slices.Contains(names, name) && !b.owns(name) }
+	sources := builtin.Sources{Folder: b.Folder, Web: b.Web, Search: b.Search, GitHub: b.GitHub, Think: b.Think}
+
 	var tools []shirabe.Tool
-	for _, name := range ToolNames() {
-		if !slices.Contains(names, name) || b.owns(name) || name == "agent" {
+	for _, entry := range builtin.Tools() {
+		if !wantsBuiltIn(entry.Name) {
 			continue
 		}
-		tool, err := b.builtIn(name)
+		tool, err := entry.New(sources)
 		if err != nil {
 			return nil, err
 		}
@@ -71,11 +66,14 @@ func (b Toolbox) Tools(names []string, cfg shirabe.Config) ([]shirabe.Tool, erro
 			tools = append(tools, tool)
 		}
 	}
-	if !slices.Contains(names, "agent") || b.owns("agent") {
+	if !wantsBuiltIn(builtin.Agent) {
 		return tools, nil
 	}
-	helper, err := generalAgent(cfg, tools)
-	return append(tools, helper), err
+	delegate, err := agentTool(cfg, tools)
+	if err != nil {
+		return nil, err
+	}
+	return append(tools, delegate), nil
 }
 
 func matches(pattern string, tool shirabe.Tool) bool {
@@ -87,17 +85,18 @@ func (b Toolbox) owns(pattern string) bool {
 	return slices.ContainsFunc(b.Own, func(t shirabe.Tool) bool { return matches(pattern, t) })
 }
 
+// check reports why the box has no tool for a name.
 func (b Toolbox) check(name string) error {
 	switch {
 	case b.owns(name):
 		return nil
-	case b.Folder == nil && slices.Contains(FileToolNames(), name):
+	case b.Folder == nil && builtin.ReadsFiles(name):
 		return fmt.Errorf("%s needs a folder to read, and none was given", name)
-	case b.SkipUnknown || slices.Contains(ToolNames(), name):
+	case b.SkipUnknown || builtin.Has(name):
 		return nil
 	}
 	const mostNamed = 40
-	known := ToolNames()
+	known := builtin.Names()
 	for _, tool := range b.Own {
 		known = append(known, tool.Name())
 	}
@@ -107,60 +106,16 @@ func (b Toolbox) check(name string) error {
 	return fmt.Errorf("there is no tool %q; use %s", name, strings.Join(known, ", "))
 }
 
-func (b Toolbox) builtIn(name string) (_ shirabe.Tool, err error) {
-	switch name {
-	case "calculate":
-		return calc.Tool(), nil
-	case "read_file":
-		return b.Folder.ReadFile(), nil
-	case "list_files":
-		return b.Folder.ListFiles(), nil
-	case "search_files":
-		return b.Folder.SearchFiles(), nil
-	case "web_search":
-		if b.Search == nil {
-			return shirabe.WebSearch(shirabe.SearchOptions{}), nil
-		}
-		return *b.Search, nil
-	case "web_fetch":
-		if b.Web == nil {
-			b.Web, err = web.New(web.Options{})
-			if err != nil {
-				return shirabe.Tool{}, err
-			}
-		}
-		return b.Web.Tool(), nil
-	case "github_issues", "github_search_issues", "github_issue":
-		all, err := github.Tools(b.GitHub, "")
-		if err != nil {
-			return shirabe.Tool{}, err
-		}
-		return all[slices.IndexFunc(all, func(t shirabe.Tool) bool { return t.Name() == name })], nil
-	case "think":
-		// No model is named, since any run can move to another.
-		return think.Tool(think.Options{}), nil
-	case "notes":
-		return think.Notes(), nil
-	}
-	return shirabe.Tool{}, errors.New("no way to make the tool " + name)
-}
-
-// inherited is what a sub-agent takes from its parent, besides all that a run
-// hands down by itself. Its model is then its parent's, and its effort low.
-func inherited(parent shirabe.Config, tools []shirabe.Tool) shirabe.Config {
-	return shirabe.Config{
-		Tools: slices.Clone(tools), Fallbacks: parent.Fallbacks, Client: parent.Client,
-		CacheTTL: parent.CacheTTL, IdleTimeout: parent.IdleTimeout, NoCompact: parent.NoCompact, Threads: parent.Threads,
-	}
-}
-
-func generalAgent(parent shirabe.Config, tools []shirabe.Tool) (shirabe.Tool, error) {
-	cfg := inherited(parent, tools)
-	cfg.Name = "agent"
+// agentTool returns the tool that hands work to a sub-agent with the given tools.
+func agentTool(parent shirabe.Config, tools []shirabe.Tool) (shirabe.Tool, error) {
+	cfg := inherit.From(parent)
+	cfg.Name = builtin.Agent
+	cfg.Tools = tools
 	agent, err := shirabe.New(cfg)
 	if err != nil {
 		return shirabe.Tool{}, err
 	}
-	return agent.AsTool("agent", "Hand a self-contained part of the task to another agent that has your other tools, and get its answer. "+
-		"Several calls in one reply run in parallel. Use it for parts that take many steps and do not depend on each other."), nil
+	const description = "Hand a self-contained part of the task to another agent that has your other tools, and get its answer. " +
+		"Several calls in one reply run in parallel. Use it for parts that take many steps and do not depend on each other."
+	return agent.AsTool(builtin.Agent, description), nil
 }

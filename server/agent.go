@@ -1,12 +1,11 @@
 package server
 
 import (
-	"slices"
-
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/agents"
 	"github.com/shirabe-agent/shirabe/agents/research"
 	"github.com/shirabe-agent/shirabe/agents/support"
+	"github.com/shirabe-agent/shirabe/internal/spec"
 	"github.com/shirabe-agent/shirabe/tools/files"
 )
 
@@ -37,68 +36,79 @@ type Request struct {
 	Documents func() (*files.Folder, error)
 	// Web says that the caller wants the web to be used beside the documents.
 	Web bool
+
+	// chosen and ceilings are already in Config. They are kept apart as well,
+	// since an agent file ranks below them and above the rest of Config.
+	chosen   spec.Settings
+	ceilings spec.Ceilings
 }
 
 // Research returns the agent "research" or, if c.Deep is set, "deep-research".
 // It reads a run's documents, or the web if there are none or the caller asks for
 // both. The Agent and Docs of c are replaced for each run.
 func Research(c research.Config) Agent {
-	a := Agent{Name: "research", Description: "Answers from the web or your documents, with checked citations.", Documents: true}
-	if c.Deep {
-		a.Name, a.Description = "deep-research", "Plans, has sub-agents research in parallel, and writes a longer report."
-	}
-	a.New = func(r Request) (_ *shirabe.Agent, err error) {
-		c := c
-		c.Agent, c.Docs = r.Config, nil
-		if !r.HasDocuments {
-			return research.New(c)
-		}
-		c.Docs, err = r.Documents()
-		if err != nil {
-			return nil, err
-		}
-		if !r.Web {
-			c.Web, c.Search = nil, nil
-		}
-		return research.New(c)
-	}
-	return a
+	return FromSpec(spec.Research, nil, spec.Env{
+		Defaults: spec.Settings{Deep: c.Deep, Judge: c.JudgeModel},
+		Toolbox:  agents.Toolbox{Web: c.Web, Search: c.Search},
+	})
 }
 
 // Support returns the agent "support", whose Agent is replaced for each run. Its
 // tools are those of [Request.Config].
 func Support(c support.Config) Agent {
-	return Agent{Name: "support", Description: "Answers a customer by the support policy.", New: func(r Request) (*shirabe.Agent, error) {
-		c := c
-		c.Agent = r.Config
-		agent, err := support.New(c)
-		if err != nil {
-			return nil, err
-		}
-		return agent.Core(), nil
-	}}
+	return FromSpec(spec.Support, nil, spec.Env{
+		Defaults: spec.Settings{Policy: c.Policy, Tools: []string{spec.NoTools}},
+		Toolbox:  agents.Toolbox{Think: c.Think},
+	})
 }
 
 // FromFile returns the agent of an agent file, with tools from box. Its file
-// tools read the run's documents, never box.Folder.
+// tools read the run's documents, never box.Folder. What the file says overrides
+// [CatalogConfig.Base], and gives way to a caller's choice and to the catalog's
+// limits and models.
 func FromFile(f *agents.File, box agents.Toolbox) Agent {
-	a := Agent{Name: f.Name, Description: f.Description, MaxCost: f.Limits.MaxCost}
-	for part := range f.All() {
-		a.Documents = a.Documents || slices.ContainsFunc(part.Tools, func(name string) bool { return slices.Contains(agents.FileToolNames(), name) })
+	return FromSpec(spec.Run, f, spec.Env{
+		Defaults: spec.Settings{Tools: []string{spec.NoTools}},
+		Toolbox:  box,
+	})
+}
+
+// FromSpec is how the shirabe command offers an agent of any kind. Other programs
+// use [Research], [Support] and [FromFile], or write an [Agent]. The Base, the
+// Ceilings and the folder of env are replaced for each run.
+func FromSpec(kind spec.Kind, file *agents.File, env spec.Env) Agent {
+	offered := spec.New(kind, spec.Settings{}, file)
+	offered = offered.Resolve(env)
+	a := Agent{
+		Name:        offered.Name(),
+		Description: offered.Describe().ForPeople,
+		Documents:   offered.SearchesDocuments() || offered.ReadsFiles(),
+	}
+	if offered.Deep {
+		a.Name = "deep-" + a.Name
+	}
+	if file != nil {
+		a.MaxCost = file.Limits.MaxCost
 	}
 	a.New = func(r Request) (_ *shirabe.Agent, err error) {
-		box := box
-		if a.Documents {
-			box.Folder, err = r.Documents()
+		env := env
+		env.Base = r.Config
+		env.Ceilings = r.ceilings
+		env.Toolbox.Folder = nil
+		if r.HasDocuments || offered.ReadsFiles() {
+			env.Toolbox.Folder, err = r.Documents()
 			if err != nil {
 				return nil, err
 			}
 		}
-		cfg, err := f.Config(r.Config, box)
+		chosen := r.chosen
+		chosen.Web = r.Web
+		s := spec.New(kind, chosen, file)
+		agent, err := s.Build(env)
 		if err != nil {
 			return nil, err
 		}
-		return shirabe.New(cfg)
+		return agent.Agent, nil
 	}
 	return a
 }

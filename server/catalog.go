@@ -11,6 +11,8 @@ import (
 	"sync"
 
 	"github.com/shirabe-agent/shirabe"
+	"github.com/shirabe-agent/shirabe/internal/limits"
+	"github.com/shirabe-agent/shirabe/internal/spec"
 	"github.com/shirabe-agent/shirabe/models"
 	"github.com/shirabe-agent/shirabe/store"
 	"github.com/shirabe-agent/shirabe/tools/files"
@@ -25,7 +27,9 @@ type CatalogConfig struct {
 	// default model, hooks and the log. Its limits are the most that a caller can
 	// have.
 	Base shirabe.Config
-	// Models are those that a caller may pick. Empty means only the default one.
+	// Models are those that a caller may pick or an agent file may name. A file
+	// that names another runs on the default model. If there are none, a caller
+	// can pick only the default model, and a file may name any.
 	Models []string
 	// Encoding is that of uploaded text which is not UTF-8, such as "shift_jis".
 	Encoding string
@@ -34,8 +38,9 @@ type CatalogConfig struct {
 // Catalog builds the agent for a run, in the same way for the server that
 // accepts it and the worker that does it. It is safe for concurrent use.
 type Catalog struct {
-	cfg CatalogConfig
-	log *slog.Logger
+	cfg      CatalogConfig
+	ceilings spec.Ceilings
+	log      *slog.Logger
 }
 
 // NewCatalog builds each agent once, so that a mistake shows at the start and not
@@ -52,13 +57,15 @@ func NewCatalog(ctx context.Context, cfg CatalogConfig) (_ *Catalog, err error) 
 		if err != nil {
 			return nil, err
 		}
-		base.BaseURL, base.APIKey = "", ""
+		base.BaseURL = ""
+		base.APIKey = ""
 	}
 	base.MaxCost = cmp.Or(base.MaxCost, shirabe.DefaultMaxCost)
+	ceilings := spec.Ceilings{Limits: limits.Of(*base), Models: cfg.Models}
 	if len(cfg.Models) == 0 {
 		cfg.Models = []string{cmp.Or(base.Model, models.Default)}
 	}
-	c := &Catalog{cfg, cmp.Or(base.Logger, slog.New(slog.DiscardHandler))}
+	c := &Catalog{cfg: cfg, ceilings: ceilings, log: cmp.Or(base.Logger, slog.New(slog.DiscardHandler))}
 	c.cfg.Base.Hooks = discreet(base.Hooks, c.log)
 	c.sweep(ctx)
 	for i, a := range cfg.Agents {
@@ -68,7 +75,8 @@ func NewCatalog(ctx context.Context, cfg CatalogConfig) (_ *Catalog, err error) 
 		case slices.ContainsFunc(cfg.Agents[:i], func(other Agent) bool { return other.Name == a.Name }):
 			return nil, shirabe.Invalid("two agents are named %q; rename one", a.Name)
 		}
-		_, release, err := c.build(ctx, a, DefaultTenant, &recipe{MaxCost: c.ceiling(a)}, nil)
+		trial := spec.NewServed(spec.Settings{}, nil)
+		_, release, err := c.build(ctx, a, DefaultTenant, &trial, nil)
 		if err != nil {
 			return nil, shirabe.Invalid("agent %q: %w", a.Name, err)
 		}
@@ -80,9 +88,9 @@ func NewCatalog(ctx context.Context, cfg CatalogConfig) (_ *Catalog, err error) 
 // Open returns the agent for a stored run, with its documents at hand until
 // release is called. It is the function that [worker.Config] takes as Agent.
 func (c *Catalog) Open(ctx context.Context, run *shirabe.RunInfo, data json.RawMessage) (agent *shirabe.Agent, release func(), err error) {
-	a, r, err := c.stored(run.Agent, data)
+	a, s, err := c.stored(run.Agent, data)
 	if err == nil {
-		agent, release, err = c.build(ctx, a, run.Owner, r, r.Documents)
+		agent, release, err = c.build(ctx, a, run.Owner, s, s.Documents)
 	}
 	if err != nil && ctx.Err() == nil && !errors.Is(err, shirabe.ErrInvalid) && !errors.Is(err, shirabe.ErrJournal) {
 		// The error becomes the run's reason, and this one may name a path.
@@ -92,14 +100,17 @@ func (c *Catalog) Open(ctx context.Context, run *shirabe.RunInfo, data json.RawM
 	return agent, release, err
 }
 
-// stored returns the agent and the recipe of a run.
-func (c *Catalog) stored(name string, data json.RawMessage) (Agent, *recipe, error) {
-	r := new(recipe)
-	if json.Unmarshal(data, r) != nil || !r.Served {
-		return Agent{}, r, shirabe.Invalid("the run was not started through this server, so it cannot go on here")
+// stored returns the agent and the specification of a run.
+func (c *Catalog) stored(name string, data json.RawMessage) (Agent, *spec.Spec, error) {
+	s, err := spec.Decode(data)
+	switch {
+	case errors.Is(err, spec.ErrNewer):
+		return Agent{}, nil, shirabe.Invalid("the run cannot go on here, since %w", err)
+	case !s.Served:
+		return Agent{}, nil, shirabe.Invalid("the run was not started through this server, so it cannot go on here")
 	}
 	a, err := c.find(name)
-	return a, r, err
+	return a, &s, err
 }
 
 func (c *Catalog) find(name string) (Agent, error) {
@@ -113,10 +124,15 @@ func (c *Catalog) find(name string) (Agent, error) {
 	return Agent{}, shirabe.Invalid("there is no agent %.64q; use %s", name, strings.Join(names, ", "))
 }
 
-// ceiling is the most that a run of a may spend.
-func (c *Catalog) ceiling(a Agent) float64 {
-	return min(c.cfg.Base.MaxCost, cmp.Or(a.MaxCost, c.cfg.Base.MaxCost))
+// ceilingsOf returns the most that a run of a may have.
+func (c *Catalog) ceilingsOf(a Agent) spec.Ceilings {
+	ceilings := c.ceilings
+	ceilings.Limits = limits.Lower(ceilings.Limits, shirabe.Limits{MaxCost: a.MaxCost})
+	return ceilings
 }
+
+// ceiling is the most that a run of a may spend.
+func (c *Catalog) ceiling(a Agent) float64 { return c.ceilingsOf(a).Limits.MaxCost }
 
 func (c *Catalog) checkCost(a Agent, dollars float64) error {
 	if most := c.ceiling(a); dollars > most {
@@ -133,9 +149,19 @@ func (c *Catalog) checkModel(id string) error {
 }
 
 // build makes a run's agent, with those of its documents that are to be read.
-func (c *Catalog) build(ctx context.Context, a Agent, tenant string, r *recipe, toRead []document) (_ *shirabe.Agent, release func(), err error) {
-	req := Request{Config: r.config(c.cfg.Base), Tenant: tenant, HasDocuments: len(r.Documents) > 0, Web: r.Web}
-	req.Config.Name, req.Config.Journal = a.Name, c.cfg.Store
+func (c *Catalog) build(ctx context.Context, a Agent, tenant string, s *spec.Spec, toRead []document) (_ *shirabe.Agent, release func(), err error) {
+	ceilings := c.ceilingsOf(a)
+	resolved := s.Resolve(spec.Env{Ceilings: ceilings})
+	req := Request{
+		Config:       resolved.Config(c.cfg.Base),
+		Tenant:       tenant,
+		HasDocuments: len(s.Documents) > 0,
+		Web:          s.Web,
+		chosen:       s.Settings,
+		ceilings:     ceilings,
+	}
+	req.Config.Name = a.Name
+	req.Config.Journal = c.cfg.Store
 	var d *desk
 	req.Documents = sync.OnceValues(func() (_ *files.Folder, err error) {
 		d, err = c.layOut(ctx, tenant, toRead)

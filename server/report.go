@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/shirabe-agent/shirabe/evidence/report"
+	"github.com/shirabe-agent/shirabe/internal/spec"
 )
 
 // reportPolicy gives the report an origin of its own, with no script and nothing
@@ -30,16 +31,9 @@ func (s *server) report(ctx context.Context, c caller, in *reportInput) (*report
 	if err != nil {
 		return nil, err
 	}
-	// A run whose agent is no longer offered still has its report.
-	_, r, _ := s.Catalog.stored(res.Agent, res.Data)
-	o := report.Options{Lang: cmp.Or(in.Lang, r.Lang)}
-	for _, doc := range r.Documents {
-		if doc.Warning == "" {
-			o.Files++
-		} else {
-			o.Skipped = append(o.Skipped, report.Skip{Path: doc.Name, Reason: doc.Warning})
-		}
-	}
+	chosen, _ := spec.Decode(res.Data) // the run of another program has a report too
+	chosen.Lang = cmp.Or(in.Lang, chosen.Lang)
+	o := chosen.ReportOptions(res, "")
 	if in.Format == "html" {
 		page, err := report.HTML(res, o)
 		return &reportReply{"text/html; charset=utf-8", reportPolicy, []byte(page)}, err

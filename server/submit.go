@@ -12,7 +12,9 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/shirabe-agent/shirabe"
+	"github.com/shirabe-agent/shirabe/internal/limits"
 	"github.com/shirabe-agent/shirabe/internal/pause"
+	"github.com/shirabe-agent/shirabe/internal/spec"
 	"github.com/shirabe-agent/shirabe/store"
 )
 
@@ -38,11 +40,11 @@ type startInput struct {
 }
 
 func (s *server) start(ctx context.Context, c caller, in *startInput) (*runReply, error) {
-	a, r, err := s.recipeFor(ctx, c, &in.Body)
+	a, chosen, err := s.specFor(ctx, c, &in.Body)
 	if err != nil {
 		return nil, err
 	}
-	id, err := s.submit(ctx, c, a, r, in)
+	id, err := s.submit(ctx, c, a, chosen, in)
 	if err != nil {
 		return nil, err
 	}
@@ -53,29 +55,37 @@ func (s *server) start(ctx context.Context, c caller, in *startInput) (*runReply
 	return out, err
 }
 
-// recipeFor checks a request against what the operator allows.
-func (s *server) recipeFor(ctx context.Context, c caller, req *newRun) (Agent, *recipe, error) {
+// specFor checks a request against what the operator allows.
+func (s *server) specFor(ctx context.Context, c caller, req *newRun) (Agent, *spec.Spec, error) {
 	a, err := s.Catalog.find(req.Agent)
-	if err == nil {
-		err = cmp.Or(s.Catalog.checkModel(req.Model), s.Catalog.checkCost(a, req.MaxCost))
-	}
 	if err != nil {
 		return a, nil, err
-	} else if len(req.Documents) > 0 && !a.Documents {
+	}
+	if err := s.Catalog.checkModel(req.Model); err != nil {
+		return a, nil, err
+	}
+	if err := s.Catalog.checkCost(a, req.MaxCost); err != nil {
+		return a, nil, err
+	}
+	if len(req.Documents) > 0 && !a.Documents {
 		return a, nil, shirabe.Invalid("the agent %q does not read documents; leave them out, or use another", a.Name)
 	}
-	r := &recipe{Served: true, Model: req.Model, Effort: req.Effort, MaxCost: cmp.Or(req.MaxCost, s.Catalog.ceiling(a)), Lang: req.Lang, Web: req.Web}
-	r.Documents, err = s.documents(ctx, c.Tenant, req.Documents)
-	return a, r, err
+	documents, err := s.documents(ctx, c.Tenant, req.Documents)
+	if err != nil {
+		return a, nil, err
+	}
+	settings := spec.Settings{Model: req.Model, Effort: req.Effort, Lang: req.Lang, Web: req.Web}
+	settings.MaxCost = cmp.Or(req.MaxCost, s.Catalog.ceiling(a))
+	return a, new(spec.NewServed(settings, documents)), nil
 }
 
 // submit queues a new run, unless the request's key already has one.
-func (s *server) submit(ctx context.Context, c caller, a Agent, r *recipe, in *startInput) (id string, err error) {
+func (s *server) submit(ctx context.Context, c caller, a Agent, chosen *spec.Spec, in *startInput) (id string, err error) {
 	// It goes on if the caller leaves, so that no key or document is left half
 	// bound, and ends well before its claim on the key could pass to another.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), store.KeyClaimLife/2)
 	defer cancel()
-	agent, release, err := s.Catalog.build(ctx, a, c.Tenant, r, nil)
+	agent, release, err := s.Catalog.build(ctx, a, c.Tenant, chosen, nil)
 	if err != nil {
 		return "", err
 	}
@@ -86,13 +96,13 @@ func (s *server) submit(ctx context.Context, c caller, a Agent, r *recipe, in *s
 			return id, err
 		}
 	}
-	if err := s.Queue.Submit(ctx, c.Tenant, run, in.Body.Task, shirabe.WithData(r), r.contextText()); err != nil {
+	if err := s.Queue.Submit(ctx, c.Tenant, run, in.Body.Task, chosen.Stored(), chosen.Today()); err != nil {
 		if in.Key != "" {
 			_ = s.store.ReleaseKey(ctx, run.ID()) // or else the claim runs out
 		}
 		return "", err
 	}
-	return run.ID(), s.store.UseUploads(ctx, run.ID(), r.Documents)
+	return run.ID(), s.store.UseUploads(ctx, run.ID(), chosen.Documents)
 }
 
 // claim returns ours if the key is new, and otherwise the id of its stored run.
@@ -138,19 +148,25 @@ func (s *server) followUp(ctx context.Context, c caller, in *messageInput) (*run
 		return nil, shirabe.ErrBusy
 	}
 	// The operator may offer less than when the run began.
-	a, r, err := s.Catalog.stored(res.Agent, res.Data)
-	err = cmp.Or(err, s.Catalog.checkModel(r.Model))
+	a, chosen, err := s.Catalog.stored(res.Agent, res.Data)
 	if err != nil {
 		return nil, conflict(err)
-	} else if err := s.Catalog.checkCost(a, in.Body.MaxCost); err != nil {
+	}
+	if err := s.Catalog.checkModel(chosen.Model); err != nil {
+		return nil, conflict(err)
+	}
+	if err := s.Catalog.checkCost(a, in.Body.MaxCost); err != nil {
 		return nil, err
 	}
-	agent, release, err := s.Catalog.build(ctx, a, c.Tenant, r, nil)
+	allowed := limits.Lower(res.Limits, s.Catalog.ceilingsOf(a).Limits)
+	allowed.MaxCost = cmp.Or(in.Body.MaxCost, allowed.MaxCost)
+	chosen.MaxCost = allowed.MaxCost
+
+	agent, release, err := s.Catalog.build(ctx, a, c.Tenant, chosen, nil)
 	if err != nil {
 		return nil, err
 	}
-	limits := shirabe.WithLimits(shirabe.Limits{MaxCost: cmp.Or(in.Body.MaxCost, min(res.Limits.MaxCost, s.Catalog.ceiling(a)))})
-	err = s.Queue.Submit(ctx, c.Tenant, agent.Conversation(res.ID), in.Body.Task, limits, r.contextText())
+	err = s.Queue.Submit(ctx, c.Tenant, agent.Conversation(res.ID), in.Body.Task, shirabe.WithLimits(allowed), chosen.Stored(), chosen.Today())
 	release()
 	if err != nil {
 		return nil, err

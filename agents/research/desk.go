@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/shirabe-agent/shirabe"
+	"github.com/shirabe-agent/shirabe/agents/internal/inherit"
 	"github.com/shirabe-agent/shirabe/tools/calc"
 )
 
@@ -57,13 +58,12 @@ const assistantTurns = 12
 // assistant returns the sub-agent for a desk. Its tools and prompt do not depend
 // on the task, so all its runs share one cached prefix.
 func (d desk) assistant(lead shirabe.Config) (shirabe.Tool, error) {
-	agent, err := shirabe.New(shirabe.Config{
-		Name: delegate(d.name), System: prompt("assistant", "evidence", d.name), Tools: append([]shirabe.Tool{calc.Tool()}, d.tools...),
-		Effort: shirabe.EffortLow, MaxTurns: min(assistantTurns, cmp.Or(lead.MaxTurns, assistantTurns)),
-		MaxCost: lead.MaxCost, MaxToolCalls: lead.MaxToolCalls, Fallbacks: lead.Fallbacks, Display: lead.Display,
-		CacheTTL: lead.CacheTTL, NoCompact: lead.NoCompact, Threads: lead.Threads, IdleTimeout: lead.IdleTimeout,
-		Model: lead.Model, Client: lead.Client,
-	})
+	cfg := inherit.From(lead)
+	cfg.Name = delegate(d.name)
+	cfg.System = prompt("assistant", "evidence", d.name)
+	cfg.Tools = append([]shirabe.Tool{calc.Tool()}, d.tools...)
+	cfg.MaxTurns = min(assistantTurns, cmp.Or(lead.MaxTurns, assistantTurns))
+	agent, err := shirabe.New(cfg)
 	if err != nil {
 		return shirabe.Tool{}, err
 	}

@@ -29,5 +29,5 @@ func prompt(names ...string) string {
 // share its cache entry. Lang is a name or a code such as "ja"; empty means the
 // language of the question.
 func ContextText(now time.Time, lang string) string {
-	return strings.TrimSpace("Today is " + now.Format("Monday, 2 January 2006") + ". " + wording.Language(lang))
+	return wording.Context(now, lang)
 }

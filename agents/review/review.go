@@ -99,7 +99,7 @@ func (c Config) system() string {
 // [shirabe.Agent.Run], and the report has the findings so far and lists the files
 // that are left.
 func (r *Reviewer) Run(ctx context.Context, options ...shirabe.RunOption) (*Report, error) {
-	res, err := r.agent.Run(ctx, r.task, options...)
+	res, err := r.agent.Run(ctx, r.task, wording.WithToday(options)...)
 	return r.change.Report(res), err
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/shirabe-agent/shirabe"
+	"github.com/shirabe-agent/shirabe/agents/internal/wording"
 )
 
 // ErrPending means that a message was not sent, since it would have closed a
@@ -22,11 +23,12 @@ func (pendingError) Unwrap() error { return shirabe.ErrWaiting }
 
 // Stream is [shirabe.Conversation.Stream] for a conversation of [Agent.Core]. It
 // yields [ErrPending], and changes nothing, while a call waits for a decision or
-// has one that has not been acted on.
+// has one that has not been acted on. Claude is told today's date, unless options
+// have a [shirabe.WithContextText], which then should give it.
 func Stream(ctx context.Context, c *shirabe.Conversation, message string, options ...shirabe.RunOption) iter.Seq2[shirabe.Event, error] {
 	return func(yield func(shirabe.Event, error) bool) {
 		g := &guard{runID: c.ID()}
-		for ev, err := range c.Stream(context.WithValue(ctx, guardKey{}, g), message, options...) {
+		for ev, err := range c.Stream(context.WithValue(ctx, guardKey{}, g), message, wording.WithToday(options)...) {
 			if g.refused {
 				err = ErrPending // and not a failure of the journal
 			}

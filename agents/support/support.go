@@ -70,9 +70,6 @@ func New(c Config) (*Agent, error) {
 	return &Agent{core, c.Notice}, nil
 }
 
-// ToolNames returns the names of the agent's own tools, which yours cannot have.
-func ToolNames() []string { return []string{"think", handOverName} }
-
 // display never shows summaries of thinking, which are not written for customers.
 func display(cfg shirabe.Config) shirabe.Display {
 	if cfg.Thinking != "" && cfg.Thinking != shirabe.ThinkingAdaptive {

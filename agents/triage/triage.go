@@ -103,7 +103,7 @@ func configure(cfg shirabe.Config, gh github.Config, repo, system string) (shira
 // Run does the triage. If it stops short, the error is as from
 // [shirabe.Agent.Run], and the digest lists the issues that are left.
 func (t *Triager) Run(ctx context.Context, options ...shirabe.RunOption) (*Digest, error) {
-	res, err := t.agent.Run(ctx, t.task, options...)
+	res, err := t.agent.Run(ctx, t.task, wording.WithToday(options)...)
 	return t.backlog.Digest(res), err
 }
 

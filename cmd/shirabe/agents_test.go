@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -46,6 +47,17 @@ func (u *user) shopping(tools ...string) *shopServer {
 
 func toolsSent(r *claudetest.Request) string { return strings.Join(r.Tools, " ") }
 
+var todayLine = regexp.MustCompile(`\n?Today is \w+day, \d+ \w+ 20\d\d\.$`)
+
+// promptOf returns the system prompt of a request, which must end with the date.
+func promptOf(t *testing.T, r *claudetest.Request) string {
+	t.Helper()
+	if !todayLine.MatchString(r.System) {
+		t.Errorf("Claude is not told the date after its prompt:\n%s", r.System)
+	}
+	return todayLine.ReplaceAllString(r.System, "")
+}
+
 func TestAnAgentFileOutlivesItsPath(t *testing.T) {
 	t.Parallel()
 	u := newUser(t, claudetest.Call("clerk", `{"task":"Read it."}`), claudetest.Call("read_file", `{"path":"note.txt"}`), claudetest.Say("三千円"),
@@ -63,7 +75,7 @@ func TestAnAgentFileOutlivesItsPath(t *testing.T) {
 		t.Fatal(err)
 	}
 	contains(t, u.elsewhere().run(0, "run", "--continue", "last", "二日では?").stdout, "6000")
-	equal(t, "the prompt", u.api.LastRequest().System, "You lead.")
+	equal(t, "the prompt", promptOf(t, u.api.LastRequest()), "You lead.")
 	equal(t, "the tools", toolsSent(u.api.LastRequest()), "calculate think clerk")
 }
 

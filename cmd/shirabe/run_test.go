@@ -29,7 +29,7 @@ func TestRunPrintsOnlyTheAnswer(t *testing.T) {
 		t.Errorf("the last line is not the bill:\n%s", out.stderr)
 	}
 	req := u.api.LastRequest()
-	equal(t, "the request", fmt.Sprintf("%q %q %q", req.Task(), req.System, req.Tools), `"What is 6*7?" "" ["calculate"]`)
+	equal(t, "the request", fmt.Sprintf("%q %q %q", req.Task(), promptOf(t, req), req.Tools), `"What is 6*7?" "" ["calculate"]`)
 }
 
 func TestFlagsReachTheRequest(t *testing.T) {
@@ -41,7 +41,7 @@ func TestFlagsReachTheRequest(t *testing.T) {
 	req := u.api.Requests()[0]
 	equal(t, "the request", fmt.Sprint(req.Model, " ", req.Effort, " ", req.Thinking, " ", req.ToolChoice, " ", req.MaxTokens, req.Tools),
 		"claude-sonnet-4-6 low disabled tool 777 [calculate think notes]")
-	contains(t, string(req.Body), `"ttl":"1h"`, "Be brief.", "language: ja")
+	contains(t, string(req.Body), `"ttl":"1h"`, "Be brief.", "language: Japanese")
 	if left, _ := os.ReadDir(u.home); len(left) > 0 {
 		t.Errorf("--no-store left %v in the home folder", left)
 	}
@@ -271,6 +271,6 @@ func TestNewMessageNamesTheCallThatItDrops(t *testing.T) {
 	u, queries := newUser(t, readThenSearch(`{"query":"tea"}`, slices.Repeat([]ct.Reply{ct.Say("Very").StopWith("max_tokens")}, 8)...)...).searching()
 	u.write("note.txt", "tea")
 	u.run(5, "run", "--tools", "read_file,web_search", "Go")
-	contains(t, u.run(3, "run", "--continue", "last", "Never mind").stderr, "web_search call that waited is dropped", "--max-tokens N")
+	contains(t, u.run(3, "run", "--continue", "last", "Never mind").stderr, "web_search call that waited is dropped", "--max-tokens 128000")
 	equal(t, "queries", queries.String(), "")
 }

@@ -75,7 +75,7 @@ func TestResumeRaisesALimitAndSteers(t *testing.T) {
 	contains(t, away.run(2, "research", "--continue=last", "And?").stderr, "not research")
 	away.run(0, "run", "--continue=last", "--tools=calculate", "And?")
 	req := u.api.LastRequest()
-	equal(t, "the request", fmt.Sprintln(req.Model, req.Effort, req.System, req.Turn()), "claude-opus-4-8 low Be exact. 3\n")
+	equal(t, "the request", fmt.Sprintln(req.Model, req.Effort, promptOf(t, req), req.Turn()), "claude-opus-4-8 low Be exact. 3\n")
 }
 
 func TestResumeMendsAWrongModel(t *testing.T) {

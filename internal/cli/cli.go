@@ -1,34 +1,37 @@
-// Package cli is the shirabe command.
+// Package cli is the shirabe command. This folder has the list of commands, their
+// help and their completion.
 //
-// Each command has a file. Those that call Claude turn their flags into a
-// recipe, which is stored with the run; a session builds the recipe's agent,
-// drives it and reports how it ended.
+// The commands are in the folders whose names end in cmd, a file each. The other
+// folders are what they share:
+//
+//   - flags defines the flags, and turns them into a specification of an agent.
+//   - input reads the task, piped input, attachments and small files.
+//   - host opens the store, the client, folders and MCP servers, and closes them.
+//   - session builds the agent, drives a run, and reports how it ended.
+//   - output prints and saves answers, tables and JSON.
+//   - exit turns an error into an exit code and a message.
+//   - suggest finds the name that a mistyped one was meant for.
 package cli
 
 import (
 	"context"
-	"io"
 	"os"
 	"os/signal"
-	"runtime/debug"
-	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
-	"github.com/shirabe-agent/shirabe/internal/term"
-	"github.com/shirabe-agent/shirabe/store"
+	"github.com/shirabe-agent/shirabe/internal/cli/askcmd"
+	"github.com/shirabe-agent/shirabe/internal/cli/classifycmd"
+	"github.com/shirabe-agent/shirabe/internal/cli/doctorcmd"
+	"github.com/shirabe-agent/shirabe/internal/cli/evalcmd"
+	"github.com/shirabe-agent/shirabe/internal/cli/exit"
+	"github.com/shirabe-agent/shirabe/internal/cli/host"
+	"github.com/shirabe-agent/shirabe/internal/cli/inspectcmd"
+	"github.com/shirabe-agent/shirabe/internal/cli/repocmd"
+	"github.com/shirabe-agent/shirabe/internal/cli/runscmd"
+	"github.com/shirabe-agent/shirabe/internal/cli/servecmd"
 )
-
-// app is what the commands of one process share.
-type app struct {
-	log      *term.Screen // standard error
-	indexing indexBar
-	store    *store.Store
-	open     []io.Closer
-
-	collectAsUsual func()
-}
 
 // Main runs the command in args on the process's standard streams, and returns
 // its exit code.
@@ -37,20 +40,21 @@ func Main(ctx context.Context, args []string) int {
 	defer stop()
 	context.AfterFunc(ctx, stop) // so that a second signal ends the process at once
 
-	a := &app{log: term.NewScreen(os.Stderr), collectAsUsual: delayFirstCollection()}
-	defer a.close()
-	root, parsed := a.rootCommand(), false
+	h := host.New()
+	defer h.Close()
+	root := rootCommand(h)
+	parsed := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { parsed = true }
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
 	if err != nil && !parsed {
-		err = usage("%s; see `%s --help`", err, cmd.CommandPath())
+		err = exit.Usage("%s; see `%s --help`", err, cmd.CommandPath())
 	}
-	a.complain(err)
-	return exitCode(err)
+	h.Complain(err)
+	return exit.Code(err)
 }
 
-func (a *app) rootCommand() *cobra.Command {
+func rootCommand(h *host.Host) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "shirabe",
 		Short: "Claude agents that think, use tools and show their evidence",
@@ -61,7 +65,7 @@ Set ANTHROPIC_API_KEY first, or try "shirabe demo", which needs no key.
 		Example: `  shirabe research "What changed in Japan's invoice system in 2026?"
   shirabe research --docs ./handbook "出張の日当はいくらですか"
   git diff | shirabe run "Write a commit message"`,
-		Version:       version(),
+		Version:       host.Version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -73,27 +77,16 @@ Set ANTHROPIC_API_KEY first, or try "shirabe demo", which needs no key.
 			root.AddCommand(cmd)
 		}
 	}
-	group("Ask Claude:", a.researchCommand(), a.runCommand(), a.chatCommand(),
-		a.reviewCommand(), a.triageCommand(), a.classifyCommand(), a.evalCommand())
-	group("Stored runs (RUN is an id, the start of one, or last):", a.runsCommand(), a.showCommand(), a.resumeCommand(),
-		a.approveCommand(), a.denyCommand(), a.cancelCommand(), a.deleteCommand(), a.costCommand())
-	group("Serve:", a.serveCommand(), a.workerCommand(), a.tokenCommand(), a.mcpCommand())
-	group("No key needed:", a.doctorCommand(), a.demoCommand(), a.readCommand(), a.searchCommand(), a.modelsCommand())
+	group("Ask Claude:",
+		askcmd.Research(h), askcmd.Run(h), askcmd.Chat(h), repocmd.Review(h), repocmd.Triage(h), classifycmd.Classify(h), evalcmd.Eval(h))
+	group("Stored runs (RUN is an id, the start of one, or last):",
+		runscmd.Runs(h), runscmd.Show(h), runscmd.Resume(h), runscmd.Approve(h), runscmd.Deny(h), runscmd.Cancel(h), runscmd.Delete(h), runscmd.Cost(h))
+	group("Serve:",
+		servecmd.Serve(h), servecmd.Worker(h), servecmd.Token(h), servecmd.MCP(h))
+	group("No key needed:",
+		doctorcmd.Doctor(), askcmd.Demo(h), inspectcmd.Read(h), inspectcmd.Search(h), inspectcmd.Models(h))
 	root.SetFlagErrorFunc(explainFlag)
 	setUpHelp(root)
 	setUpCompletion(root)
 	return root
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
-}
-
-func (a *app) close() {
-	for _, c := range slices.Backward(a.open) {
-		a.complain(c.Close())
-	}
 }

@@ -8,9 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/shirabe-agent/shirabe/internal/cli/host"
 )
 
-func newRoot() *cobra.Command { return new(app).rootCommand() }
+func newRoot() *cobra.Command { return rootCommand(new(host.Host)) }
 
 func TestAFlagHasOneFormInEveryCommand(t *testing.T) {
 	type use struct{ command, shorthand, kind string }
@@ -35,13 +37,21 @@ func TestAFlagHasOneFormInEveryCommand(t *testing.T) {
 	})
 }
 
-func TestCommandsThatCallClaudeShareTheirFlags(t *testing.T) {
-	for command := range strings.FieldsSeq("research run chat review triage classify eval resume approve deny mcp") {
+func TestCommandsThatCallClaudeShareTheFlagsThatApplyToThem(t *testing.T) {
+	const shared = `model effort thinking-budget display max-tokens max-cost max-turns max-tool-calls timeout
+		idle-timeout allow-host allow-tool no-compact threads no-store show-thinking lang quiet json encoding`
+	for command, leftOut := range map[string]string{
+		"research": "", "run": "", "chat": "", "review": "", "triage": "",
+		"resume": "no-store", "approve": "no-store", "deny": "no-store",
+		"eval":     "show-thinking",
+		"mcp":      "show-thinking json",
+		"classify": "max-turns max-tool-calls allow-host allow-tool no-compact threads show-thinking lang",
+	} {
 		cmd, _, _ := newRoot().Find([]string{command})
-		for name := range strings.FieldsSeq(`model effort thinking-budget display max-tokens max-cost max-turns max-tool-calls timeout
-			idle-timeout allow-host allow-tool no-compact threads no-store show-thinking lang quiet json encoding`) {
-			if cmd.Flags().Lookup(name) == nil {
-				t.Errorf("%s lacks --%s", command, name)
+		for name := range strings.FieldsSeq(shared) {
+			has := cmd.Flags().Lookup(name) != nil
+			if want := !slices.Contains(strings.Fields(leftOut), name); has != want {
+				t.Errorf("whether %s has --%s is %v, want %v", command, name, has, want)
 			}
 		}
 	}
@@ -74,15 +84,4 @@ func TestEveryCommandHasExamplesThatParse(t *testing.T) {
 			}
 		}
 	})
-}
-
-func TestLikelyModel(t *testing.T) {
-	for typed, want := range map[string]string{
-		"claude-sonet-5-6": "claude-sonnet-5-6", "Haiku 5.5": "claude-haiku-5-5", "claude-opus-5.5": "claude-opus-5-5",
-		"gpt": "", "claude-sonnet-5-6": "",
-	} {
-		if got := likelyModel(typed); got != want {
-			t.Errorf("for %q got %q, want %q", typed, got, want)
-		}
-	}
 }

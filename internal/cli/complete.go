@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -11,7 +10,14 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/shirabe-agent/shirabe"
-	"github.com/shirabe-agent/shirabe/agents"
+	"github.com/shirabe-agent/shirabe/internal/builtin"
+	"github.com/shirabe-agent/shirabe/internal/cli/flags"
+	"github.com/shirabe-agent/shirabe/internal/cli/host"
+	"github.com/shirabe-agent/shirabe/internal/cli/input"
+	"github.com/shirabe-agent/shirabe/internal/cli/output"
+	"github.com/shirabe-agent/shirabe/internal/cli/session"
+	"github.com/shirabe-agent/shirabe/internal/cli/suggest"
+	"github.com/shirabe-agent/shirabe/internal/spec"
 	"github.com/shirabe-agent/shirabe/internal/term"
 	"github.com/shirabe-agent/shirabe/models"
 	"github.com/shirabe-agent/shirabe/store"
@@ -56,8 +62,8 @@ func completeArgument(cmd *cobra.Command, args []string, typed string) ([]cobra.
 }
 
 func completeFlag(cmd *cobra.Command, flag *pflag.Flag, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	if v, ok := flag.Value.(oneOf); ok {
-		return matching(v.choices, typed), cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
+	if v, ok := flag.Value.(flags.OneOf); ok {
+		return matching(v.Choices, typed), cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
 	}
 	kind, _ := pflag.UnquoteUsage(flag)
 	if sourceOf("--"+flag.Name) != nil {
@@ -82,7 +88,7 @@ func complete(cmd *cobra.Command, kind string, args []string, typed string) ([]c
 func matching(values []cobra.Completion, typed string) (matches []cobra.Completion) {
 	cut := strings.LastIndex(typed, ",") + 1
 	for _, v := range values {
-		if word, _, _ := strings.Cut(v, "\t"); strings.HasPrefix(word, typed[cut:]) && shellWord(word) == word {
+		if word, _, _ := strings.Cut(v, "\t"); strings.HasPrefix(word, typed[cut:]) && output.ShellWord(word) == word {
 			matches = append(matches, typed[:cut]+v)
 		}
 	}
@@ -108,11 +114,11 @@ func sourceOf(kind string) source {
 	case "TENANT", "--tenant":
 		return fromStore(listTenants)
 	case "--tools":
-		return fixed(append(agents.ToolNames(), "none")...)
+		return fixed(append(builtin.Names(), "none")...)
 	case "--allow-tool":
-		return fixed(agents.ToolNames()...)
+		return fixed(builtin.Names()...)
 	case "--tool-choice":
-		return fixed(append([]string{"auto", "any", "none"}, agents.ToolNames()...)...)
+		return fixed(append([]string{"auto", "any", "none"}, builtin.Names()...)...)
 	case "--encoding":
 		return fixed("utf-8", "shift_jis", "euc-jp", "iso-2022-jp", "utf-16le", "windows-1252")
 	case "--lang":
@@ -122,18 +128,25 @@ func sourceOf(kind string) source {
 }
 
 func listModels(*cobra.Command, []string) []cobra.Completion {
-	table, err := modelTable(os.Getenv(modelsVariable))
+	table, err := host.ModelTable(flags.ModelsFile(""))
 	if err != nil {
 		table = models.Builtin()
 	}
-	return modelIDs(table)
+	return suggest.ModelIDs(table)
 }
 
 func listAgents(cmd *cobra.Command, _ []string) []cobra.Completion {
+	kinds := spec.Selectable()
+	var names []string
 	if cmd.Name() == "runs" || cmd.Name() == "cost" {
-		return []string{kindRun, kindResearch, kindSupport, kindReview, kindTriage, kindClassify, kindEval}
+		kinds = spec.Kinds()
+		names = session.CostOnlyAgents()
 	}
-	return []string{kindResearch, kindSupport}
+	var values []cobra.Completion
+	for _, kind := range kinds {
+		values = append(values, string(kind))
+	}
+	return append(values, names...)
 }
 
 // fromStore lists nothing if there is no store, or it cannot be read as it is.
@@ -141,8 +154,8 @@ func fromStore(list func(ctx context.Context, st *store.Store, command string, a
 	return func(cmd *cobra.Command, args []string) []cobra.Completion {
 		ctx, cancel := context.WithTimeout(cmd.Context(), completionPatience)
 		defer cancel()
-		values, _ := untilDone(ctx, func() ([]cobra.Completion, error) {
-			dsn, err := locateStore()
+		values, _ := input.UntilDone(ctx, func() ([]cobra.Completion, error) {
+			dsn, err := host.LocateStore()
 			if err != nil {
 				return nil, err
 			}
@@ -168,7 +181,7 @@ func listRuns(ctx context.Context, st *store.Store, command string, _ []string) 
 	}
 	runs, err := st.Runs(ctx, filter)
 	for _, r := range runs {
-		values = append(values, described(r.ID, joinKnown(string(r.Status), r.Task)))
+		values = append(values, described(r.ID, output.JoinKnown(string(r.Status), r.Task)))
 	}
 	if len(values) > 0 && filter.Status == "" {
 		values = append(values, described("last", "the run last active"))
@@ -186,7 +199,7 @@ func listHeldCalls(ctx context.Context, st *store.Store, _ string, args []string
 		return nil, err
 	}
 	for _, p := range res.Pending {
-		values = append(values, described(p.ID, callLabel(p.Name, p.Input)))
+		values = append(values, described(p.ID, output.CallLabel(p.Name, p.Input)))
 	}
 	return values, nil
 }
@@ -195,7 +208,7 @@ func listTokens(ctx context.Context, st *store.Store, _ string, _ []string) (val
 	tokens, err := st.Tokens(ctx)
 	for _, t := range tokens {
 		if !t.Revoked {
-			values = append(values, described(t.ID, joinKnown(t.Tenant, t.Name)))
+			values = append(values, described(t.ID, output.JoinKnown(t.Tenant, t.Name)))
 		}
 	}
 	return values, err

@@ -6,10 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-)
 
-// sharedFlag is the annotation of a flag that help lists apart from a command's own.
-const sharedFlag = "shared"
+	"github.com/shirabe-agent/shirabe/internal/cli/flags"
+)
 
 // walk calls visit for cmd and each command below it.
 func walk(cmd *cobra.Command, visit func(*cobra.Command)) {
@@ -32,9 +31,11 @@ func setUpHelp(root *cobra.Command) {
 		"powershell": "  shirabe completion powershell | Out-String | Invoke-Expression",
 	}
 	walk(root, func(cmd *cobra.Command) {
-		cmd.Example, cmd.Flags().SortFlags = cmp.Or(cmd.Example, examples[cmd.Name()]), false
+		cmd.Example = cmp.Or(cmd.Example, examples[cmd.Name()])
+		cmd.Flags().SortFlags = false
 		if cmd.HasSubCommands() {
-			cmd.Args, cmd.RunE = takesCommand, func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+			cmd.Args = takesCommand
+			cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 		} else if cmd.Name() == "help" {
 			cmd.Args = takesTopic
 		}
@@ -57,7 +58,7 @@ func takesTopic(help *cobra.Command, args []string) error {
 func flagSections(cmd *cobra.Command) string {
 	var own, shared pflag.FlagSet
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
-		if _, ok := flag.Annotations[sharedFlag]; ok {
+		if _, ok := flag.Annotations[flags.SharedAnnotation]; ok {
 			shared.AddFlag(flag)
 		} else {
 			own.AddFlag(flag)

@@ -1,0 +1,38 @@
+// Package inherit says what a sub-agent takes from the agent that it works for.
+// Research's assistants, the agent tool and the sub-agents of agent files all
+// start from here.
+package inherit
+
+import "github.com/shirabe-agent/shirabe"
+
+// From returns the configuration that a sub-agent of parent starts with. It
+// lists what is left behind, so a new setting is inherited unless it is added here.
+func From(parent shirabe.Config) shirabe.Config {
+	sub := parent
+
+	// These say what the parent is for.
+	sub.Name = ""
+	sub.System = ""
+	sub.Tools = nil
+	sub.ToolChoice = ""
+	sub.Output = shirabe.Output{}
+	sub.Check = nil
+
+	// A sub-agent thinks at low effort, on whichever model its parent has by then.
+	sub.Model = ""
+	sub.Effort = ""
+	sub.Thinking = ""
+	sub.ThinkingBudget = 0
+
+	// The parent's run hands these down by itself, and they would apply twice.
+	sub.Timeout = 0
+	sub.Budget = nil
+	sub.Journal = nil
+	sub.Approve = nil
+	sub.AllowTools = nil
+	sub.Hooks = shirabe.Hooks{}
+	sub.Logger = nil
+	sub.BaseURL = ""
+	sub.APIKey = ""
+	return sub
+}

@@ -1,0 +1,276 @@
+// Package evalcmd has the eval command, which compares models and efforts on the
+// user's own cases.
+package evalcmd
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/shirabe-agent/shirabe"
+	"github.com/shirabe-agent/shirabe/agents/classify"
+	"github.com/shirabe-agent/shirabe/eval"
+	"github.com/shirabe-agent/shirabe/internal/cli/exit"
+	"github.com/shirabe-agent/shirabe/internal/cli/flags"
+	"github.com/shirabe-agent/shirabe/internal/cli/host"
+	"github.com/shirabe-agent/shirabe/internal/cli/input"
+	"github.com/shirabe-agent/shirabe/internal/cli/output"
+	"github.com/shirabe-agent/shirabe/internal/cli/session"
+	"github.com/shirabe-agent/shirabe/internal/parse"
+	"github.com/shirabe-agent/shirabe/internal/spec"
+	"github.com/shirabe-agent/shirabe/internal/term"
+	"github.com/shirabe-agent/shirabe/models"
+)
+
+// name is what the cost of testing the classifier is stored under.
+const name = "eval"
+
+// evaluation is one use of the eval command.
+type evaluation struct {
+	host           *host.Host
+	options        flags.Options
+	read           eval.ReadOptions
+	models, labels []string
+	efforts        []shirabe.Effort
+
+	client *shirabe.Client
+	// account is set while the classifier is tested, unless with --no-store.
+	account *shirabe.Account
+}
+
+// Eval returns the eval command.
+func Eval(h *host.Host) *cobra.Command {
+	e := &evaluation{host: h, options: flags.Options{Kind: spec.Run}}
+	cmd := &cobra.Command{
+		Use:   "eval CASES",
+		Short: "Find the cheapest model and effort that pass your cases",
+		Long: `Run each case at each --model and --effort, and compare pass rate, thinking, time
+and cost. CASES is JSONL, CSV, TSV or XLSX with an input and what is expected: a
+label, text that the answer contains, or tool_calls. A sheet from classify with its
+labels corrected will do.
+
+Cases with only labels test the classifier. Otherwise the flags of run describe the
+agent, whose tools really run.`,
+		Example: `  shirabe eval cases.jsonl --model claude-haiku-5-5,claude-sonnet-5-6 --effort low,high
+  shirabe eval corrected.xlsx --labels @labels.txt --effort low,medium
+  shirabe eval cases.jsonl --agent support --policy policy.md --json`,
+		Args: flags.Takes("CASES"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			began := time.Now()
+			report, err := e.run(cmd.Context(), args[0])
+			if unprinted := e.print(report, err, time.Since(began)); unprinted != nil {
+				return unprinted
+			}
+			return err
+		},
+	}
+	f := cmd.Flags()
+	f.StringSliceVar(&e.models, "model", nil, "a `MODEL` to compare, or several with commas (default: the agent's usual one)")
+	f.Var(flags.Choices(&e.efforts, "LEVEL", parse.Efforts()...), "effort", "a level to compare, or several with commas (default low,medium,high)")
+	f.StringArrayVar(&e.labels, "labels", nil, "the classifier's labels, as `a,b` or @FILE (default: those in the cases)")
+	f.StringArrayVar(&e.read.Columns, "column", nil, "the `NAME` of a column with the input (repeatable; default input, or text)")
+	f.Var(flags.Word(&e.read.Sheet, "NAME"), "sheet", "the sheet of a workbook")
+	e.options.AddAgent(f)
+	e.options.AddShared(f, "show-thinking")
+	f.Lookup("max-cost").Usage = fmt.Sprintf("the most that the whole evaluation may spend (default %g)", shirabe.DefaultMaxCost)
+	f.Lookup("json").Usage = "print one JSON object, with the report as its output"
+	return cmd
+}
+
+func (e *evaluation) run(ctx context.Context, path string) (*eval.Report, error) {
+	o := &e.options
+	e.host.Quiet = o.Quiet
+	e.read.Encoding = o.Encoding
+	cases, err := eval.ReadFile(ctx, path, e.read)
+	if _, unread := errors.AsType[*fs.PathError](err); unread {
+		return nil, input.Unreadable(path, err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	tested, err := o.Spec()
+	if err != nil {
+		return nil, err
+	}
+	e.client, err = host.NewClient(ctx, &tested.Settings)
+	if err != nil {
+		return nil, err
+	}
+
+	cfg := eval.Config{Cases: cases, MaxCost: o.MaxCost}
+	var usualModel string
+	if e.classifies(cases) {
+		usualModel = classify.DefaultModel
+		cfg.Subject, err = e.classifiers(ctx, tested.Settings, path, cases)
+	} else {
+		usualModel = cmp.Or(tested.Resolve(spec.Env{}).Model, models.Default)
+		cfg.Subject, err = e.agents(ctx, tested)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, model := range flags.OrElse(e.models, usualModel) {
+		for _, effort := range flags.OrElse(e.efforts, shirabe.EffortLow, shirabe.EffortMedium, shirabe.EffortHigh) {
+			cfg.Settings = append(cfg.Settings, eval.Setting{Model: model, Effort: effort})
+		}
+	}
+	report, err := e.evaluate(ctx, cfg)
+	if e.account != nil {
+		e.host.Complain(e.account.Close(ctx, err))
+	}
+	return report, err
+}
+
+// print writes the report, if any, of an evaluation that stop ended.
+func (e *evaluation) print(report *eval.Report, stop error, took time.Duration) (err error) {
+	switch {
+	case e.options.JSON && exit.Code(stop) != exit.BadUsage:
+		res := output.SummaryResult(name, stop)
+		res.Millis = took.Milliseconds()
+		if report != nil {
+			res.Usage = report.Usage
+			res.Cost = report.Cost
+			res.Output, err = json.Marshal(report)
+			if err != nil {
+				return err
+			}
+		}
+		return output.JSON(res)
+	case e.options.JSON || report == nil || report.Compared == 0:
+		return nil
+	}
+	return printEvaluation(report)
+}
+
+// classifies reports whether the classifier is what the user means to test.
+func (e *evaluation) classifies(cases []eval.Case) bool {
+	o := &e.options
+	describesAgent := o.Agent != "" || o.MCPFile != "" || o.SchemaFile != "" || o.Tools != nil || o.Folders.Roots != nil
+	expectsMore := slices.ContainsFunc(cases, func(c eval.Case) bool { return c.Text != nil || c.ToolCalls != nil })
+	return e.labels != nil || !describesAgent && !expectsMore
+}
+
+// subjects makes the thing under test at each setting.
+type subjects = func(eval.Setting) (eval.Subject, error)
+
+// agents makes the agent that run would, with another model and effort each time.
+func (e *evaluation) agents(ctx context.Context, tested spec.Spec) (subjects, error) {
+	reader := input.Reader{Log: e.host.Log, Encoding: e.options.Encoding}
+	attachments, err := reader.Attachments(ctx, e.options.Attach)
+	if err != nil {
+		return nil, err
+	}
+	return func(setting eval.Setting) (eval.Subject, error) {
+		o := e.options
+		o.Model = setting.Model
+		o.Effort = setting.Effort
+		if tested.File != nil && tested.File.Limits.MaxCost > 0 {
+			o.MaxCost = 0 // here that flag caps all the runs together, and must not raise the file's cap
+		}
+		s := session.New(e.host, &o)
+		s.Client = e.client
+		s.Unattended = true
+		if err := s.Begin(ctx); err != nil {
+			return nil, err
+		}
+		return eval.Agent(s.Agent(), append(s.MessageOptions(), shirabe.Attach(attachments...))...), nil
+	}, nil
+}
+
+func (e *evaluation) classifiers(ctx context.Context, settings spec.Settings, path string, cases []eval.Case) (_ subjects, err error) {
+	settings.Limits = shirabe.Limits{MaxTokens: settings.MaxTokens} // a row is one request, so no other applies
+	settings.Schema = ""
+	cfg := classify.Config{Agent: settings.Config(shirabe.Config{Name: name, Client: e.client}), NoEscalation: true}
+	cfg.Labels, err = e.labelsFor(ctx, cases)
+	if err != nil {
+		return nil, err
+	}
+	if !e.options.NoStore {
+		st, err := e.host.Store(ctx)
+		if err != nil {
+			return nil, err
+		}
+		e.account = shirabe.NewAccount(st, name, e.options.Owner, "eval "+filepath.Base(path))
+		cfg.Agent.Hooks.AfterRequest = e.account.Add
+	}
+	return func(s eval.Setting) (eval.Subject, error) {
+		cfg.Agent.Model = s.Model
+		cfg.Agent.Effort = s.Effort
+		c, err := classify.New(cfg)
+		return eval.Classifier(c), err
+	}, nil
+}
+
+// labelsFor returns those of --labels, or else those that the cases expect.
+func (e *evaluation) labelsFor(ctx context.Context, cases []eval.Case) (labels []classify.Label, err error) {
+	if e.labels != nil {
+		labels, err = input.Labels(ctx, e.labels, e.options.Encoding)
+		if err != nil {
+			return nil, err
+		}
+		return labels, eval.CheckLabels(cases, labels)
+	}
+	names := eval.Labels(cases)
+	for _, label := range names {
+		labels = append(labels, classify.Label{Name: label})
+	}
+	// A slip in a case shows here as a label of its own.
+	e.host.Tell(term.Clip("The labels in the cases: "+strings.Join(names, ", "), 500))
+	return labels, nil
+}
+
+func (e *evaluation) evaluate(ctx context.Context, cfg eval.Config) (*eval.Report, error) {
+	if e.options.Quiet {
+		return eval.Run(ctx, cfg)
+	}
+	var status atomic.Value
+	status.Store("")
+	cfg.Progress = func(done, total int, cost float64) {
+		status.Store(fmt.Sprintf("%s %d of %d%s%s", term.Bar(done, total, 20), done, total, output.Separator, output.Dollars(cost)))
+	}
+	hide := e.host.Log.Show(func(f term.Format, _ int) []string {
+		return []string{f.Paint(term.Dim, term.Clip(status.Load().(string), f.Width))}
+	})
+	report, err := eval.Run(ctx, cfg)
+	hide()
+	if report != nil && report.Compared > 0 {
+		e.host.Log.Print(term.Dim, fmt.Sprintf("%s%s%d of %s compared", output.Dollars(report.Cost), output.Separator, report.Compared, output.Plural(report.Cases, "case")))
+		if len(report.Errors) > 0 {
+			e.host.Log.Print(term.Dim, fmt.Sprintf("%s could not be graded, the first because: %s", output.Plural(len(report.Errors), "trial"), term.OneLine(report.Errors[0].Fault)))
+		}
+	}
+	return report, err
+}
+
+func printEvaluation(report *eval.Report) error {
+	columns := []term.Column{{Name: "MODEL"}, {Name: "EFFORT"}}
+	for _, heading := range []string{"PASSED", "RATE", "95% INTERVAL", "THINKING", "TIME", "1,000 CASES"} {
+		columns = append(columns, term.Column{Name: heading, Align: term.Right})
+	}
+	var rows [][]string
+	for _, r := range report.Rows {
+		rows = append(rows, []string{
+			r.Model, string(r.Effort), fmt.Sprintf("%d/%d", r.Passed, report.Compared), output.Percent(r.Rate), output.Percent(r.Low) + "-" + output.Percent(r.High),
+			strconv.Itoa(r.ThinkingTokens), output.Elapsed(int64(r.Millis)), output.Dollars(1000 * r.CostPerCase),
+		})
+	}
+	verdict := "No setting passed any case; --json says why."
+	if s := report.Recommended; s != nil {
+		verdict = fmt.Sprintf("The cheapest that is as good as the best: --model %s --effort %s", s.Model, s.Effort)
+	}
+	if err := output.Columns(columns, rows); err != nil {
+		return err
+	}
+	return output.Text("\n" + verdict)
+}

@@ -1,0 +1,77 @@
+package input
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/shirabe-agent/shirabe"
+	"github.com/shirabe-agent/shirabe/internal/cli/exit"
+	"github.com/shirabe-agent/shirabe/internal/extract"
+	"github.com/shirabe-agent/shirabe/internal/secret"
+	"github.com/shirabe-agent/shirabe/internal/term"
+)
+
+// Attachments reads the files of --attach.
+func (r Reader) Attachments(ctx context.Context, paths []string) ([]shirabe.Attachment, error) {
+	var attachments []shirabe.Attachment
+	for _, path := range paths {
+		attachment, masked, err := readAttachment(ctx, path, r.Encoding)
+		if err != nil {
+			return nil, exit.Usage("--attach: %w", err)
+		}
+		r.WarnOfSecrets(path, masked)
+		attachments = append(attachments, attachment)
+	}
+	return attachments, nil
+}
+
+// readAttachment returns a file in a form that can be sent, and how many secrets
+// are masked in it.
+func readAttachment(ctx context.Context, path, encoding string) (_ shirabe.Attachment, masked int, _ error) {
+	file, refusal := shirabe.ReadAttachment(path)
+	isPDF := bytes.HasPrefix(file.Data, []byte("%PDF-"))
+	switch {
+	case refusal != nil && (len(file.Data) == 0 || len(file.Data) > MaxMessage):
+		return file, 0, refusal
+	case refusal == nil && !isPDF && utf8.Valid(file.Data):
+		_, masked = secret.Mask(string(file.Data)) // the run masks it
+		return file, masked, nil
+	case refusal == nil && !isPDF:
+		return file, 0, nil
+	}
+	// The API takes no Office file and only UTF-8, but their text will do. So will
+	// that of a PDF, if it has a secret to be masked.
+	doc, err := extract.Read(ctx, bytes.NewReader(file.Data), extract.Options{Name: path, Encoding: encoding})
+	_, isVisual := errors.AsType[*extract.VisualError](err)
+	switch {
+	case isVisual, refusal == nil && doc.Masked.Count == 0:
+		return file, 0, refusal
+	case err != nil:
+		return file, 0, fmt.Errorf("%s: %w", path, err)
+	}
+	file.Data = []byte(secret.WithNote(JoinPages(doc.Pages, doc.Paged), doc.Masked.Count))
+	return file, doc.Masked.Count, nil
+}
+
+// WarnOfSecrets tells the user how many secrets were masked in what they gave, if any.
+func (r Reader) WarnOfSecrets(name string, masked int) {
+	if masked > 0 {
+		r.Log.Print(term.Yellow, term.OneLine(name+": "+secret.Note(masked)))
+	}
+}
+
+// JoinPages returns the text of a document, with a line before each page if numbered.
+func JoinPages(pages []string, numbered bool) string {
+	var b strings.Builder
+	for i, page := range pages {
+		if numbered {
+			fmt.Fprintf(&b, "[page %d]\n", i+1)
+		}
+		b.WriteString(page + "\n\n")
+	}
+	return b.String()
+}

@@ -1,0 +1,87 @@
+package inspectcmd
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/shirabe-agent/shirabe/internal/cli/flags"
+	"github.com/shirabe-agent/shirabe/internal/cli/host"
+	"github.com/shirabe-agent/shirabe/internal/cli/output"
+	"github.com/shirabe-agent/shirabe/internal/spec"
+	"github.com/shirabe-agent/shirabe/internal/term"
+	"github.com/shirabe-agent/shirabe/tools/files"
+)
+
+// Search returns the search command.
+func Search(h *host.Host) *cobra.Command {
+	const defaultLimit = 10
+	var roots []string
+	var encoding string
+	var limit int
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "search --docs PATH QUERY",
+		Short: "Print the passages that an agent would find in your files",
+		Long: `Print the passages that an agent would find in your files, best first. The index
+is kept, and only files that have changed are read again.`,
+		Example: `  shirabe search --docs ./handbook 経費 精算
+  shirabe search --docs ./papers --limit 3 --json "heat pump efficiency"`,
+		Args: func(_ *cobra.Command, words []string) error {
+			if len(roots) == 0 || strings.TrimSpace(strings.Join(words, "")) == "" {
+				return errors.New("search takes --docs PATH and a QUERY")
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, words []string) error {
+			docs, err := spec.FoldersAt(roots)
+			if err != nil {
+				return err
+			}
+			folder, err := h.OpenFolder(docs, encoding)
+			if err != nil {
+				return err
+			}
+			summary, err := h.Index(cmd.Context(), folder)
+			if err != nil {
+				return err
+			}
+			hits, err := folder.Search(cmd.Context(), strings.Join(words, " "), cmp.Or(limit, defaultLimit))
+			switch {
+			case err != nil:
+				return err
+			case asJSON:
+				return output.JSONList(hits)
+			case len(hits) == 0:
+				h.Log.Print(term.Dim, "Nothing found in "+output.Plural(summary.Files, "file")+".")
+			}
+			return printHits(hits)
+		},
+	}
+	f := cmd.Flags()
+	f.StringArrayVar(&roots, "docs", nil, "the `PATH` of a folder or file to search (repeatable)")
+	f.Var(flags.Count(&limit), "limit", fmt.Sprintf("the most passages to print (default %d)", defaultLimit))
+	flags.AddEncoding(f, &encoding)
+	f.BoolVar(&asJSON, "json", false, "print [{source, page, text}]")
+	return cmd
+}
+
+func printHits(hits []files.Hit) error {
+	f := term.FormatOf(os.Stdout)
+	var lines []string
+	for i, hit := range hits {
+		if i > 0 {
+			lines = append(lines, "")
+		}
+		place := term.OneLine(hit.Source)
+		if hit.Page > 0 {
+			place += fmt.Sprintf(", page %d", hit.Page)
+		}
+		lines = append(append(lines, f.Paint(term.Cyan, place)), f.Wrap(0, "  ", strings.TrimSpace(hit.Text))...)
+	}
+	return output.Lines(lines)
+}
