@@ -4,14 +4,8 @@ package evidence
 
 import (
 	"strings"
-	"unicode/utf8"
-)
 
-// Each passage costs about 27 bytes of framing in a request, and a reader must
-// find the cited fact in it. These sizes, in bytes, balance the two.
-const (
-	minPassage = 750
-	maxPassage = 1250
+	"github.com/shirabe-agent/shirabe/internal/passage"
 )
 
 // Passages cuts text into pieces of about a paragraph, at most 1,250 bytes each.
@@ -21,33 +15,13 @@ const (
 // The pieces are verbatim and in order, white space included. Joined, they are
 // text, less any piece that held only white space.
 func Passages(text string) []string {
-	passages := make([]string, 0, len(text)/minPassage+1)
+	passages := []string{}
 	for text != "" {
-		end := passageEnd(text)
+		end := passage.End(text)
 		if strings.TrimSpace(text[:end]) != "" {
 			passages = append(passages, text[:end])
 		}
 		text = text[end:]
 	}
 	return passages
-}
-
-func passageEnd(text string) int {
-	if len(text) <= maxPassage {
-		return len(text)
-	}
-	window := text[minPassage:maxPassage]
-	if i := strings.Index(window, "\n\n#"); i >= 0 {
-		return minPassage + i + len("\n\n")
-	}
-	for _, mark := range [...]string{"\n\n", "。\n", ".\n", "|\n", "。", "．", ". ", "\n", "、", " "} {
-		if i := strings.Index(window, mark); i >= 0 {
-			return minPassage + i + len(mark)
-		}
-	}
-	end := maxPassage
-	for end > maxPassage-utf8.UTFMax && !utf8.RuneStart(text[end]) {
-		end--
-	}
-	return end
 }

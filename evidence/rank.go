@@ -31,12 +31,12 @@ func Rank(query string, passages []string) []int {
 			}
 		}
 	}
-	scorer := lexical.NewScorer(lengths)
+	scorer := lexical.NewScorer(lengths, nil)
 	for _, q := range terms {
 		scorer.Add(q, postings[q.Term])
 	}
 	var ranked []int
-	for _, m := range scorer.Top(len(passages), func(i int) string { return passages[i] }) {
+	for _, m := range scorer.Top(len(passages), func(i int) lexical.Wording { return lexical.Wording{Text: passages[i]} }) {
 		ranked = append(ranked, m.Passage)
 	}
 	return ranked

@@ -71,7 +71,7 @@ func New(c Config) (_ *Reviewer, err error) {
 		if err != nil {
 			return nil, err
 		}
-		cfg.Tools = slices.Concat(r.folder.Tools(), cfg.Tools)
+		cfg.Tools = slices.Concat(codeTools(r.folder), cfg.Tools)
 	}
 	overview, checker := c.Change.overview(len(split) > 1), checker{newLocator(c.Change.Files), c.Change, c.Encoding}
 	job := parts.Job{
@@ -84,6 +84,11 @@ func New(c Config) (_ *Reviewer, err error) {
 	}
 	r.task = job.Opening()
 	return r, nil
+}
+
+// codeTools are the file tools that are of use on source code.
+func codeTools(folder *files.Folder) []shirabe.Tool {
+	return []shirabe.Tool{folder.ReadFile(), folder.ListFiles(), folder.SearchFiles(), folder.GrepFiles()}
 }
 
 func (c Config) system() string {

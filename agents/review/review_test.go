@@ -61,7 +61,7 @@ func TestReadsAroundTheChangeAndRepairsOnce(t *testing.T) {
 	wantContains(t, requests[0].Task(), "  11 + \t"+query, "     - \tcheckAccess")
 	wantContains(t, requests[1].ToolResults()[0].Text, "FormValue")
 	wantContains(t, requests[2].LastText(), `"Invented"`)
-	if !slices.Equal(requests[0].Tools, []string{"read_file", "list_files", "search_files"}) || strings.Contains(strings.ToLower(string(requests[0].Body)), "reasoning") {
+	if !slices.Equal(requests[0].Tools, []string{"read_file", "list_files", "search_files", "grep_files"}) || strings.Contains(strings.ToLower(string(requests[0].Body)), "reasoning") {
 		t.Errorf("the tools are %v, or the request asks for reasoning", requests[0].Tools)
 	}
 	if r.Count(High) != 2 || r.Count(Low) != 4 {
@@ -111,7 +111,7 @@ func TestStoppedReviewIsNotCleanAndResumes(t *testing.T) {
 		fault   claudetest.Reply
 		status  shirabe.Status
 	}{
-		"cap":     {maxCost: 0.3, status: shirabe.StatusLimit},
+		"cap":     {maxCost: 0.15, status: shirabe.StatusLimit},
 		"error":   {fault: claudetest.Fail(400), status: shirabe.StatusFailed},
 		"refusal": {fault: claudetest.Refuse("cyber"), status: shirabe.StatusFailed},
 	} {

@@ -1,6 +1,6 @@
-// Package index keeps passages in a SQLite file and ranks them as
-// evidence.Rank does. It knows documents only by name; package files fills it
-// from a folder.
+// Package index keeps passages in a SQLite file. It ranks them as evidence.Rank
+// does, and also by their headings, their page and their document's identity. It
+// knows documents only by name; package files fills it from a folder.
 //
 // SQLite supplies transactions and locking between processes. The postings are
 // packed into blocks here, not kept by FTS5, so that a query can weigh its terms
@@ -20,19 +20,19 @@ import (
 
 // Format changes whenever the tables or the terms do. Make it part of the
 // file's name, so that no version of a program opens another's index.
-const Format = "2"
+const Format = "3"
 
 // Passages are written in segments, which never change except that a removed
 // passage gets a length of zero. The id of a passage, or of a block of postings,
 // is that of its segment followed by its own number; see [rowID].
 const schema = `
-CREATE TABLE IF NOT EXISTS documents (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, stamp INTEGER NOT NULL,
-	problem TEXT NOT NULL, title TEXT NOT NULL, date TEXT NOT NULL, keywords TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS documents (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE, stamp INTEGER NOT NULL,
+	problem TEXT NOT NULL, title TEXT NOT NULL, pages INTEGER NOT NULL, masked INTEGER NOT NULL, date TEXT NOT NULL, identity TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS passages (id INTEGER PRIMARY KEY, document INTEGER NOT NULL,
-	page INTEGER NOT NULL, line INTEGER NOT NULL, text BLOB NOT NULL);
+	page INTEGER NOT NULL, line INTEGER NOT NULL, start INTEGER NOT NULL, starts_page INTEGER NOT NULL, wording BLOB NOT NULL);
 CREATE INDEX IF NOT EXISTS passages_by_document ON passages (document);
 CREATE TABLE IF NOT EXISTS segments (id INTEGER PRIMARY KEY AUTOINCREMENT, blocks INTEGER NOT NULL,
-	size INTEGER NOT NULL, live INTEGER NOT NULL, lengths BLOB NOT NULL);
+	size INTEGER NOT NULL, live INTEGER NOT NULL, roster BLOB NOT NULL);
 CREATE TABLE IF NOT EXISTS blocks (id INTEGER PRIMARY KEY, postings BLOB NOT NULL);`
 
 // The journal protects the file from a kill. Nothing is synced, since an index
@@ -44,24 +44,24 @@ const settings = "_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=synchron
 type Document struct {
 	Name string
 	State
-	Title, Date string
-	// Keywords are searched as part of each passage.
-	Keywords string
+	Date string
+	// Identity is the words that say which document it is, such as its title and
+	// its file's name. They are searched as part of each passage.
+	Identity string
 	Passages []Passage
 }
 
-// State tells a caller whether a document must be read again.
+// State tells a caller whether a document must be read again, and what it is.
 type State struct {
 	// Stamp stands for the version that was read.
 	Stamp int64
 	// Problem is why the document has no passages, or lacks some.
 	Problem string
-}
-
-// A Passage is a piece of a document, and where it starts.
-type Passage struct {
-	Page, Line int
-	Text       string
+	Title   string
+	// Pages is zero for a document that has none.
+	Pages int
+	// Masked counts the secrets that were taken out of it.
+	Masked int
 }
 
 // Index is safe for concurrent use, and several processes can share its file.
@@ -99,11 +99,11 @@ func (x *Index) States() (map[string]State, error) {
 	states := map[string]State{}
 	var name string
 	var s State
-	rows, err := x.db.Query(`SELECT name, stamp, problem FROM documents`)
+	rows, err := x.db.Query(`SELECT name, stamp, problem, title, pages, masked FROM documents`)
 	if err != nil {
 		return nil, err
 	}
-	return states, scanEach(rows, []any{&name, &s.Stamp, &s.Problem}, func() error {
+	return states, scanEach(rows, []any{&name, &s.Stamp, &s.Problem, &s.Title, &s.Pages, &s.Masked}, func() error {
 		states[name] = s
 		return nil
 	})

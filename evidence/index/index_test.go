@@ -1,6 +1,7 @@
 package index
 
 import (
+	"encoding/binary"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -8,47 +9,61 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/shirabe-agent/shirabe/evidence"
 	"github.com/shirabe-agent/shirabe/evidence/internal/lexical"
 )
 
-// However it got there, an index must hold and rank what evidence.Rank would.
-func TestUpdatesAgreeWithRank(t *testing.T) {
+func openTemporary(t *testing.T, documents ...Document) *Index {
+	t.Helper()
 	x, err := Open("")
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer x.Close()
+	t.Cleanup(func() { x.Close() })
+	if err := x.Update(t.Context(), documents, nil); err != nil {
+		t.Fatal(err)
+	}
+	return x
+}
+
+// found returns the name and page of each hit.
+func found(t *testing.T, x *Index, query string, within ...string) []string {
+	t.Helper()
+	hits, err := x.Search(t.Context(), Query{Text: query, Within: within, Limit: 100})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var places []string
+	for _, h := range hits {
+		places = append(places, fmt.Sprint(h.Name, ":", h.Page))
+	}
+	return places
+}
+
+// However it got there, an index must rank as one that was built at once, and a
+// part of it as an index of that part.
+func TestUpdatesAgreeWithAFreshIndex(t *testing.T) {
+	x := openTemporary(t)
 	random := rand.New(rand.NewPCG(1, 2))
 	words := strings.Fields("apple river stone 経費 精算 出張 cloud lamp")
-	model := map[string]string{}
-	for step := range 150 {
-		name, gone := fmt.Sprint(random.IntN(40)), fmt.Sprint(random.IntN(60))
-		parts := slices.Repeat([]string{"pad"}, 10*step) // so that no two passages tie
-		for range 4 {
-			parts = append(parts, words[random.IntN(len(words))])
+	word := func() string { return words[random.IntN(len(words))] }
+	model := map[string]Document{}
+	for step := range 100 {
+		d, gone := Document{Name: fmt.Sprint(random.IntN(16)), Identity: word()}, fmt.Sprint(random.IntN(24))
+		for i := range 3 {
+			padding := strings.Repeat(" pad", 3*step+i) // so that no two passages tie
+			d.Passages = append(d.Passages, Passage{Page: i, Text: word() + " " + word() + padding, Headings: word(), StartsPage: i != 1})
 		}
-		text := strings.Join(parts, " ")
 		delete(model, gone)
-		model[name] = text
-		if err := x.Update(t.Context(), []Document{{Name: name, Passages: []Passage{{Text: text}}}}, []string{gone}); err != nil {
+		model[d.Name] = d
+		if err := x.Update(t.Context(), []Document{d}, []string{gone}); err != nil {
 			t.Fatal(err)
 		}
-		query := words[random.IntN(len(words))]
-		hits, err := x.Search(t.Context(), query, 100)
-		if err != nil {
-			t.Fatal(err)
-		}
-		var got, want []string
-		for _, h := range hits {
-			got = append(got, h.Text)
-		}
-		texts := slices.Sorted(maps.Values(model))
-		for _, i := range evidence.Rank(query, texts) {
-			want = append(want, texts[i])
-		}
-		if !slices.Equal(got, want) {
+		query := word()
+		if got, want := found(t, x, query), found(t, openTemporary(t, slices.Collect(maps.Values(model))...), query); !slices.Equal(got, want) {
 			t.Fatalf("step %d, query %q:\n got %q\nwant %q", step, query, got, want)
+		}
+		if got, want := found(t, x, query, d.Name), found(t, openTemporary(t, d), query); !slices.Equal(got, want) {
+			t.Fatalf("step %d, query %q in one document:\n got %q\nwant %q", step, query, got, want)
 		}
 	}
 	var segments int
@@ -57,10 +72,55 @@ func TestUpdatesAgreeWithRank(t *testing.T) {
 	}
 }
 
+// In each case the passages that compete have the same text, and the one that
+// should win comes last.
+func TestRankingLooksAroundThePassage(t *testing.T) {
+	same := func(page int) Passage { return Passage{Page: page, Text: "The fare rose.", StartsPage: true} }
+	filler := func(page int, text string) Passage { return Passage{Page: page, Text: text} }
+	headed := same(2)
+	headed.Headings = "Winter timetable"
+	for _, tt := range []struct {
+		name, query, want string
+		documents         []Document
+	}{
+		{"heading", "winter fare", "a:2", []Document{{Name: "a", Passages: []Passage{same(1), headed}}}},
+		{"page", "winter fare rose", "a:2", []Document{{Name: "a", Passages: []Passage{same(1), filler(1, "In summer."), same(2), filler(2, "In winter.")}}}},
+		{"words run together", "North Ferry 2024 fare", "c:1", []Document{
+			{Name: "a", Identity: "SOUTHFERRY_FY2024", Passages: []Passage{same(1)}},
+			{Name: "b", Identity: "NORTHFERRY_FY2023", Passages: []Passage{same(1)}},
+			{Name: "c", Identity: "NORTHFERRY_FY2024", Passages: []Passage{same(1)}},
+		}},
+		{"cover", "Northern fare rose", "b:2", []Document{
+			{Name: "a", Passages: []Passage{filler(1, "Southern Lines"), same(2)}},
+			{Name: "b", Passages: []Passage{filler(1, "Northern Lines"), same(2)}},
+		}},
+	} {
+		if got := found(t, openTemporary(t, tt.documents...), tt.query); got[0] != tt.want {
+			t.Errorf("%s: got %q, want %s first", tt.name, got, tt.want)
+		}
+	}
+}
+
+func TestEraseLeavesNoTerm(t *testing.T) {
+	document := func(name, text string) Document { return Document{Name: name, Passages: []Passage{{Text: text}}} }
+	x := openTemporary(t, document("a", "apple"), document("b", "river"), document("c", "解雇"))
+	if err := x.Erase(t.Context(), []string{"c"}); err != nil {
+		t.Fatal(err)
+	}
+	term := binary.AppendUvarint(nil, uint64('解'))
+	var traces int
+	if err := x.db.QueryRow(`SELECT count(*) FROM blocks WHERE instr(postings, ?)`, term).Scan(&traces); err != nil || traces > 0 {
+		t.Errorf("%d blocks still have its term (%v)", traces, err)
+	}
+	if got := found(t, x, "apple river 解雇"); len(got) != 2 {
+		t.Errorf("found %q, want the other two", got)
+	}
+}
+
 func TestDamageIsNoticed(t *testing.T) {
 	for _, harm := range []string{
-		`UPDATE passages SET text = CAST(replace(CAST(text AS TEXT), '12', '13') AS BLOB)`,
-		`UPDATE blocks SET postings = zeroblob(40)`, `UPDATE segments SET lengths = x'00'`, `DELETE FROM blocks`, `DROP TABLE passages`,
+		`UPDATE passages SET wording = CAST(replace(CAST(wording AS TEXT), '12', '13') AS BLOB)`,
+		`UPDATE blocks SET postings = zeroblob(40)`, `UPDATE segments SET roster = x'00'`, `DELETE FROM blocks`, `DROP TABLE passages`,
 	} {
 		x, err := Open("")
 		if err != nil {
@@ -73,7 +133,7 @@ func TestDamageIsNoticed(t *testing.T) {
 		if _, err := x.db.Exec(harm); err != nil {
 			t.Fatal(err)
 		}
-		if hits, err := x.Search(t.Context(), "price", 1); !IsDamage(err) {
+		if hits, err := x.Search(t.Context(), Query{Text: "price", Limit: 1}); !IsDamage(err) {
 			t.Errorf("after %s: %v, %v; want damage", harm, hits, err)
 		}
 	}
@@ -81,7 +141,7 @@ func TestDamageIsNoticed(t *testing.T) {
 
 func FuzzBlock(f *testing.F) {
 	var b builder
-	b.add("経費の経費")
+	b.add(1, "", Passage{Text: "経費の経費"})
 	f.Add(b.blocks()[0])
 	f.Fuzz(func(t *testing.T, block []byte) {
 		postings, _ := appendPostings(nil, block, lexical.Term('経'), 0, []int32{3, 0})

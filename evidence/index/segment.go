@@ -33,48 +33,59 @@ type builder struct {
 	place     map[lexical.Term]int32 // in lists
 	lists     []postingList
 	inPassage []int32 // the lists that the passage being added has touched
-	lengths   []int32
+	roster    []rosterEntry
 	textBytes int
 }
 
 // postingList is a varint for each passage, its distance from the one before,
-// and a varint for the count.
+// and a varint for the count with the fields in its lowest bits.
 type postingList struct {
 	term        lexical.Term
 	last, count int32
+	in          lexical.Fields
 	data        []byte
 }
 
-// add takes the next passage, in parts.
-func (b *builder) add(parts ...string) {
+// add takes the next passage, and the identity of its document.
+func (b *builder) add(document int64, identity string, p Passage) {
+	length := b.addTerms(p.Lead, 0) + b.addTerms(p.Text, 0) + b.addTerms(identity, lexical.InName)
+	b.addTerms(p.Headings, lexical.InHeadings)
+	number := int32(len(b.roster))
+	for _, i := range b.inPassage {
+		l := &b.lists[i]
+		l.data = binary.AppendUvarint(l.data, uint64(number-l.last))
+		l.data = binary.AppendUvarint(l.data, uint64(l.count)<<lexical.FieldBits|uint64(l.in))
+		l.last, l.count, l.in = number, 0, 0
+	}
+	b.inPassage = b.inPassage[:0]
+	b.roster = append(b.roster, rosterEntry{max(length, 1), document, p.StartsPage})
+}
+
+// addTerms notes the terms of a field of the passage being added or, with no
+// field, counts those of its text. It returns how many there were.
+func (b *builder) addTerms(text string, field lexical.Fields) (length int32) {
 	if b.place == nil {
 		b.place = map[lexical.Term]int32{}
 	}
-	var length int32
-	for _, text := range parts {
-		b.textBytes += len(text)
-		for term := range b.tokenizer.Terms(text) {
-			i, ok := b.place[term]
-			if !ok {
-				i = int32(len(b.lists))
-				b.place[term] = i
-				b.lists = append(b.lists, postingList{term: term})
-			}
-			b.lists[i].count++
-			if b.lists[i].count == 1 {
-				b.inPassage = append(b.inPassage, i)
-			}
-			length++
+	b.textBytes += len(text)
+	for term := range b.tokenizer.Terms(text) {
+		i, ok := b.place[term]
+		if !ok {
+			i = int32(len(b.lists))
+			b.place[term] = i
+			b.lists = append(b.lists, postingList{term: term})
 		}
-	}
-	number := int32(len(b.lengths))
-	for _, i := range b.inPassage {
 		l := &b.lists[i]
-		l.data = binary.AppendUvarint(binary.AppendUvarint(l.data, uint64(number-l.last)), uint64(l.count))
-		l.last, l.count = number, 0
+		if l.count == 0 && l.in == 0 {
+			b.inPassage = append(b.inPassage, i)
+		}
+		if field == 0 {
+			l.count++
+		}
+		l.in |= field
+		length++
 	}
-	b.inPassage = b.inPassage[:0]
-	b.lengths = append(b.lengths, length)
+	return length
 }
 
 // blocks packs the lists, each after its term and its size.
@@ -114,7 +125,7 @@ func appendPostings(postings []lexical.Posting, block []byte, term lexical.Term,
 		}
 		list = rest
 		if lengths[number] > 0 {
-			postings = append(postings, lexical.Posting{Passage: base + int(number), Count: int(count)})
+			postings = append(postings, lexical.Posting{Passage: base + int(number), Count: int(count >> lexical.FieldBits), In: lexical.Fields(count & (1<<lexical.FieldBits - 1))})
 		}
 	}
 	return postings, nil
@@ -128,22 +139,6 @@ func cutPair(data []byte) (a, b uint64, rest []byte) {
 	}
 	b, m := binary.Uvarint(data[n:])
 	return a, b, data[n+max(m, 0):]
-}
-
-func packLengths(lengths []int32) []byte {
-	data := make([]byte, 0, 4*len(lengths)+crc32.Size)
-	for _, n := range lengths {
-		data = binary.LittleEndian.AppendUint32(data, uint32(n))
-	}
-	return seal(data)
-}
-
-func appendLengths(lengths []int32, sealed []byte) ([]int32, error) {
-	data, err := unseal(sealed)
-	for ; len(data) >= 4; data = data[4:] {
-		lengths = append(lengths, int32(binary.LittleEndian.Uint32(data)))
-	}
-	return lengths, err
 }
 
 // seal appends a checksum. SQLite does not notice damage within a value, and a

@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+
+	"github.com/shirabe-agent/shirabe/evidence/internal/lexical"
 )
 
 // Many small segments slow a query, so they are merged once there are more than
@@ -17,6 +19,16 @@ const (
 // documents named in remove. It does all of that or none. A few megabytes of
 // text at a time is fastest.
 func (x *Index) Update(ctx context.Context, documents []Document, remove []string) error {
+	return x.write(ctx, documents, remove, false)
+}
+
+// Erase removes documents and every trace of them. After [Index.Update], a removed
+// document's text is gone but its terms stay until their segment is next written.
+func (x *Index) Erase(ctx context.Context, names []string) error {
+	return x.write(ctx, nil, names, true)
+}
+
+func (x *Index) write(ctx context.Context, documents []Document, remove []string, thorough bool) error {
 	// The transaction is not tied to ctx, whose end could close the connection.
 	tx, err := x.db.Begin()
 	if err != nil {
@@ -34,7 +46,7 @@ func (x *Index) Update(ctx context.Context, documents []Document, remove []strin
 			return err
 		}
 	}
-	if err := w.finish(ctx); err != nil {
+	if err := w.finish(ctx, thorough); err != nil {
 		return err
 	}
 	return tx.Commit()
@@ -111,12 +123,13 @@ func (w *writer) put(ctx context.Context, d Document) error {
 	if err := w.remove(d.Name); err != nil {
 		return err
 	}
-	id, err := w.exec(`INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?, ?)`, d.Name, d.Stamp, d.Problem, d.Title, d.Date, d.Keywords)
+	identity := lexical.NameParts(d.Identity)
+	id, err := w.exec(`INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)`, d.Name, d.Stamp, d.Problem, d.Title, d.Pages, d.Masked, d.Date, identity)
 	if err != nil {
 		return err
 	}
 	for _, p := range d.Passages {
-		if err := w.add(ctx, id, d.Keywords, p); err != nil {
+		if err := w.add(ctx, id, identity, p); err != nil {
 			return err
 		}
 	}
@@ -124,7 +137,7 @@ func (w *writer) put(ctx context.Context, d Document) error {
 }
 
 // add puts a passage in the segment being built.
-func (w *writer) add(ctx context.Context, document int64, keywords string, p Passage) (err error) {
+func (w *writer) add(ctx context.Context, document int64, identity string, p Passage) (err error) {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -134,11 +147,11 @@ func (w *writer) add(ctx context.Context, document int64, keywords string, p Pas
 			return err
 		}
 	}
-	id := rowID(w.segment, len(w.builder.lengths))
-	if _, err := w.exec(`INSERT INTO passages VALUES (?, ?, ?, ?, ?)`, id, document, p.Page, p.Line, seal([]byte(p.Text))); err != nil {
+	id := rowID(w.segment, len(w.builder.roster))
+	if _, err := w.exec(`INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?)`, id, document, p.Page, p.Line, p.Start, p.StartsPage, p.wording()); err != nil {
 		return err
 	}
-	w.builder.add(keywords, p.Text)
+	w.builder.add(document, identity, p)
 	if w.builder.textBytes >= segmentBytes {
 		return w.flush()
 	}
@@ -156,15 +169,16 @@ func (w *writer) flush() error {
 			return err
 		}
 	}
-	_, err := w.exec(`UPDATE segments SET blocks = ?1, size = ?2, live = ?2, lengths = ?3 WHERE id = ?4`,
-		len(blocks), len(w.builder.lengths), packLengths(w.builder.lengths), w.segment)
+	_, err := w.exec(`UPDATE segments SET blocks = ?1, size = ?2, live = ?2, roster = ?3 WHERE id = ?4`,
+		len(blocks), len(w.builder.roster), packRoster(w.builder.roster), w.segment)
 	w.segment, w.builder = 0, builder{}
 	return err
 }
 
 // finish writes what is pending, and rewrites the segments that have become
-// wasteful: those that are half removed, and the small ones if they are many.
-func (w *writer) finish(ctx context.Context) error {
+// wasteful: those that are half removed, and the small ones if they are many. If
+// it is to be thorough, any removed passage makes a segment so.
+func (w *writer) finish(ctx context.Context, thorough bool) error {
 	if err := w.flush(); err != nil {
 		return err
 	}
@@ -173,8 +187,8 @@ func (w *writer) finish(ctx context.Context) error {
 			return err
 		}
 	}
-	wasteful, err := w.ids(`SELECT id FROM segments WHERE 2*live <= size
-		OR live < ?1 AND (SELECT count(*) FROM segments WHERE live < ?1) > ?2 ORDER BY id`, smallSegment, maxSmallSegments)
+	wasteful, err := w.ids(`SELECT id FROM segments WHERE 2*live <= size OR ?3 AND live < size
+		OR live < ?1 AND (SELECT count(*) FROM segments WHERE live < ?1) > ?2 ORDER BY id`, smallSegment, maxSmallSegments, thorough)
 	if err != nil {
 		return err
 	}
@@ -188,44 +202,42 @@ func (w *writer) finish(ctx context.Context) error {
 
 func (w *writer) markRemoved(segment int64, numbers []int) error {
 	var sealed []byte
-	if err := w.tx.QueryRow(`SELECT lengths FROM segments WHERE id = ?`, segment).Scan(&sealed); err != nil {
+	if err := w.tx.QueryRow(`SELECT roster FROM segments WHERE id = ?`, segment).Scan(&sealed); err != nil {
 		return err
 	}
-	lengths, err := appendLengths(nil, sealed)
+	roster, err := unpackRoster(nil, sealed)
 	if err != nil {
 		return err
 	}
 	for _, n := range numbers {
-		if n >= len(lengths) {
+		if n >= len(roster) {
 			return errDamaged
 		}
-		lengths[n] = 0
+		roster[n].length = 0
 	}
-	_, err = w.exec(`UPDATE segments SET live = live - ?, lengths = ? WHERE id = ?`, len(numbers), packLengths(lengths), segment)
+	_, err = w.exec(`UPDATE segments SET live = live - ?, roster = ? WHERE id = ?`, len(numbers), packRoster(roster), segment)
 	return err
 }
 
 // rewrite moves the passages of a segment to the one being built, and drops it.
 func (w *writer) rewrite(ctx context.Context, segment int64) error {
 	first, last := rowID(segment, 0), rowID(segment+1, 0)-1
-	rows, err := w.tx.Query(`SELECT document, keywords, page, line, text FROM passages p JOIN documents d ON d.id = document
+	rows, err := w.tx.Query(`SELECT document, identity, `+passageColumns+` FROM passages p JOIN documents d ON d.id = document
 		WHERE p.id BETWEEN ? AND ? ORDER BY p.id`, first, last)
 	if err != nil {
 		return err
 	}
 	var (
 		document int64
-		keywords string
-		p        Passage
-		sealed   []byte
+		identity string
+		row      passageRow
 	)
-	err = scanEach(rows, []any{&document, &keywords, &p.Page, &p.Line, &sealed}, func() error {
-		text, err := unseal(sealed)
+	err = scanEach(rows, row.after(&document, &identity), func() error {
+		p, err := row.passage()
 		if err != nil {
 			return err
 		}
-		p.Text = string(text)
-		return w.add(ctx, document, keywords, p)
+		return w.add(ctx, document, identity, p)
 	})
 	if err != nil {
 		return err

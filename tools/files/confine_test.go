@@ -15,9 +15,9 @@ import (
 )
 
 func TestHiddenFiles(t *testing.T) {
-	shown := []string{"a.txt", "credentials.go", "docs/b.txt", "keep.log", "out/keep.txt", "sub/again.log", "sub/top.txt"}
+	shown := []string{"a.txt", "credentials/load.go", "credentials.go", "docs/b.txt", "keep.log", "out/keep.txt", "sub/again.log", "sub/top.txt"}
 	hidden := []string{
-		".git/config", ".env", "sub/.ENV.local", "id_rsa", "tls.PEM", "tls.key.bak", ".aws/config", "credentials.json", "prod.env", ".bash_history",
+		".git/config", ".env", "sub/.ENV.local", "id_rsa", "tls.PEM", "tls.key.bak", ".aws/config", "credentials.json", "credentials/prod.txt", "prod.env", ".bash_history",
 		"x.log", "docs/y.log", "build/z.txt", "top.txt", "sub/local.txt", "out/a.txt", "a/a/b/c.txt", "n1.md", "{x}.txt", "excluded.txt", "秘密/が.txt",
 	}
 	files := map[string]string{
@@ -38,15 +38,21 @@ func TestHiddenFiles(t *testing.T) {
 	}
 	f := open(t, Options{}, dir)
 	wantListed(t, f, "", shown...)
+	if note := grep(t, f, grepInput{Pattern: "needle"}).Text; note != "8 matching lines in 8 files." {
+		t.Errorf("grep says %q", note)
+	}
 	wantFound(t, f, "needle", bases...)
 	for _, name := range append(shown, "l4/b.txt") {
-		if text, _ := read(t, f, readInput{Path: name}); text != "needle" {
+		if text, _ := read(t, f, readInput{Path: name}); !strings.HasSuffix(text, "needle") {
 			t.Errorf("read %s = %q", name, text)
 		}
 	}
 	for _, name := range append(hidden, "l1", "l2/config", "l3", "l4/y.log", "docs/../.env", ".GIT/config", ".ſsh/x", filepath.Join(dir, ".env")) {
 		if _, err := f.read(t.Context(), readInput{Path: name}); !errors.Is(err, errSecret) && !errors.Is(err, errIgnored) {
 			t.Errorf("read %s: %v, want a refusal", name, err)
+		}
+		if _, err := f.view(t.Context(), viewInput{Path: name}); !errors.Is(err, errSecret) && !errors.Is(err, errIgnored) {
+			t.Errorf("view %s: %v, want a refusal", name, err)
 		}
 	}
 	if _, err := f.list(t.Context(), listInput{Path: "build"}); !errors.Is(err, errIgnored) {

@@ -2,14 +2,11 @@ package files
 
 import (
 	"fmt"
-	"strings"
-	"unicode/utf8"
 
-	"github.com/shirabe-agent/shirabe/internal/extract"
+	model "github.com/shirabe-agent/shirabe/internal/document"
 )
 
-// excerptBytes is the most text that one read gives. A line that is longer
-// counts as several, so that all of it can be reached.
+// excerptBytes is the most text that one read gives.
 const excerptBytes = 40_000
 
 // position is a line of a page. Both count from 1.
@@ -17,7 +14,7 @@ type position struct{ page, line int }
 
 // excerpt is a run of whole lines, which can cross pages.
 type excerpt struct {
-	texts       []string // one for each page from first.page on
+	spans       []model.Span // one for each page from first.page on
 	first, next position
 	more        bool // whether the document goes on at next
 }
@@ -47,7 +44,8 @@ func cutExcerpt(pages []string, first position, limit int) (excerpt, error) {
 		}
 		e.more = end < len(text)
 		if end > 0 || !e.more {
-			e.texts = append(e.texts, text[:end])
+			start := len(pages[e.next.page-1]) - len(text)
+			e.spans = append(e.spans, model.Span{Start: start, End: start + end})
 		}
 		if e.more || e.next.page == len(pages) {
 			return e, nil
@@ -56,27 +54,8 @@ func cutExcerpt(pages []string, first position, limit int) (excerpt, error) {
 	}
 }
 
-// lineEnd returns the length of the first line of text, with its line feed.
-func lineEnd(text string) int {
-	end := min(len(text), excerptBytes)
-	if i := strings.IndexByte(text[:end], '\n'); i >= 0 {
-		return i + 1
-	}
-	for end < len(text) && !utf8.RuneStart(text[end]) {
-		end--
-	}
-	return end
-}
-
-func countLines(text string) (n int) {
-	for ; text != ""; n++ {
-		text = text[lineEnd(text):]
-	}
-	return n
-}
-
 // note says which part of doc e is and how to go on. It is empty for the whole.
-func (e excerpt) note(doc extract.Document, location string) string {
+func (e excerpt) note(doc *document, location string) string {
 	if !e.more && e.first == (position{1, 1}) {
 		return ""
 	}
@@ -87,7 +66,7 @@ func (e excerpt) note(doc extract.Document, location string) string {
 		}
 		return note
 	}
-	note := fmt.Sprintf("Pages %d-%d of %d.", e.first.page, e.first.page+len(e.texts)-1, len(doc.Pages))
+	note := fmt.Sprintf("Pages %d-%d of %d.", e.first.page, e.first.page+len(e.spans)-1, len(doc.Pages))
 	if e.more {
 		note += fmt.Sprintf(" Continue with path %s%s%d and offset %d.", location, pageMark, e.next.page, e.next.line)
 	}

@@ -1,16 +1,17 @@
-// Package files gives Claude read_file, list_files and search_files over folders
-// and files that you choose.
+// Package files gives Claude tools to list, search, read and look at folders and
+// files that you choose.
 //
 // The tools cannot leave those roots. Within them they never show .git, files
-// that git ignores, or files whose names mark them as secret. They write nothing
-// there and run nothing.
+// that git ignores, or files whose names mark them as secret, and they mask the
+// keys, tokens and passwords in the rest. They write nothing there.
 package files
 
 import (
-	"context"
 	"errors"
 	"slices"
+	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/internal/extract"
@@ -22,7 +23,8 @@ type Options struct {
 	// their own, such as "shift_jis". Without it they are refused, by name.
 	Encoding string
 	// Progress is called, by one goroutine at a time, as new and changed files
-	// are read into the index. It must not call the Folder.
+	// are read into the index. That can be in the background, until the Folder is
+	// closed. It must not call the Folder.
 	Progress func(done, total int)
 	// Base is the folder that relative roots start from. Empty means the current one.
 	Base string
@@ -39,13 +41,19 @@ type Folder struct {
 	roots   []*root
 	options Options
 
-	// lastLong saves extracting a long document again for each of its pages.
-	lastLong atomic.Pointer[document]
+	// cache returns the folder of the index and the kept documents, or "" if there is none.
+	cache      func() string
+	catalog    catalog
+	readings   readings
+	background *background
 
-	// turn holds a token while someone uses catalog. It is a lock that a
+	// scanning holds a token during a scan of the whole folder. It is a lock that a
 	// context can stop waiting for.
-	turn    chan struct{}
-	catalog catalog
+	scanning          chan struct{}
+	scansInBackground atomic.Bool
+	lastScan          atomic.Pointer[finishedScan]
+	// patience is how long search_files waits for a scan.
+	patience time.Duration
 }
 
 // Open opens roots, each a folder or a single file. It reads no document and
@@ -59,7 +67,7 @@ func Open(roots []string, o Options) (*Folder, error) {
 	if err := extract.CheckEncoding(o.Encoding); err != nil {
 		return nil, shirabe.Invalid("%w", err)
 	}
-	f := &Folder{options: o, turn: make(chan struct{}, 1)}
+	f := &Folder{options: o, background: newBackground(), scanning: make(chan struct{}, 1), patience: searchPatience}
 	for _, name := range roots {
 		r, err := openRoot(name, o.Base)
 		if err != nil {
@@ -75,33 +83,22 @@ func Open(roots []string, o Options) (*Folder, error) {
 		}
 		f.roots = append(f.roots, r)
 	}
+	f.cache = sync.OnceValue(func() string { return openCache(o.CacheDir, f.roots) })
+	f.catalog.cache, f.catalog.name = f.cache, indexName(f.roots)
 	return f, nil
 }
 
-// Tools returns read_file, list_files and search_files.
+// Tools returns read_file, list_files, search_files, grep_files and view_page.
 func (f *Folder) Tools() []shirabe.Tool {
-	return []shirabe.Tool{f.ReadFile(), f.ListFiles(), f.SearchFiles()}
+	return []shirabe.Tool{f.ReadFile(), f.ListFiles(), f.SearchFiles(), f.GrepFiles(), f.ViewPage()}
 }
 
-// Close waits for any search, and releases the roots and the index.
+// Close stops any indexing in the background, and releases the roots and the index.
 func (f *Folder) Close() error {
-	f.turn <- struct{}{}
-	defer f.unlock()
-	f.catalog.closed = true
-	errs := []error{f.catalog.release()}
+	f.background.stop()
+	errs := []error{f.catalog.close()}
 	for _, r := range f.roots {
 		errs = append(errs, r.dir.Close())
 	}
 	return errors.Join(errs...)
 }
-
-func (f *Folder) lock(ctx context.Context) error {
-	select {
-	case f.turn <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-func (f *Folder) unlock() { <-f.turn }

@@ -8,6 +8,10 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/shirabe-agent/shirabe"
+	"github.com/shirabe-agent/shirabe/claudetest"
+	"github.com/shirabe-agent/shirabe/internal/pdf/pdftest"
 )
 
 func must(tb testing.TB, err error) {
@@ -76,4 +80,51 @@ func wantListed(t *testing.T, f *Folder, path string, want ...string) {
 	if err != nil || got != strings.Join(want, "\n") {
 		t.Errorf("list %q = %q, %v; want %q", path, got, err, want)
 	}
+}
+
+func grep(t *testing.T, f *Folder, in grepInput) shirabe.ToolResult {
+	t.Helper()
+	result, err := f.grep(t.Context(), in)
+	must(t, err)
+	return result
+}
+
+func search(t *testing.T, f *Folder, query, path string) shirabe.ToolResult {
+	t.Helper()
+	result, err := f.searchTool(t.Context(), searchInput{query, path})
+	must(t, err)
+	return result
+}
+
+// converse returns an agent, and the API that it talks to.
+func converse(t *testing.T, cfg shirabe.Config, replies ...claudetest.Reply) (*shirabe.Agent, *claudetest.Server) {
+	t.Helper()
+	srv := claudetest.NewServer(replies...)
+	t.Cleanup(func() {
+		srv.Close()
+		if len(srv.Rejected()) > 0 {
+			t.Errorf("the API rejected %q", srv.Rejected())
+		}
+	})
+	cfg.BaseURL, cfg.APIKey = srv.URL, "test"
+	agent, err := shirabe.New(cfg)
+	must(t, err)
+	return agent, srv
+}
+
+func wantContains(t *testing.T, text string, wanted ...string) {
+	t.Helper()
+	for _, want := range wanted {
+		if !strings.Contains(text, want) {
+			t.Errorf("%q is not in:\n%.3000s", want, text)
+		}
+	}
+}
+
+// pdfOf returns a PDF with one line of text on each page.
+func pdfOf(pages ...string) string {
+	for i, text := range pages {
+		pages[i] = pdftest.Lines(text)
+	}
+	return string(pdftest.Pages(pages...))
 }

@@ -8,20 +8,13 @@ import (
 	"strings"
 
 	"github.com/shirabe-agent/shirabe"
-	"github.com/shirabe-agent/shirabe/evidence"
+	"github.com/shirabe-agent/shirabe/internal/coverage"
+	model "github.com/shirabe-agent/shirabe/internal/document"
 	"github.com/shirabe-agent/shirabe/internal/extract"
+	"github.com/shirabe-agent/shirabe/internal/passage"
 	"github.com/shirabe-agent/shirabe/internal/secret"
-)
-
-const (
-	// pageMark is how Claude is shown the page of a source.
-	pageMark = "#page="
-
-	// The largest image and scanned PDF that fit in a request, once in base64.
-	maxImageBytes = 7_500_000
-	maxScanBytes  = 20_000_000
-
-	maxTitleRunes = 200
+	"github.com/shirabe-agent/shirabe/internal/sourcecode"
+	"github.com/shirabe-agent/shirabe/internal/sourcelayout"
 )
 
 type readInput struct {
@@ -32,115 +25,137 @@ type readInput struct {
 }
 
 // ReadFile returns the read_file tool. It gives up to 40,000 bytes of a file's
-// text as sources, one for each page, with a note on how to get the rest. An
-// image or a scanned PDF is sent whole, and a scanned page among others on request.
+// text as sources, one for each page, with a note on how to get the rest. Source
+// code has its lines numbered. An image or a scanned PDF is shown as it is.
 func (f *Folder) ReadFile() shirabe.Tool {
 	return shirabe.NewTool("read_file", "Read a local file: text, HTML, PDF, Office or image.", f.read, shirabe.StartEarly(), shirabe.Private())
 }
 
 func (f *Folder) read(ctx context.Context, in readInput) (shirabe.ToolResult, error) {
+	result, err := f.readFile(ctx, in)
+	if err != nil {
+		return shirabe.ToolResult{}, pathError(in.Path, err)
+	}
+	return result, nil
+}
+
+func (f *Folder) readFile(ctx context.Context, in readInput) (shirabe.ToolResult, error) {
 	if in.Offset < 0 || in.Limit < 0 {
 		return shirabe.ToolResult{}, errors.New("offset and limit cannot be negative")
 	}
 	e, page, err := f.resolvePage(in.Path)
 	if err != nil {
-		return shirabe.ToolResult{}, pathError(in.Path, err)
+		return shirabe.ToolResult{}, err
 	}
-	if e.info.IsDir() {
-		return shirabe.ToolResult{}, pathError(in.Path, errors.New("it is a folder; use list_files"))
+	if in.Scan != 0 {
+		return f.show(ctx, e, in.Scan)
 	}
 	doc, err := f.document(ctx, e)
 	if visual, ok := errors.AsType[*extract.VisualError](err); ok {
-		return attach(e.location(), visual)
+		return f.showVisual(ctx, e, visual, page)
 	}
 	if err != nil {
-		return shirabe.ToolResult{}, pathError(in.Path, err)
-	}
-	if in.Scan != 0 {
-		return f.showScan(ctx, doc, e.location(), in.Scan)
+		return shirabe.ToolResult{}, err
 	}
 	part, err := cutExcerpt(doc.Pages, position{page, max(in.Offset, 1)}, in.Limit)
 	if err != nil {
-		return shirabe.ToolResult{}, pathError(in.Path, err)
+		return shirabe.ToolResult{}, err
 	}
-	if part.more {
-		f.lastLong.Store(doc)
+	result := shirabe.ToolResult{Sources: part.sources(doc, e)}
+	result.Text = readNote(doc, e, part, len(result.Sources) > 0)
+	if part.more && in.Limit == 0 && part.first == (position{1, 1}) {
+		result.Text = strings.TrimSpace(result.Text + "\n" + outline(doc, shortOutlineBytes))
 	}
-	result := shirabe.ToolResult{Text: part.note(doc.Document, e.location())}
-	for i, text := range part.texts {
-		source := shirabe.Source{Location: e.location(), Title: doc.Title, Date: doc.Date, Passages: evidence.Passages(text)}
-		if doc.Paged {
-			source.Page = page + i
-		}
-		if len(source.Passages) > 0 {
-			result.Sources = append(result.Sources, source)
-		}
+	record := coverage.Record{Shown: places(result.Sources)}
+	if doc.Unread != "" {
+		record.Unread = []coverage.Gap{{Path: e.location(), Reason: inPart + doc.Unread}}
 	}
-	if len(result.Sources) == 0 {
-		result.Text = strings.TrimSpace("This part has no text. " + result.Text)
-	}
-	result.Text = doc.WithScanNote(strings.TrimSpace(result.Text + " " + secret.Note(doc.Masked.Count)))
+	result.Record = record.JSON()
 	return result, nil
 }
 
-func (f *Folder) showScan(ctx context.Context, doc *document, location string, page int) (shirabe.ToolResult, error) {
-	data, err := doc.Scan(ctx, page)
-	if err != nil {
-		return shirabe.ToolResult{}, pathError(location, err)
-	}
-	f.lastLong.Store(doc)
-	return attach(location+pageMark+strconv.Itoa(page), &extract.VisualError{MediaType: "application/pdf", Data: data})
-}
-
-// resolvePage is [Folder.resolve] for a path that may end in a page number.
-func (f *Folder) resolvePage(name string) (e entry, page int, err error) {
-	e, err = f.resolve(name)
-	if i := strings.LastIndex(name, pageMark); i >= 0 && err != nil {
-		if page, convErr := strconv.Atoi(name[i+len(pageMark):]); convErr == nil {
-			e, err = f.resolve(name[:i])
-			return e, page, err
+// sources returns one for each page of the excerpt that has any text.
+func (x excerpt) sources(doc *document, e entry) []shirabe.Source {
+	var sources []shirabe.Source
+	for i, span := range x.spans {
+		page := x.first.page + i
+		source := shirabe.Source{Location: e.location(), Title: doc.Title, Date: doc.Date, Page: doc.pageNumber(page)}
+		if sourcecode.Is(e.path) && !doc.Paged {
+			source.Passages = numberedPassages(doc.Pages[0][span.Start:span.End], x.first.line)
+		} else {
+			source.Passages, source.Layout = passagesWithLead(doc, page, span)
+		}
+		if len(source.Passages) > 0 {
+			sources = append(sources, source)
 		}
 	}
-	return e, 1, err
+	return sources
 }
 
-// document is the text of one version of a file.
-type document struct {
-	extract.Document
-	realPath string
-	stamp    int64
+// passagesWithLead puts the caption and header of a table before a part that
+// begins in the middle of it.
+func passagesWithLead(doc *document, page int, span model.Span) ([]string, *shirabe.Layout) {
+	var passages []string
+	var spans []model.Span
+	for p := range passage.Within(doc.model(), page, span) {
+		if len(passages) == 0 && span.Start > 0 {
+			p.Text = p.Lead() + p.Text
+		}
+		passages = append(passages, p.Text)
+		spans = append(spans, p.Span)
+	}
+	return passages, sourcelayout.Of(doc.model(), page, passages, spans)
 }
 
-func (f *Folder) document(ctx context.Context, e entry) (*document, error) {
-	doc := &document{realPath: e.realPath(), stamp: f.stamp(e)}
-	if last := f.lastLong.Load(); last != nil && last.realPath == doc.realPath && sameStamp(last.stamp, doc.stamp) {
-		return last, nil
+// numberedPassages cuts source code between lines.
+func numberedPassages(text string, firstLine int) []string {
+	if strings.TrimSpace(text) == "" {
+		return nil
 	}
-	var err error
-	doc.Document, err = f.extract(ctx, e)
-	return doc, err
+	var passages []string
+	for line := firstLine; text != ""; {
+		end := 0
+		for wanted := passage.End(text); end < wanted; {
+			end += lineEnd(text[end:])
+		}
+		passages = append(passages, numberLines(text[:end], line))
+		line += countLines(text[:end])
+		text = text[end:]
+	}
+	return passages
 }
 
-func (f *Folder) extract(ctx context.Context, e entry) (extract.Document, error) {
-	file, err := e.open()
-	if err != nil {
-		return extract.Document{}, err
+func readNote(doc *document, e entry, part excerpt, hasText bool) string {
+	var notes []string
+	if !hasText {
+		notes = append(notes, "This part has no text.")
 	}
-	defer file.Close()
-	doc, err := extract.Read(ctx, file, extract.Options{Name: e.path, Encoding: f.options.Encoding})
-	if len(doc.Title) > maxTitleRunes {
-		doc.Title = fmt.Sprintf("%.*s", maxTitleRunes, doc.Title) // it goes with every passage
+	notes = append(notes, part.note(doc, e.location()), secret.Note(doc.Masked.Count))
+	if doc.Unread != "" {
+		notes = append(notes, "In this file, "+doc.Unread+".")
 	}
-	return doc, err
+	if len(doc.Scans) > 0 {
+		notes = append(notes, "To see such a page, call again with its number as scan.")
+	}
+	if numbers := picturesIn(doc, part); len(numbers) > 0 {
+		const mostNamed = 20
+		notes = append(notes, fmt.Sprintf("view_page shows the pictures here, as page %s.", listSome(numbers, mostNamed)))
+	}
+	return sentences(notes...)
 }
 
-func attach(location string, v *extract.VisualError) (shirabe.ToolResult, error) {
-	limit := maxScanBytes
-	if strings.HasPrefix(v.MediaType, "image/") {
-		limit = maxImageBytes
+// resolvePage is [Folder.resolve] for the path of a file, which may end in a page number.
+func (f *Folder) resolvePage(name string) (e entry, page int, err error) {
+	e, err = f.resolve(name)
+	page = 1
+	if i := strings.LastIndex(name, pageMark); i >= 0 && err != nil {
+		if number, convErr := strconv.Atoi(name[i+len(pageMark):]); convErr == nil {
+			page = number
+			e, err = f.resolve(name[:i])
+		}
 	}
-	if len(v.Data) > limit {
-		return shirabe.ToolResult{}, pathError(location, fmt.Errorf("%w, and it is over the %g MB that can be shown", v, float64(limit)/1e6))
+	if err == nil && e.info.IsDir() {
+		err = errors.New("it is a folder; use list_files")
 	}
-	return shirabe.ToolResult{Attachments: []shirabe.Attachment{{Name: location, Data: v.Data}}}, nil
+	return e, page, err
 }

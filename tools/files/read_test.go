@@ -24,10 +24,11 @@ func TestReadByLine(t *testing.T) {
 		text, note string
 	}{
 		{readInput{Path: "small.txt"}, small, ""},
+		{readInput{Path: "a.go"}, "L1: one\nL2: \nL3: \tthree\nL4: four", ""},
 		{readInput{Path: "が.txt"}, "x", ""},
-		{readInput{Path: "a.go", Offset: 3, Limit: 1}, "\tthree\n", "Lines 3-3 of 4. Continue with offset 4."},
+		{readInput{Path: "a.go", Offset: 3, Limit: 1}, "L3: \tthree\n", "Lines 3-3 of 4. Continue with offset 4."},
 		{readInput{Path: "a.go", Offset: 2, Limit: 1}, "", "This part has no text. Lines 2-2 of 4. Continue with offset 3."},
-		{readInput{Path: "a.go", Offset: 4}, "four", "Lines 4-4 of 4."},
+		{readInput{Path: "a.go", Offset: 4}, "L4: four", "Lines 4-4 of 4."},
 		{readInput{Path: "long.txt"}, strings.Repeat(small, 10)[:excerptBytes], "Lines 1-2500 of 2560. Continue with offset 2501."},
 	} {
 		if text, note := read(t, f, tt.in); text != tt.text || note != tt.note {
@@ -55,11 +56,14 @@ func TestExcerptsCoverTheDocument(t *testing.T) {
 		for e := (excerpt{next: position{1, 1}, more: true}); e.more; {
 			var err error
 			e, err = cutExcerpt(pages, e.next, limit)
-			if err != nil || len(strings.Join(e.texts, "")) > excerptBytes {
-				t.Fatalf("error %v, or too much text", err)
+			size := 0
+			for i, span := range e.spans {
+				page := e.first.page - 1 + i
+				got[page] += pages[page][span.Start:span.End]
+				size += span.End - span.Start
 			}
-			for i, text := range e.texts {
-				got[e.first.page-1+i] += text
+			if err != nil || size > excerptBytes {
+				t.Fatalf("error %v, or too much text", err)
 			}
 		}
 		if !slices.Equal(got, pages) {

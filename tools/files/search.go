@@ -4,27 +4,14 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"slices"
-	"strings"
 	"time"
 
-	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/evidence/index"
-	"github.com/shirabe-agent/shirabe/internal/secret"
 )
 
+// A search first looks for changes in the folder. Over smallFolder files that
+// costs more than the search, so it waits for rescanPerFile a file.
 const (
-	// search_files sends up to toolHits passages, and none that scores under
-	// weakHit times the best.
-	toolHits = 8
-	weakHit  = 0.3
-
-	// A passage past this line is far enough into its page for Claude to need
-	// the number, if it wants to read around it.
-	farLine = 100
-
-	// A search first looks for changes in the folder. Over smallFolder files
-	// that costs more than the search, so it waits for rescanPerFile a file.
 	smallFolder   = 1000
 	rescanPerFile = 2 * time.Millisecond
 )
@@ -34,7 +21,8 @@ type Hit struct {
 	// Source is the path of the file, as read_file takes it.
 	Source string `json:"source"`
 	// Page counts from 1, and is 0 in a document without pages.
-	Page int    `json:"page"`
+	Page int `json:"page"`
+	// Text has the caption, unit and header of its table before it, if it is in one.
 	Text string `json:"text"`
 }
 
@@ -45,57 +33,116 @@ type Hit struct {
 // files, new text may go unfound for 2 seconds a thousand files, unless
 // [Folder.Index] is called.
 func (f *Folder) Search(ctx context.Context, query string, limit int) ([]Hit, error) {
-	found, _, err := f.search(ctx, query, limit)
-	if err != nil {
-		return nil, err
-	}
-	hits := make([]Hit, len(found))
-	for i, h := range found {
-		hits[i] = Hit{h.Name, h.Page, h.Text}
-	}
-	return hits, nil
+	hits, _, err := f.SearchIn(ctx, "", query, limit)
+	return hits, err
 }
 
-// search returns hits whose names are locations, and what was searched.
-func (f *Folder) search(ctx context.Context, query string, limit int) (hits []index.Hit, summary Summary, err error) {
-	err = f.withIndex(ctx, func(c *catalog) (err error) {
-		files := c.summary.Files + len(c.summary.Skipped)
-		if files > smallFolder && time.Since(c.scanned) < time.Duration(files)*rescanPerFile {
-			hits, err = c.index.Search(ctx, query, limit)
-			if err != nil {
+// SearchIn is [Folder.Search] within a file, a folder or a glob, and says what it
+// covered. It reads no other file. An empty path means all the files.
+func (f *Folder) SearchIn(ctx context.Context, path, query string, limit int) ([]Hit, Summary, error) {
+	found, err := f.search(ctx, request{query: query, path: path, limit: limit})
+	if err != nil {
+		return nil, Summary{}, err
+	}
+	hits := make([]Hit, len(found.hits))
+	for i, h := range found.hits {
+		hits[i] = Hit{h.Name, h.Page, h.Lead + h.Text}
+	}
+	return hits, found.summary, nil
+}
+
+type request struct {
+	query, path string
+	limit       int
+	// patience is how long to wait for many files to be indexed. Zero means for ever.
+	patience time.Duration
+}
+
+type findings struct {
+	hits    []hit
+	summary Summary
+	whole   bool
+}
+
+// finishedScan is the last scan of the whole folder.
+type finishedScan struct {
+	index   *index.Index
+	at      time.Time
+	summary Summary
+}
+
+// isRecent reports whether a search of x can do without another scan.
+func (s *finishedScan) isRecent(x *index.Index) bool {
+	if s == nil || s.index != x {
+		return false
+	}
+	files := s.summary.Files + len(s.summary.Skipped)
+	return files > smallFolder && time.Since(s.at) < time.Duration(files)*rescanPerFile
+}
+
+func (f *Folder) search(ctx context.Context, r request) (found findings, err error) {
+	within, err := f.scopeOf(ctx, r.path)
+	if err != nil {
+		return found, err
+	}
+	if !within.whole && len(within.files) == 0 {
+		return found, noMatch(r.path)
+	}
+	found.whole = within.whole
+	err = f.catalog.use(ctx, func(x *index.Index) error {
+		q := index.Query{Text: r.query, Limit: r.limit}
+		if last := f.lastScan.Load(); within.whole && last.isRecent(x) {
+			found.summary = last.summary
+			isCurrent, err := f.ask(ctx, x, q, &found)
+			if err != nil || isCurrent {
 				return err
 			}
-			var current bool
-			hits, current = f.locate(hits)
-			if current {
-				summary = c.summary
-				return nil
-			}
 		}
-		if err := f.scan(ctx, c); err != nil {
+		s, err := f.updateFor(ctx, x, within, r.patience)
+		if err != nil {
 			return err
 		}
-		hits, err = c.index.Search(ctx, query, limit)
-		hits, _ = f.locate(hits)
-		summary = c.summary
+		found.summary = s.summary()
+		if !within.whole || found.summary.Pending > 0 {
+			q.Within = s.indexed()
+		}
+		_, err = f.ask(ctx, x, q, &found)
 		return err
 	})
-	return hits, summary, err
+	return found, err
 }
 
-// locate renames hits from real paths to locations. It drops those whose file is
-// gone or hidden, and reports whether every file is still as it was read.
-func (f *Folder) locate(hits []index.Hit) (located []index.Hit, current bool) {
-	current = true
+func noMatch(path string) error {
+	return fmt.Errorf("no file is in or matches %.200q; list_files shows the paths", path)
+}
+
+// updateFor always waits for a single file, since nothing can be found without it.
+func (f *Folder) updateFor(ctx context.Context, x *index.Index, within scope, patience time.Duration) (*survey, error) {
+	if patience == 0 || len(within.files) == 1 {
+		return f.update(ctx, x, within)
+	}
+	return f.updateWithin(ctx, x, within, patience)
+}
+
+// ask puts the index's hits in found, renamed from real paths to locations. It
+// drops those whose file is gone or hidden, and reports whether every file is
+// still as it was read.
+func (f *Folder) ask(ctx context.Context, x *index.Index, q index.Query, found *findings) (isCurrent bool, err error) {
+	hits, err := x.Search(ctx, q)
+	if err != nil {
+		return false, err
+	}
+	found.hits = nil
+	isCurrent = true
 	for _, h := range hits {
 		e, err := f.findReal(h.Name)
-		current = current && err == nil && sameStamp(h.Stamp, f.stamp(e))
+		isCurrent = isCurrent && err == nil && sameStamp(h.Stamp, f.stamp(e))
 		if err == nil {
 			h.Name = e.location()
-			located = append(located, h)
+			found.hits = append(found.hits, hit{h, e})
 		}
 	}
-	return located, current
+	return isCurrent, nil
 }
 
 // findReal finds a real path in the innermost root that has it, as a walk does.
@@ -111,65 +158,4 @@ func (f *Folder) findReal(realPath string) (entry, error) {
 		return entry{}, errOutside
 	}
 	return owner.find(pathInOwner)
-}
-
-type searchInput struct {
-	Query string `json:"query"`
-}
-
-// SearchFiles returns the search_files tool, which gives the best passages for
-// a query as sources.
-func (f *Folder) SearchFiles() shirabe.Tool {
-	return shirabe.NewTool("search_files", "Find the best passages in the local files. It matches words, not meaning, "+
-		"so use the documents' language and try synonyms. No operators.", f.searchTool, shirabe.StartEarly(), shirabe.Private())
-}
-
-func (f *Folder) searchTool(ctx context.Context, in searchInput) (shirabe.ToolResult, error) {
-	hits, summary, err := f.search(ctx, in.Query, toolHits)
-	if err != nil {
-		return shirabe.ToolResult{}, err
-	}
-	if len(hits) == 0 {
-		return shirabe.ToolResult{Text: nothingFound(summary)}, nil
-	}
-	var result shirabe.ToolResult
-	var offsets []string
-	for _, h := range hits {
-		if h.Score < weakHit*hits[0].Score {
-			break
-		}
-		if slices.ContainsFunc(result.Sources, func(s shirabe.Source) bool { return slices.Contains(s.Passages, h.Text) }) {
-			continue // from a copy of a file
-		}
-		i := slices.IndexFunc(result.Sources, func(s shirabe.Source) bool { return s.Location == h.Name && s.Page == h.Page })
-		if i >= 0 {
-			result.Sources[i].Passages = append(result.Sources[i].Passages, h.Text)
-			continue
-		}
-		result.Sources = append(result.Sources, shirabe.Source{Location: h.Name, Title: h.Title, Date: h.Date, Page: h.Page, Passages: []string{h.Text}})
-		if h.Line > farLine {
-			offsets = append(offsets, fmt.Sprintf("result %d at line %d", len(result.Sources), h.Line))
-		}
-	}
-	if len(offsets) > 0 {
-		result.Text = "For read_file: " + strings.Join(offsets, ", ") + "."
-	}
-	if slices.ContainsFunc(hits, func(h index.Hit) bool { return strings.Contains(h.Text, secret.Mark) }) {
-		result.Text = strings.TrimSpace(result.Text + " Keys, tokens and passwords are masked.")
-	}
-	for _, skip := range summary.Skipped {
-		unread, partly := strings.CutPrefix(skip.Reason, inPart)
-		if partly && slices.ContainsFunc(result.Sources, func(s shirabe.Source) bool { return s.Location == skip.Path }) {
-			result.Text = strings.TrimSpace(result.Text + " In " + skip.Path + ", " + unread + ".")
-		}
-	}
-	return result, nil
-}
-
-func nothingFound(s Summary) string {
-	text := fmt.Sprintf("Nothing was found. Files searched: %d.", s.Files)
-	if len(s.Skipped) > 0 {
-		text += fmt.Sprintf(" Not searchable, such as scans and images: %d.", len(s.Skipped))
-	}
-	return text
 }

@@ -48,7 +48,7 @@ func TestDamagedIndexIsRebuilt(t *testing.T) {
 		before := open(t, o, dir)
 		wantFound(t, before, "apple", "a.txt")
 		data, err := os.ReadFile(before.catalog.path)
-		must(t, errors.Join(err, before.catalog.release()))
+		must(t, errors.Join(err, before.catalog.close()))
 		must(t, os.WriteFile(before.catalog.path, harm(data), 0o600))
 		f := open(t, o, dir)
 		if hits, err := f.Search(t.Context(), "apple", 1); err != nil || len(hits) != 1 || hits[0].Text != "apple" || f.catalog.path == "" {
@@ -117,27 +117,6 @@ func TestProcessesShareAnIndex(t *testing.T) {
 	for _, cmd := range []*exec.Cmd{start(), start()} {
 		if err := cmd.Wait(); err != nil {
 			t.Errorf("%v: %s", err, cmd.Stdout)
-		}
-	}
-}
-
-func TestSearchTool(t *testing.T) {
-	f := open(t, Options{}, write(t, t.TempDir(), map[string]string{
-		"a.txt": strings.Repeat("Nothing here.\n", 540) + "The needle.", "copy1.txt": "apple", "copy2.txt": "apple", "経費規程.txt": "月末に締める。",
-	}))
-	search := func(query string) (int, string) {
-		res, err := f.searchTool(t.Context(), searchInput{query})
-		must(t, err)
-		return len(res.Sources), res.Text
-	}
-	for query, want := range map[string]struct {
-		sources int
-		note    string
-	}{
-		"zebra": {0, "Nothing was found. Files searched: 4."}, "apple": {1, ""}, "経費": {1, ""}, "needle": {1, "For read_file: result 1 at line 487."},
-	} {
-		if sources, note := search(query); sources != want.sources || note != want.note {
-			t.Errorf("%s: %d sources and %q, want %+v", query, sources, note, want)
 		}
 	}
 }

@@ -9,6 +9,8 @@ type QueryTerm struct {
 	// A supporting term adds to the score of a passage, but cannot make it
 	// match: 経費 must not find every passage that has 経.
 	supporting bool
+	// A naming term counts only in the name of a document.
+	naming bool
 }
 
 // maxQueryTerms bounds the work of a search. Later terms are ignored.
@@ -58,6 +60,12 @@ func ParseQuery(query string) []QueryTerm {
 			parsed = append(parsed, q)
 		} else if !q.supporting {
 			parsed[at] = q
+		}
+	}
+	for term := range t.Terms(nameForms(query)) {
+		if _, seen := place[term]; !seen && len(parsed) < maxQueryTerms {
+			place[term] = len(parsed)
+			parsed = append(parsed, QueryTerm{Term: term, weight: 1, naming: true})
 		}
 	}
 	return parsed

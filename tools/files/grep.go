@@ -1,0 +1,181 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/shirabe-agent/shirabe"
+	"github.com/shirabe-agent/shirabe/internal/passage"
+	"github.com/shirabe-agent/shirabe/internal/secret"
+)
+
+const (
+	// One result has at most so many lines, and about so many bytes.
+	grepLines = 100
+	grepBytes = 16_000
+	// A longer line is cut down to the part around its first match.
+	grepLineBytes = 400
+)
+
+type grepInput struct {
+	Pattern string `json:"pattern" jsonschema:"a regular expression (RE2); begin it with (?i) to ignore case"`
+	Path    string `json:"path,omitempty" jsonschema:"a file, folder or glob"`
+	Offset  int    `json:"offset,omitempty" jsonschema:"first matching line, from 1"`
+}
+
+// GrepFiles returns the grep_files tool, which gives every line that matches a
+// regular expression, 100 at a time, as sources. It needs no index.
+func (f *Folder) GrepFiles() shirabe.Tool {
+	return shirabe.NewTool("grep_files", "Find every line in the local files that matches a pattern, with its number: for identifiers, exact phrases and counts.",
+		f.grep, shirabe.StartEarly(), shirabe.Private())
+}
+
+func (f *Folder) grep(ctx context.Context, in grepInput) (shirabe.ToolResult, error) {
+	pattern, err := compilePattern(in.Pattern)
+	if err != nil {
+		return shirabe.ToolResult{}, err
+	}
+	files, err := f.match(ctx, in.Path)
+	if err != nil {
+		return shirabe.ToolResult{}, err
+	}
+	if len(files) == 0 && in.Path != "" {
+		return shirabe.ToolResult{}, noMatch(in.Path)
+	}
+	g := grepper{pattern: pattern, first: max(in.Offset, 1)}
+	for _, e := range files {
+		text, err := f.textToGrep(ctx, e, pattern)
+		if ctx.Err() != nil {
+			return shirabe.ToolResult{}, ctx.Err()
+		}
+		if err != nil || text.isPartial {
+			g.unread = append(g.unread, e.location())
+		}
+		g.addFile(e.location(), text)
+	}
+	if g.first > g.matches && g.matches > 0 {
+		return shirabe.ToolResult{}, fmt.Errorf("offset %d is past the end: %s", g.first, g.count())
+	}
+	return shirabe.ToolResult{Sources: g.sources, Text: g.note(len(files))}, nil
+}
+
+// A linePattern matches within one line.
+type linePattern struct {
+	inLine *regexp.Regexp
+	// literal is in every match, and spares most files a look at each line.
+	literal string
+}
+
+func compilePattern(pattern string) (linePattern, error) {
+	if pattern == "" {
+		return linePattern{}, errors.New("the pattern is empty; give a word or a regular expression")
+	}
+	inLine, err := regexp.Compile(pattern)
+	if err != nil {
+		return linePattern{}, fmt.Errorf(`%w; put \ before any of ()[]{}.*+?|^$\ that is meant as it is`, err)
+	}
+	literal, _ := inLine.LiteralPrefix()
+	return linePattern{inLine, literal}, nil
+}
+
+// grepper collects one page of matching lines, and counts them all.
+type grepper struct {
+	pattern linePattern
+	// first is the number of the first match to show, from 1.
+	first int
+
+	sources        []shirabe.Source
+	shown, bytes   int
+	matches, files int
+	unread         []string
+}
+
+func (g *grepper) addFile(location string, text grepText) {
+	before := g.matches
+	for i, page := range text.pages {
+		source := shirabe.Source{Location: location, Title: text.title}
+		if text.isPaged {
+			source.Page = i + 1
+		}
+		g.addPage(source, page)
+	}
+	if g.matches > before {
+		g.files++
+	}
+}
+
+func (g *grepper) addPage(source shirabe.Source, text string) {
+	number := 0
+	for line := range strings.Lines(text) {
+		number++
+		line = strings.TrimSuffix(line, "\n")
+		if !strings.Contains(line, g.pattern.literal) || !g.pattern.inLine.MatchString(line) {
+			continue
+		}
+		g.matches++
+		if g.matches < g.first || g.shown == grepLines || g.bytes > grepBytes {
+			continue
+		}
+		shown := lineLabel(number) + around(line, g.pattern.inLine)
+		source.Passages = append(source.Passages, shown)
+		g.shown++
+		g.bytes += len(shown)
+	}
+	if len(source.Passages) > 0 {
+		g.sources = append(g.sources, source)
+		g.bytes += len(source.Location) + len(source.Title)
+	}
+}
+
+// around returns a line or, of a long one, the part around its first match.
+func around(line string, pattern *regexp.Regexp) string {
+	if len(line) <= grepLineBytes {
+		return line
+	}
+	start := max(0, pattern.FindStringIndex(line)[0]-grepLineBytes/3)
+	// It is cut between words if it can be, since part of a number is another number.
+	for start > 0 && (!utf8.RuneStart(line[start]) || isFigure(line[start-1])) {
+		start--
+	}
+	part := passage.Clip(line[start:], grepLineBytes)
+	if cut, isCut := strings.CutSuffix(part, "…"); isCut {
+		part = strings.TrimRight(cut, figureBytes) + "…"
+	}
+	if start > 0 {
+		return "…" + part
+	}
+	return part
+}
+
+const figureBytes = "0123456789,."
+
+func isFigure(c byte) bool { return strings.IndexByte(figureBytes, c) >= 0 }
+
+func (g *grepper) count() string {
+	return fmt.Sprintf("%s in %s", plural(g.matches, "matching line"), plural(g.files, "file"))
+}
+
+func (g *grepper) note(searched int) string {
+	const mostNamed = 5
+	notes := []string{g.count() + "."}
+	last := g.first + g.shown - 1
+	switch {
+	case g.matches == 0:
+		notes[0] = "No line matches in " + plural(searched, "file") + "."
+	case last < g.matches:
+		notes = append(notes, fmt.Sprintf("These are %d-%d. Continue with offset %d, or narrow the pattern or path.", g.first, last, last+1))
+	}
+	if len(g.unread) > 0 {
+		notes = append(notes, "Not searched, or not all of, as they are not readable text: "+listSome(g.unread, mostNamed)+".")
+	}
+	hasMask := func(s shirabe.Source) bool { return strings.Contains(strings.Join(s.Passages, ""), secret.Mark) }
+	if slices.ContainsFunc(g.sources, hasMask) {
+		notes = append(notes, maskedNote)
+	}
+	return sentences(notes...)
+}

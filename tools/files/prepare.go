@@ -1,0 +1,63 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"path"
+	"strings"
+
+	"github.com/shirabe-agent/shirabe/evidence/index"
+	"github.com/shirabe-agent/shirabe/internal/passage"
+)
+
+// pagePassages is the most passages that are ranked as one page. A sheet, or a
+// document without pages, is divided into parts of about a printed page.
+const pagePassages = 6
+
+// prepare turns a file into passages, or into the reason why it has none.
+func (f *Folder) prepare(ctx context.Context, e entry) index.Document {
+	if ctx.Err() != nil {
+		return index.Document{}
+	}
+	letSettle(e.info)
+	d := index.Document{Name: e.realPath(), State: index.State{Stamp: f.stamp(e)}}
+	doc, err := f.document(ctx, e)
+	if err != nil {
+		d.Problem = cause(err).Error()
+		_, ofDisk := errors.AsType[*fs.PathError](err)
+		if ofDisk || errors.Is(err, errChanged) || f.background.ctx.Err() != nil {
+			d.Stamp = unsettled // the fault is not the document's, so try again next time
+		}
+		return d
+	}
+	d.State, d.Date = doc.state(), doc.Date
+	d.Identity = doc.Title + " " + strings.TrimSuffix(e.path, path.Ext(e.path))
+	d.Passages = indexedPassages(doc)
+	return d
+}
+
+func indexedPassages(doc *document) []index.Passage {
+	var passages []index.Passage
+	var lines lineCounter
+	page, inPage := 0, 0
+	for p := range passage.All(doc.model()) {
+		if p.Page != page {
+			lines = lineCounter{text: doc.Pages[p.Page-1]}
+		}
+		if p.Page != page || inPage == pagePassages || !doc.Paged && p.HasHeading() {
+			page, inPage = p.Page, 0
+		}
+		passages = append(passages, index.Passage{
+			Page:       doc.pageNumber(p.Page),
+			Line:       lines.at(p.Span.Start),
+			Start:      p.Span.Start,
+			Text:       p.Text,
+			Lead:       p.Lead(),
+			Headings:   strings.Join(p.Headings(), "\n"),
+			StartsPage: inPage == 0,
+		})
+		inPage++
+	}
+	return passages
+}
