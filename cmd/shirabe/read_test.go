@@ -42,8 +42,8 @@ func TestScannedPagesAreNamed(t *testing.T) {
 	const note = "were not read: 2"
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte(halfScanned)) }))
 	defer site.Close()
-	u := newUser(t, claudetest.Turn(
-		claudetest.ToolUse("read_file", `{"path":"lease.pdf"}`), claudetest.ToolUse("search_files", `{"query":"rent"}`),
+	u := newUser(t, claudetest.Call("search_files", `{"query":"rent"}`), claudetest.Turn(
+		claudetest.ToolUse("read_file", `{"path":"lease.pdf"}`),
 		claudetest.ToolUse("web_fetch", `{"url":"`+site.URL+`/lease.pdf"}`),
 	), claudetest.Say("Monthly."), claudetest.Say("Monthly."))
 	u.write("lease.pdf", halfScanned)
@@ -51,7 +51,7 @@ func TestScannedPagesAreNamed(t *testing.T) {
 	contains(t, u.run(0, "read", "lease.pdf").stderr, note)
 	contains(t, u.run(0, "search", "--docs", ".", "rent").stderr, note)
 	u.run(0, "run", "--dir", ".", "--tools", "read_file,search_files,web_fetch", "--allow-host", "127.0.0.1", "When?")
-	results := u.api.LastRequest().ToolResults()
+	results := append(u.api.Requests()[1].ToolResults(), u.api.LastRequest().ToolResults()...)
 	equal(t, "results", len(results), 3)
 	for _, result := range results {
 		contains(t, result.Text, "Rent is monthly", note)

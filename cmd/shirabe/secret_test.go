@@ -69,3 +69,23 @@ func TestSecretsThatAreAttachedOrPipedDoNotLeave(t *testing.T) {
 	u.piping("What is this?\n"+key).run(0, "run")
 	secrettest.Lacks(t, u.sentAndKept(), key, token)
 }
+
+func TestForgetErasesAFileFromTheIndex(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.write("docs/hr.html", "<!doctype html><p>A dismissal is planned.</p>")
+	u.write("docs/menu.md", "Lunch is planned. Sign in with "+secrettest.Token())
+	out := u.run(0, "search", "--docs=docs", "planned")
+	contains(t, out.stderr, "Secrets are masked in docs/menu.md.")
+	contains(t, u.sentAndKept(), "dismissal")
+
+	contains(t, u.run(0, "forget", "docs/hr.html").stdout, "1 file")
+	within := u.run(0, "search", "--docs=docs", "--path=*.md", "planned").stdout
+	contains(t, within, "Lunch")
+	lacks(t, within+u.sentAndKept(), "dismissal")
+	contains(t, u.run(2, "search", "--docs=docs", "--path=none.md", "planned").stderr, "none.md")
+
+	u.run(2, "forget")
+	u.run(0, "forget", "--all")
+	lacks(t, u.sentAndKept(), "Lunch")
+}

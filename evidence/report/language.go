@@ -53,7 +53,7 @@ type words struct {
 	nothingFound, nothingCited                   string
 	denied, notStarted, cutOff, failed           string
 	undated, page, pageList, notes, more         string
-	searched, consulted, skippedFiles            string
+	searched, pending, consulted, skippedFiles   string
 	meaning, ofTotal, counted, judged, notJudged string
 	report, passage, close, hint, inSource       string
 	noted, usage, estimate                       string

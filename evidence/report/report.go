@@ -57,6 +57,8 @@ type report struct {
 	checks   []shirabe.Check
 	sources  []*source
 	passages []*passage
+	// pendingFiles had yet to be indexed at the last search of the whole folder.
+	pendingFiles int
 }
 
 // A source is a document that the answer cites.
@@ -76,6 +78,7 @@ type passage struct {
 func newReport(res *shirabe.Result, o Options) *report {
 	r := &report{Options: o, res: res, answer: prose.Parse(res), checks: slices.Clone(res.Checks)}
 	r.words = wordsFor(cmp.Or(o.Lang, Language(res.Task, "")))
+	r.learnCoverage()
 	marks := r.numberCitations()
 	for _, c := range r.checks {
 		if c.Status == shirabe.NotFound && c.Kind != shirabe.CheckCitation {

@@ -112,6 +112,9 @@ func (r *report) coverage() string {
 	if r.Files > 0 || len(r.Skipped) > 0 {
 		parts = append(parts, fmt.Sprintf(r.words.searched, r.Files, len(r.Skipped)))
 	}
+	if r.pendingFiles > 0 {
+		parts = append(parts, fmt.Sprintf(r.words.pending, r.pendingFiles))
+	}
 	seen := map[string]bool{}
 	for _, s := range r.res.Sources {
 		seen[s.Location] = true

@@ -48,6 +48,8 @@ func Tools() []Tool {
 		fileTool("read_file", (*files.Folder).ReadFile),
 		fileTool("list_files", (*files.Folder).ListFiles),
 		fileTool("search_files", (*files.Folder).SearchFiles),
+		fileTool("grep_files", (*files.Folder).GrepFiles),
+		fileTool("view_page", (*files.Folder).ViewPage),
 		{Name: WebSearch, New: newWebSearch},
 		{Name: WebFetch, New: newWebFetch},
 		gitHubTool("github_issues"),

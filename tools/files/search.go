@@ -2,7 +2,6 @@ package files
 
 import (
 	"context"
-	"fmt"
 	"path"
 	"time"
 
@@ -38,7 +37,8 @@ func (f *Folder) Search(ctx context.Context, query string, limit int) ([]Hit, er
 }
 
 // SearchIn is [Folder.Search] within a file, a folder or a glob, and says what it
-// covered. It reads no other file. An empty path means all the files.
+// covered. It reads no other file. An empty path means all the files, and
+// one that matches none is a [shirabe.ErrInvalid].
 func (f *Folder) SearchIn(ctx context.Context, path, query string, limit int) ([]Hit, Summary, error) {
 	found, err := f.search(ctx, request{query: query, path: path, limit: limit})
 	if err != nil {
@@ -85,9 +85,6 @@ func (f *Folder) search(ctx context.Context, r request) (found findings, err err
 	if err != nil {
 		return found, err
 	}
-	if !within.whole && len(within.files) == 0 {
-		return found, noMatch(r.path)
-	}
 	found.whole = within.whole
 	err = f.catalog.use(ctx, func(x *index.Index) error {
 		q := index.Query{Text: r.query, Limit: r.limit}
@@ -110,10 +107,6 @@ func (f *Folder) search(ctx context.Context, r request) (found findings, err err
 		return err
 	})
 	return found, err
-}
-
-func noMatch(path string) error {
-	return fmt.Errorf("no file is in or matches %.200q; list_files shows the paths", path)
 }
 
 // updateFor always waits for a single file, since nothing can be found without it.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/evidence/index"
 )
 
@@ -56,7 +57,19 @@ func (f *Folder) scopeOf(ctx context.Context, path string) (scope, error) {
 		return scope{whole: true}, nil
 	}
 	files, err := f.match(ctx, path)
-	return scope{files: files}, err
+	switch {
+	case ctx.Err() != nil:
+		return scope{}, ctx.Err()
+	case err != nil:
+		return scope{}, shirabe.Invalid("%w", err)
+	case len(files) == 0:
+		return scope{}, noMatch(path)
+	}
+	return scope{files: files}, nil
+}
+
+func noMatch(path string) error {
+	return shirabe.Invalid("no file is in or matches %.200q; list_files shows the paths", path)
 }
 
 // isWhole reports whether a path stands for all the files.

@@ -21,7 +21,8 @@ import (
 
 const toolsHelp = `Tools:
   calculate                             exact arithmetic
-  read_file, list_files, search_files   read-only, within --dir
+  read_file, list_files, search_files,
+  grep_files, view_page                 read-only, within --dir
   web_search, web_fetch                 ask first once a file or piped input is read
   github_issues, github_search_issues,
   github_issue                          read-only, with GITHUB_TOKEN

@@ -1,9 +1,9 @@
 package host
 
 import (
-	"context"
 	"fmt"
 	"os"
+	"strings"
 	"sync/atomic"
 
 	"github.com/shirabe-agent/shirabe/internal/cli/exit"
@@ -28,13 +28,14 @@ func (h *Host) OpenFolder(f spec.Folders, encoding string) (*files.Folder, error
 	return folder, nil
 }
 
-// Index brings a folder's index up to date, and names the files that it lacks.
-func (h *Host) Index(ctx context.Context, folder *files.Folder) (files.Summary, error) {
+// Indexed calls work, which indexes some files, with a bar for its progress. It
+// then names the files that could not be read, and those that had secrets.
+func (h *Host) Indexed(work func() (files.Summary, error)) (files.Summary, error) {
 	if h.Quiet {
-		return folder.Index(ctx)
+		return work()
 	}
 	hide := h.Log.Show(h.Indexing.View)
-	summary, err := folder.Index(ctx)
+	summary, err := work()
 	hide()
 	const mostNamed = 10
 	for i, skip := range summary.Skipped {
@@ -43,6 +44,11 @@ func (h *Host) Index(ctx context.Context, folder *files.Folder) (files.Summary, 
 			break
 		}
 		h.Warn("Skipped " + skip.Path + ": " + skip.Reason)
+	}
+	if masked := summary.Masked; len(masked) > mostNamed {
+		h.Warn(fmt.Sprintf("Secrets are masked in %s and %d more.", strings.Join(masked[:mostNamed], ", "), len(masked)-mostNamed))
+	} else if len(masked) > 0 {
+		h.Warn("Secrets are masked in " + strings.Join(masked, ", ") + ".")
 	}
 	return summary, err
 }

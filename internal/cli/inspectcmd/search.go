@@ -21,7 +21,7 @@ import (
 func Search(h *host.Host) *cobra.Command {
 	const defaultLimit = 10
 	var roots []string
-	var encoding string
+	var within, encoding string
 	var limit int
 	var asJSON bool
 	cmd := &cobra.Command{
@@ -30,7 +30,8 @@ func Search(h *host.Host) *cobra.Command {
 		Long: `Print the passages that an agent would find in your files, best first. The index
 is kept, and only files that have changed are read again.`,
 		Example: `  shirabe search --docs ./handbook 経費 精算
-  shirabe search --docs ./papers --limit 3 --json "heat pump efficiency"`,
+  shirabe search --docs ./papers --limit 3 --json "heat pump efficiency"
+  shirabe search --docs ./reports --path "2025*.pdf" "operating margin"`,
 		Args: func(_ *cobra.Command, words []string) error {
 			if len(roots) == 0 || strings.TrimSpace(strings.Join(words, "")) == "" {
 				return errors.New("search takes --docs PATH and a QUERY")
@@ -46,11 +47,11 @@ is kept, and only files that have changed are read again.`,
 			if err != nil {
 				return err
 			}
-			summary, err := h.Index(cmd.Context(), folder)
-			if err != nil {
-				return err
-			}
-			hits, err := folder.Search(cmd.Context(), strings.Join(words, " "), cmp.Or(limit, defaultLimit))
+			var hits []files.Hit
+			summary, err := h.Indexed(func() (summary files.Summary, err error) {
+				hits, summary, err = folder.SearchIn(cmd.Context(), within, strings.Join(words, " "), cmp.Or(limit, defaultLimit))
+				return summary, err
+			})
 			switch {
 			case err != nil:
 				return err
@@ -64,6 +65,7 @@ is kept, and only files that have changed are read again.`,
 	}
 	f := cmd.Flags()
 	f.StringArrayVar(&roots, "docs", nil, "the `PATH` of a folder or file to search (repeatable)")
+	f.StringVar(&within, "path", "", "search and read only this file, folder or `GLOB` among them")
 	f.Var(flags.Count(&limit), "limit", fmt.Sprintf("the most passages to print (default %d)", defaultLimit))
 	flags.AddEncoding(f, &encoding)
 	f.BoolVar(&asJSON, "json", false, "print [{source, page, text}]")

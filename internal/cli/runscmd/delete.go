@@ -20,7 +20,9 @@ func Delete(h *host.Host) *cobra.Command {
 		Short: "Erase runs, with their sources, sub-runs and costs",
 		Long: `Erase one run, an owner's runs, or all that are older than a date, with their
 sources, sub-runs and costs. A run must meet every condition given. This cannot
-be undone.`,
+be undone.
+
+The search index has its own copy of your files' text; "shirabe forget" erases that.`,
 		Example: `  shirabe delete last
   shirabe delete --owner team-a
   shirabe delete --before 90d`,

@@ -202,18 +202,18 @@ func (s *Session) Attended() bool {
 
 // index notes in the specification what can be searched, for the report to say.
 func (s *Session) index(ctx context.Context, docs *files.Folder) error {
-	// Indexing can take minutes, so a missing key is reported first.
+	// Indexing can take a while, so a missing key is reported first.
 	if err := s.Client.CheckCredentials(); err != nil {
 		return err
 	}
-	summary, err := s.host.Index(ctx, docs)
+	summary, err := s.host.Indexed(func() (files.Summary, error) { return docs.Survey(ctx) })
 	if err != nil {
 		return err
 	}
-	if summary.Files+len(summary.Skipped) == 0 {
+	if summary.Files+summary.Pending+len(summary.Skipped) == 0 {
 		return exit.Usage("there are no files in %s; check --docs", strings.Join(s.Spec.Folders.Roots, ", "))
 	}
-	s.Spec.Indexed = summary.Files
+	s.Spec.Indexed = summary.Files + summary.Pending
 	s.Spec.Skipped = nil
 	for _, skip := range summary.Skipped {
 		s.Spec.Skipped = append(s.Spec.Skipped, report.Skip{Path: skip.Path, Reason: skip.Reason})
