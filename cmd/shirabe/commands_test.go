@@ -149,7 +149,7 @@ func TestCompletion(t *testing.T) {
 	held := u.piping("private").run(5, "run", "Two", "--tools=web_search", "--json").result()
 	token := decode[struct{ ID string }](u.run(0, "token", "create", "--tenant=sales", "--json"))
 	for line, want := range map[string]string{
-		"show ": held.ID + " " + done.ID + " last", "show last ": "", "run --continue l": "last", "chat --continue l": "last",
+		"show ": held.ID + " " + done.ID + " last", "show last ": "", "run --continue las": "last", "chat --continue las": "last",
 		"approve ": held.ID, "deny last ": held.Pending[0].ID, "token revoke ": token.ID, "token limits s": "sales",
 		"run --model claude-sonnet-5-6": "claude-sonnet-5-6", "eval --effort low,m": "low,medium low,max",
 		"run --tools think,web": "think,web_search think,web_fetch", "run --agent s": "support", "runs --agent tr": "triage",

@@ -203,13 +203,8 @@ func TestFullDiskSaysHowToResume(t *testing.T) {
 	t.Parallel()
 	u := newUser(t, ct.Say(strings.Repeat("long ", 48_000)), ct.Say("Finished."))
 	u.run(0, "runs")
-	cramped := &process{t: t, cmd: u.command("run", "Go", "--max-tokens=64000")}
-	cramped.cmd.Path, cramped.cmd.Args = "/bin/sh", append([]string{"sh", "-c", `ulimit -f 200; exec "$@"`, "sh"}, cramped.cmd.Args...)
-	cramped.cmd.Stdout, cramped.cmd.Stderr = &cramped.stdout, &cramped.stderr
-	if err := cramped.cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
-	out := cramped.exits(1)
+	out := u.cramped("200", 1, "run", "Go", "--max-tokens=64000")
+	equal(t, "the length of the answer that could not be stored", len(out.stdout), 5*48_000+1)
 	contains(t, out.stderr, "could not be stored")
 	equal(t, "stdout", u.run(0, out.advice("resume")...).stdout, "Finished.\n")
 }
