@@ -49,7 +49,9 @@ func (p *parser) appendJSON(b []byte, n *yaml.Node) (_ []byte, err error) {
 	case yaml.MappingNode:
 		b = append(b, '{')
 		for pair := range slices.Chunk(n.Content, 2) {
-			b, err = p.appendJSON(append(appendString(b, pair[0].Value), ':'), pair[1])
+			b = appendString(b, pair[0].Value)
+			b = append(b, ':')
+			b, err = p.appendJSON(b, pair[1])
 			if err != nil {
 				return nil, err
 			}

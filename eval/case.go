@@ -8,10 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/unicode/norm"
-
 	"github.com/shirabe-agent/shirabe"
-	"github.com/shirabe-agent/shirabe/agents/classify"
+	"github.com/shirabe-agent/shirabe/internal/fold"
 )
 
 // Case is an input and what is expected of it. All that is set must hold.
@@ -53,7 +51,7 @@ func (c Case) check() error {
 		return shirabe.Invalid("case %s has no input", c.Name)
 	case c.Label == "" && len(c.Text) == 0 && c.ToolCalls == nil:
 		return shirabe.Invalid("case %s expects nothing; give it a label, text or tool_calls", c.Name)
-	case slices.ContainsFunc(c.Text, func(text string) bool { return fold(text) == "" }):
+	case slices.ContainsFunc(c.Text, func(text string) bool { return fold.Text(text) == "" }):
 		return shirabe.Invalid("case %s expects a blank text, which every answer has", c.Name)
 	case slices.ContainsFunc(c.ToolCalls, func(call Call) bool { return call.Name == "" }):
 		return shirabe.Invalid("case %s expects a tool call with no name", c.Name)
@@ -63,11 +61,11 @@ func (c Case) check() error {
 
 // grade says what is wrong with an answer, or "" if nothing is.
 func (c Case) grade(a Answer) string {
-	if c.Label != "" && fold(a.Text) != fold(c.Label) {
+	if c.Label != "" && fold.Text(a.Text) != fold.Text(c.Label) {
 		return fmt.Sprintf("answered %.80q, not %q", a.Text, c.Label)
 	}
 	for _, want := range c.Text {
-		if !mentions(fold(a.Text), fold(want)) {
+		if !mentions(fold.Text(a.Text), fold.Text(want)) {
 			return fmt.Sprintf("the answer lacks %q", want)
 		}
 	}
@@ -83,10 +81,6 @@ func (c Case) grade(a Answer) string {
 		rest = rest[i+1:]
 	}
 	return ""
-}
-
-func fold(s string) string {
-	return strings.Join(strings.Fields(strings.ToLower(norm.NFKC.String(s))), " ")
 }
 
 // mentions reports whether text has want, and not just as part of a longer
@@ -106,15 +100,24 @@ func mentions(text, want string) bool {
 
 // joined reports whether position i of s is inside a number or an English word.
 func joined(s string, i int) bool {
-	within := func(j int, chars string) bool { return j >= 0 && j < len(s) && strings.IndexByte(chars, s[j]) >= 0 }
-	const digits, letters, marks = "0123456789", "abcdefghijklmnopqrstuvwxyz", ".,"
-	return within(i-1, letters) && within(i, letters) || within(i-1, digits) && within(i, digits) ||
-		within(i-1, digits) && within(i, marks) && within(i+1, digits) || within(i-2, digits) && within(i-1, marks) && within(i, digits)
+	is := func(chars string) func(int) bool {
+		return func(at int) bool { return at >= 0 && at < len(s) && strings.IndexByte(chars, s[at]) >= 0 }
+	}
+	letter, digit, mark := is("abcdefghijklmnopqrstuvwxyz"), is("0123456789"), is(".,")
+	// A point or a comma is part of a number if it has a digit on each side.
+	innerMark := func(at int) bool { return digit(at-1) && mark(at) && digit(at+1) }
+	return letter(i-1) && letter(i) || digit(i-1) && digit(i) || innerMark(i) || innerMark(i-1)
 }
 
 func (c Call) matches(made shirabe.ToolCall) bool {
+	if made.Name != c.Name {
+		return false
+	}
+	if c.Input == nil {
+		return true
+	}
 	var want, got map[string]any
-	if made.Name != c.Name || c.Input != nil && (json.Unmarshal(c.Input, &want) != nil || json.Unmarshal(made.Input, &got) != nil) {
+	if json.Unmarshal(c.Input, &want) != nil || json.Unmarshal(made.Input, &got) != nil {
 		return false
 	}
 	for field, value := range want {
@@ -123,31 +126,4 @@ func (c Call) matches(made shirabe.ToolCall) bool {
 		}
 	}
 	return true
-}
-
-// Labels returns the labels that the cases expect, each once, in sorted order so
-// that their order says nothing of the answers.
-func Labels(cases []Case) (labels []string) {
-	for _, c := range cases {
-		if c.Label != "" {
-			labels = append(labels, c.Label)
-		}
-	}
-	slices.SortStableFunc(labels, func(a, b string) int { return strings.Compare(fold(a), fold(b)) })
-	return slices.CompactFunc(labels, func(a, b string) bool { return fold(a) == fold(b) })
-}
-
-// CheckLabels returns an error for a case that a classifier with these labels
-// could never pass.
-func CheckLabels(cases []Case, labels []classify.Label) error {
-	offered := map[string]bool{"": true, classify.Other: true}
-	for _, l := range labels {
-		offered[fold(l.Name)] = true
-	}
-	for _, c := range cases {
-		if !offered[fold(c.Label)] {
-			return shirabe.Invalid("case %s expects %.80q, which is not one of the labels; correct it, or add the label", c.Name, c.Label)
-		}
-	}
-	return nil
 }

@@ -14,12 +14,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/shirabe-agent/shirabe"
-	"github.com/shirabe-agent/shirabe/agents/classify"
 	"github.com/shirabe-agent/shirabe/internal/runs"
 )
 
-// DefaultWorkers is what zero stands for in [Config.Workers].
-const DefaultWorkers = 8
+const defaultWorkers = 8
 
 // Setting is a model and an effort to try.
 type Setting struct {
@@ -54,15 +52,6 @@ func Agent(a *shirabe.Agent, options ...shirabe.RunOption) Subject {
 	}
 }
 
-// Classifier makes a subject of a classifier, which should have no memory and no
-// escalation if it is to show what one setting can do.
-func Classifier(c *classify.Classifier) Subject {
-	return func(ctx context.Context, input string, budget *shirabe.Budget) (Answer, error) {
-		a, err := c.One(ctx, input, shirabe.WithBudget(budget))
-		return Answer{Text: a.Label, Usage: a.Usage, Cost: a.Cost}, err
-	}
-}
-
 // Config describes an evaluation.
 type Config struct {
 	Cases    []Case
@@ -71,7 +60,7 @@ type Config struct {
 	Subject func(Setting) (Subject, error)
 	// MaxCost caps the whole evaluation. Zero means [shirabe.DefaultMaxCost].
 	MaxCost float64
-	// Workers caps the cases in progress.
+	// Workers caps the cases in progress. Zero means 8.
 	Workers int
 	// Progress, if set, is called after each trial, one call at a time.
 	Progress func(done, total int, cost float64)
@@ -98,43 +87,65 @@ func Run(ctx context.Context, cfg Config) (*Report, error) {
 	}
 	budget := shirabe.NewBudget(cmp.Or(cfg.MaxCost, shirabe.DefaultMaxCost))
 	trials := make([][]trial, len(cfg.Cases))
-	var (
-		work  errgroup.Group
-		mu    sync.Mutex
-		stop  error
-		done  int
-		spent float64
-	)
-	work.SetLimit(cmp.Or(cfg.Workers, DefaultWorkers))
-	stopped := func() bool { mu.Lock(); defer mu.Unlock(); return stop != nil }
-	// Case by case, so that an early stop leaves the settings level.
+	sofar := &tally{total: len(cfg.Cases) * len(subjects), report: cfg.Progress}
+	var work errgroup.Group
+	work.SetLimit(cmp.Or(cfg.Workers, defaultWorkers))
+	// Each case goes to every setting before the next begins, so that after an early
+	// stop the settings can still be compared.
 	for i, c := range cfg.Cases {
 		trials[i] = make([]trial, len(subjects))
 		for j, subject := range subjects {
 			work.Go(func() error {
-				if stopped() {
+				if sofar.stopped() {
 					return nil
 				}
-				t, err := try(ctx, subject, c, budget)
-				mu.Lock()
-				defer mu.Unlock()
-				trials[i][j], stop, done, spent = t, cmp.Or(stop, err), done+1, spent+t.cost
-				if cfg.Progress != nil {
-					cfg.Progress(done, len(cfg.Cases)*len(subjects), spent)
-				}
+				t, stop := try(ctx, subject, c, budget)
+				trials[i][j] = t
+				sofar.add(t, stop)
 				return nil
 			})
 		}
 	}
 	_ = work.Wait() // trials that are under way are paid for, so none is cancelled
-	if errors.Is(stop, shirabe.ErrInvalid) && spent == 0 {
-		return nil, stop
+	if errors.Is(sofar.stop, shirabe.ErrInvalid) && sofar.spent == 0 {
+		return nil, sofar.stop
 	}
 	report := newReport(cfg, trials)
-	if stop == nil && report.Compared == 0 {
-		stop = fmt.Errorf("no case could be graded: %s", report.Errors[0].Fault)
+	if sofar.stop == nil && report.Compared == 0 {
+		return report, fmt.Errorf("no case could be graded: %s", report.Errors[0].Fault)
 	}
-	return report, stop
+	return report, sofar.stop
+}
+
+// A tally counts the trials of an evaluation as they end.
+type tally struct {
+	total  int
+	report func(done, total int, cost float64)
+
+	mu    sync.Mutex
+	done  int
+	spent float64
+	// stop is the first error that ends the whole evaluation.
+	stop error
+}
+
+func (t *tally) add(ended trial, stop error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.done++
+	t.spent += ended.cost
+	if t.stop == nil {
+		t.stop = stop
+	}
+	if t.report != nil {
+		t.report(t.done, t.total, t.spent)
+	}
+}
+
+func (t *tally) stopped() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.stop != nil
 }
 
 func (cfg *Config) subjects() (subjects []Subject, err error) {
@@ -163,7 +174,8 @@ func try(ctx context.Context, subject Subject, c Case, budget *shirabe.Budget) (
 	t := trial{usage: a.Usage, took: time.Since(began), cost: a.Cost}
 	switch {
 	case err == nil:
-		t.graded, t.fault = true, c.grade(a)
+		t.graded = true
+		t.fault = c.grade(a)
 	case ctx.Err() != nil, runs.StopsAll(err):
 		return t, err
 	default:

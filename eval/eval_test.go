@@ -125,7 +125,7 @@ func TestStopsEarly(t *testing.T) {
 		t.Errorf("at the cap: %v, $%v, %+v", err, srv.Bill().Dollars, report)
 	}
 	_, srv, err = evaluate(t, 0, func(string, int) claudetest.Reply { return claudetest.Fail(401) })
-	if err == nil || len(srv.Requests()) > DefaultWorkers {
+	if err == nil || len(srv.Requests()) > defaultWorkers {
 		t.Errorf("with a wrong key: %v after %d requests", err, len(srv.Requests()))
 	}
 }

@@ -41,7 +41,9 @@ func ReadFile(ctx context.Context, path string, o ReadOptions) ([]Case, error) {
 		if c.Label == "" && l.classified {
 			continue
 		}
-		err = cmp.Or(err, c.check())
+		if err == nil {
+			err = c.check()
+		}
 		if err != nil {
 			return nil, shirabe.Invalid("%s, line %d: %w", path, row.Line, err)
 		}
@@ -58,40 +60,60 @@ type layout struct {
 	table                  *table.Table
 	inputs                 []int
 	id, label, text, calls int
-	classified             bool
+	// classified says that the table is the output of the classifier.
+	classified bool
 }
 
-func layoutOf(t *table.Table, inputs []string) (l layout, err error) {
-	find := func(name string) int {
-		i, ambiguous := t.FirstColumn(name)
-		err = cmp.Or(err, ambiguous)
-		return i
+func layoutOf(t *table.Table, inputs []string) (layout, error) {
+	column := map[string]int{}
+	for _, name := range []string{"id", "label", "text", "tool_calls", "confidence"} {
+		i, err := t.FirstColumn(name)
+		if err != nil {
+			return layout{}, err
+		}
+		column[name] = i
 	}
-	l = layout{table: t, id: find("id"), label: find("label"), text: find("text"), calls: find("tool_calls"), classified: find("confidence") >= 0}
-	switch {
-	case len(inputs) > 0:
-	case find("input") >= 0:
-		inputs = []string{"input"}
-	case l.classified: // the columns that the classifier chose
-	case l.text >= 0:
-		inputs = []string{"text"}
-	default:
-		return l, fmt.Errorf(`no column is named "input"; the columns are %s; say where the input is with --column`, t.Names())
+	l := layout{table: t, id: column["id"], label: column["label"], text: column["text"], calls: column["tool_calls"]}
+	l.classified = column["confidence"] >= 0
+
+	var err error
+	if len(inputs) == 0 {
+		inputs, err = l.usualInputs()
+		if err != nil {
+			return layout{}, err
+		}
 	}
-	if err == nil {
-		l.inputs, err = t.TextColumns(inputs)
-	}
+	l.inputs, err = t.TextColumns(inputs)
 	if l.classified || slices.Contains(l.inputs, l.text) {
-		l.text = -1
+		l.text = -1 // that column is what was asked, and not what is expected
 	}
 	return l, err
 }
 
-func (l layout) read(row table.Row) (c Case, err error) {
+// usualInputs names the column with the input. For a sheet from the classifier it
+// names none, which stands for the columns that the classifier chose.
+func (l layout) usualInputs() ([]string, error) {
+	input, err := l.table.FirstColumn("input")
+	switch {
+	case err != nil:
+		return nil, err
+	case input >= 0:
+		return []string{"input"}, nil
+	case l.classified:
+		return nil, nil
+	case l.text >= 0:
+		return []string{"text"}, nil
+	}
+	return nil, fmt.Errorf(`no column is named "input"; the columns are %s; say where the input is with --column`, l.table.Names())
+}
+
+func (l layout) read(row table.Row) (Case, error) {
 	cell := func(i int) string { return strings.TrimSpace(row.Cell(i)) }
-	c = Case{Name: cmp.Or(cell(l.id), fmt.Sprint("line ", row.Line)), Input: l.table.Text(row, l.inputs), Label: cell(l.label)}
-	if text := cell(l.text); text != "" && (text[0] != '[' || json.Unmarshal([]byte(text), &c.Text) != nil) {
-		c.Text = []string{text}
+	c := Case{
+		Name:  cmp.Or(cell(l.id), fmt.Sprint("line ", row.Line)),
+		Input: l.table.Text(row, l.inputs),
+		Label: cell(l.label),
+		Text:  expectedTexts(cell(l.text)),
 	}
 	if calls := cell(l.calls); calls != "" {
 		if err := json.Unmarshal([]byte(calls), &c.ToolCalls); err != nil {
@@ -99,4 +121,16 @@ func (l layout) read(row table.Row) (c Case, err error) {
 		}
 	}
 	return c, nil
+}
+
+// expectedTexts reads a cell that has a JSON list of texts, or else one text.
+func expectedTexts(cell string) []string {
+	if cell == "" {
+		return nil
+	}
+	var list []string
+	if strings.HasPrefix(cell, "[") && json.Unmarshal([]byte(cell), &list) == nil {
+		return list
+	}
+	return []string{cell}
 }

@@ -69,7 +69,8 @@ func newReport(cfg Config, trials [][]trial) *Report {
 		var thinking, millis []int
 		for _, i := range compared {
 			t := trials[i][j]
-			thinking, millis = append(thinking, t.usage.ThinkingTokens), append(millis, int(t.took.Milliseconds()))
+			thinking = append(thinking, t.usage.ThinkingTokens)
+			millis = append(millis, int(t.took.Milliseconds()))
 			row.CostPerCase += t.cost / float64(len(compared))
 			row.passes = append(row.passes, t.fault == "")
 			if t.fault == "" {
@@ -78,7 +79,8 @@ func newReport(cfg Config, trials [][]trial) *Report {
 				row.Failures = append(row.Failures, Failure{cfg.Cases[i].Name, t.fault})
 			}
 		}
-		row.ThinkingTokens, row.Millis = median(thinking), median(millis)
+		row.ThinkingTokens = median(thinking)
+		row.Millis = median(millis)
 		row.Rate, row.Low, row.High = wilson(row.Passed, len(compared))
 		r.Rows = append(r.Rows, row)
 	}
@@ -89,7 +91,8 @@ func newReport(cfg Config, trials [][]trial) *Report {
 func (r *Report) recommend() {
 	best := &r.Rows[0]
 	for i := range r.Rows {
-		if row := &r.Rows[i]; row.Passed > best.Passed || row.Passed == best.Passed && row.CostPerCase < best.CostPerCase {
+		row := &r.Rows[i]
+		if row.Passed > best.Passed || row.Passed == best.Passed && row.CostPerCase < best.CostPerCase {
 			best = row
 		}
 	}
@@ -98,11 +101,14 @@ func (r *Report) recommend() {
 	}
 	cheapest := best
 	for i := range r.Rows {
-		if row := &r.Rows[i]; row.CostPerCase < cheapest.CostPerCase && row.Rate >= best.Low && signTest(best.passes, row.passes) > 0.05 {
+		row := &r.Rows[i]
+		asGood := row.Rate >= best.Low && signTest(best.passes, row.passes) > 0.05
+		if asGood && row.CostPerCase < cheapest.CostPerCase {
 			cheapest = row
 		}
 	}
-	r.Best, r.Recommended = &best.Setting, &cheapest.Setting
+	r.Best = &best.Setting
+	r.Recommended = &cheapest.Setting
 }
 
 func median(values []int) int {
@@ -113,6 +119,7 @@ func median(values []int) int {
 	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
 }
 
+// wilson returns a pass rate, and the bounds of its 95% Wilson score interval.
 func wilson(passed, total int) (rate, low, high float64) {
 	if total == 0 {
 		return 0, 0, 1
@@ -120,7 +127,8 @@ func wilson(passed, total int) (rate, low, high float64) {
 	const z = 1.96
 	n := float64(total)
 	rate = float64(passed) / n
-	centre, spread := rate+z*z/(2*n), z*math.Sqrt(rate*(1-rate)/n+z*z/(4*n*n))
+	centre := rate + z*z/(2*n)
+	spread := z * math.Sqrt(rate*(1-rate)/n+z*z/(4*n*n))
 	return rate, max(0, (centre-spread)/(1+z*z/n)), min(1, (centre+spread)/(1+z*z/n))
 }
 
@@ -136,7 +144,10 @@ func signTest(a, b []bool) (p float64) {
 			}
 		}
 	}
-	logFactorial := func(n int) float64 { v, _ := math.Lgamma(float64(n + 1)); return v }
+	logFactorial := func(n int) float64 {
+		v, _ := math.Lgamma(float64(n + 1))
+		return v
+	}
 	for k := wins; k <= differ; k++ {
 		p += math.Exp(logFactorial(differ) - logFactorial(k) - logFactorial(differ-k) - float64(differ)*math.Ln2)
 	}

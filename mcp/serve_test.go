@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"strings"
+	"sync"
 	"testing"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -121,5 +122,37 @@ func TestServeRefusesBadNames(t *testing.T) {
 		if err := mcp.Serve(t.Context(), nil, nil, list...); !errors.Is(err, shirabe.ErrInvalid) {
 			t.Errorf("got %v", err)
 		}
+	}
+}
+
+func TestServeGivesAnAnswerWhoseCheckFailed(t *testing.T) {
+	api := ct.NewServer(ct.Say("Twelve."))
+	defer api.Close()
+	agent, err := shirabe.New(shirabe.Config{
+		BaseURL: api.URL,
+		Check: func(context.Context, *shirabe.Result) (shirabe.Verdict, error) {
+			return shirabe.Verdict{}, errors.New("the ledger is down")
+		},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	serverIn, clientOut := io.Pipe()
+	clientIn, serverOut := io.Pipe()
+	var serving sync.WaitGroup
+	defer serving.Wait()
+	serving.Go(func() { _ = mcp.Serve(t.Context(), serverIn, serverOut, mcp.Offer{Name: "clerk", Agent: agent}) })
+	client, err := sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(t.Context(), &sdk.IOTransport{Reader: clientIn, Writer: clientOut}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer client.Close()
+
+	res, err := client.CallTool(t.Context(), &sdk.CallToolParams{Name: "clerk", Arguments: map[string]string{"task": "Count."}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if text := res.Content[0].(*sdk.TextContent).Text; !res.IsError || !strings.Contains(text, "the ledger is down") || !strings.HasSuffix(text, "\nTwelve.") {
+		t.Errorf("got %q (error: %v)", text, res.IsError)
 	}
 }

@@ -1,24 +1,15 @@
 package classify
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/shirabe-agent/shirabe"
-	"github.com/shirabe-agent/shirabe/internal/runs"
-	"github.com/shirabe-agent/shirabe/models"
 )
 
 // DefaultWorkers is what zero stands for in [Options.Workers].
 const DefaultWorkers = 32
-
-// maxFailures is how many texts in a row may fail, for a reason that is not
-// plainly their own, before the rest are spared.
-const maxFailures = 10
 
 // Options say how [Classifier.All] works through its texts. All are optional.
 type Options struct {
@@ -73,177 +64,45 @@ var ErrNotReached = errors.New("not classified yet")
 func (c *Classifier) All(ctx context.Context, texts []string, o Options) (*Result, error) {
 	ctx, cancel := c.withTimeout(ctx)
 	defer cancel()
-	j := &job{Options: o, result: &Result{Rows: make([]Row, len(texts))}, budget: shirabe.WithBudget(shirabe.NewBudget(c.cfg.Agent.MaxCost))}
-	rows := j.result.Rows
+	result := &Result{Rows: make([]Row, len(texts))}
+	items, firstRow := distinctTexts(texts, result.Rows)
+	budget := shirabe.WithBudget(shirabe.NewBudget(c.cfg.Agent.MaxCost))
 
-	var items []*item
-	first := make([]*Row, len(texts))
-	distinct := make(map[string]*Row, len(texts))
-	for i, text := range texts {
-		text, rows[i].Err = clean(text)
-		if rows[i].Err != nil {
-			continue
-		}
-		first[i] = distinct[text]
-		if first[i] == nil {
-			distinct[text], items = &rows[i], append(items, &item{text: text, row: &rows[i]})
-		}
-	}
-
+	var stop error
 	for _, s := range c.stages {
-		j.pass(ctx, s, items)
+		p := &pass{Options: o, stage: s, budget: budget, result: result, stop: stop}
+		p.run(ctx, items)
+		stop = p.stop
 		items = slices.DeleteFunc(items, func(it *item) bool { return !c.doubts(it.row) })
 	}
-	for i, same := range first {
-		if same != nil {
-			rows[i] = *same
-			rows[i].Usage, rows[i].Cost = shirabe.Usage{}, 0
+	for i, first := range firstRow {
+		if first != nil {
+			repeat := *first
+			repeat.Usage = shirabe.Usage{}
+			repeat.Cost = 0
+			result.Rows[i] = repeat
 		}
 	}
-	return j.result, j.stop
+	return result, stop
 }
 
-// item is a distinct text, and where it stands with the present model.
-type item struct {
-	text string
-	row  *Row
-	key  string
-	done bool
-	// retried is set once a batch has failed to answer it.
-	retried bool
-}
-
-// job is one call of All.
-type job struct {
-	Options
-	budget shirabe.RunOption
-
-	mu       sync.Mutex
-	result   *Result
-	stop     error // why no more is to be asked
-	failures int   // in a row
-
-	// Of the present pass:
-	stage    *stage
-	progress Progress
-	// Of its texts, guessed is the price that was guessed for those that are done
-	// and paid what they did cost; toGo is the guess for the rest.
-	guessed, paid, toGo float64
-}
-
-// pass gives each item the stage's answer, or an error. After a stop it still
-// reads the memory, so that nothing that was paid for is left out.
-func (j *job) pass(ctx context.Context, s *stage, items []*item) {
-	j.stage, j.guessed, j.paid, j.toGo = s, 0, 0, 0
-	var open []*item
-	for _, it := range items {
-		it.key, it.retried = s.key(it.text), false
-		o, known := s.recall(context.WithoutCancel(ctx), it.key)
-		it.done = known && o.err == nil
-		if it.done {
-			it.row.update(o)
-			continue
-		}
-		j.stop, j.toGo, open = cmp.Or(j.stop, o.err), j.toGo+j.guess(it), append(open, it)
-	}
-	if j.stop == nil && len(open) > 0 {
-		j.progress = Progress{Model: s.model.ID, Total: len(open)}
-		j.report()
-		// Even with Batch unset, a batch that is under way has been paid for.
-		j.stop = j.collectEarlier(ctx, open)
-		if j.Batch {
-			j.askInBatches(ctx, open)
-		} else {
-			j.askEach(ctx, undone(open))
+// distinctTexts returns an item for each text that is new and can be sent. One that
+// cannot gets its error in rows, and one that is a repeat gets, in firstRow, the row
+// in which it first appeared.
+func distinctTexts(texts []string, rows []Row) (items []*item, firstRow []*Row) {
+	firstRow = make([]*Row, len(texts))
+	rowOf := make(map[string]*Row, len(texts))
+	for i, given := range texts {
+		text, err := clean(given)
+		switch {
+		case err != nil:
+			rows[i].Err = err
+		case rowOf[text] != nil:
+			firstRow[i] = rowOf[text]
+		default:
+			rowOf[text] = &rows[i]
+			items = append(items, &item{text: text, row: &rows[i]})
 		}
 	}
-	skipped := outcome{err: fmt.Errorf("%w: %w", ErrNotReached, j.stop)}
-	for _, it := range undone(open) {
-		it.row.update(skipped)
-	}
-}
-
-func undone(items []*item) []*item {
-	return slices.DeleteFunc(slices.Clone(items), func(it *item) bool { return it.done })
-}
-
-func (j *job) askEach(ctx context.Context, items []*item) {
-	next := func() (it *item) {
-		j.mu.Lock()
-		defer j.mu.Unlock()
-		if j.stop == nil && len(items) > 0 {
-			it, items = items[0], items[1:]
-		}
-		return it
-	}
-	workers := min(len(items), max(1, cmp.Or(j.Workers, DefaultWorkers)))
-	var wg sync.WaitGroup
-	for range workers {
-		wg.Go(func() {
-			for it := next(); it != nil; it = next() {
-				j.settle(ctx, it, j.stage.ask(ctx, j.stage.agent, it.key, it.text, j.budget))
-			}
-		})
-	}
-	wg.Wait()
-}
-
-// settle takes the outcome of a request outside a batch.
-func (j *job) settle(ctx context.Context, it *item, o outcome) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	switch {
-	case o.err == nil, errors.Is(o.err, shirabe.ErrRefused), errors.Is(o.err, shirabe.ErrBadOutput):
-		j.failures = 0
-	case ctx.Err() != nil || runs.StopsAll(o.err) || errors.Is(o.err, ErrMemory):
-		j.stop = cmp.Or(j.stop, context.Cause(ctx), o.err)
-		j.pay(it.row, o.spend)
-		return
-	default:
-		j.failures++
-		if j.failures == maxFailures {
-			j.stop = cmp.Or(j.stop, o.err)
-		}
-	}
-	j.finish(it, o)
-}
-
-// pay counts a request that settled nothing.
-func (j *job) pay(row *Row, spend shirabe.Spend) {
-	addSpend(&j.result.Spend, spend)
-	row.Usage, row.Cost = row.Usage.Add(spend.Usage), row.Cost+spend.Cost
-}
-
-func (j *job) finish(it *item, o outcome) {
-	it.done = true
-	it.row.update(o)
-	addSpend(&j.result.Spend, o.spend)
-	guess := j.guess(it)
-	j.toGo -= guess
-	if j.progress.Done > 0 { // the first also wrote the cache
-		j.guessed, j.paid = j.guessed+guess, j.paid+o.spend.Cost
-	}
-	j.result.Asked++
-	j.progress.Done++
-	j.report()
-}
-
-func (j *job) guess(it *item) float64 {
-	if j.Batch {
-		return j.stage.guess(it.text) * models.BatchRate
-	}
-	return j.stage.guess(it.text)
-}
-
-// report corrects the guess for the rest by how the guesses so far have fared.
-func (j *job) report() {
-	if j.Progress == nil {
-		return
-	}
-	toGo := max(0, j.toGo)
-	if j.paid > 0 {
-		toGo *= j.paid / j.guessed
-	}
-	j.progress.Cost, j.progress.Estimate = j.result.Spend.Cost, j.result.Spend.Cost+toGo
-	j.Progress(j.progress)
+	return items, firstRow
 }

@@ -74,7 +74,7 @@ func TestAll(t *testing.T) {
 		cfg, path := remembering(t, srv)
 		var last classify.Progress
 		o.Progress = func(p classify.Progress) { last = p }
-		texts := []string{"secret charge", "parcel", " ", "vague parcel", "refuse", " parcel\n", "vague", strings.Repeat("a", classify.MaxTextBytes+1)}
+		texts := []string{"secret charge", "parcel", " ", "vague parcel", "refuse", " parcel\n", "vague", strings.Repeat("a", 200_001)}
 		const want = "billing 配送 ! 配送 ! 配送 billing !"
 		res, err := build(t, cfg).All(t.Context(), texts, o)
 		if err != nil || labels(res) != want || len(srv.Requests()) != 7 {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/shirabe-agent/shirabe"
+	"github.com/shirabe-agent/shirabe/internal/pause"
 )
 
 const (
@@ -43,8 +44,8 @@ func byKey(items []*item) map[string]*item {
 }
 
 // collectEarlier collects the batches of earlier calls that hold any of open.
-func (j *job) collectEarlier(ctx context.Context, open []*item) error {
-	s := j.stage
+func (p *pass) collectEarlier(ctx context.Context, open []*item) error {
+	s := p.stage
 	names, err := s.memory.Keys(context.WithoutCancel(ctx), s.receiptPrefix())
 	if err != nil || len(names) == 0 {
 		return memoryError(err)
@@ -66,44 +67,51 @@ func (j *job) collectEarlier(ctx context.Context, open []*item) error {
 			receipts = append(receipts, r)
 		}
 	}
-	_, err = j.collect(ctx, receipts, wanted)
+	_, err = p.collect(ctx, receipts, wanted)
 	return err
 }
 
 // askInBatches sends all that the cap allows, collects it, and repeats with the
 // money that this frees.
-func (j *job) askInBatches(ctx context.Context, open []*item) {
-	s, lost := j.stage, 0
-	for open = undone(open); j.stop == nil && len(open) > 0; open = undone(open) {
+func (p *pass) askInBatches(ctx context.Context, open []*item) {
+	s := p.stage
+	lost := 0
+	for {
+		open = undone(open)
+		if p.stop != nil || len(open) == 0 {
+			return
+		}
 		// One text goes ahead. It writes the cache for the rest, and shows at once
 		// a mistake that a batch would show only at its end.
 		first := open[0]
-		j.settle(ctx, first, s.ask(ctx, s.batcher, first.key, first.text, j.budget))
+		p.settle(ctx, first, s.ask(ctx, s.batcher, first.key, first.text, p.budget))
 		open = open[1:]
-		if j.stop != nil || len(open) == 0 || j.failures > 0 {
+		if p.stop != nil || len(open) == 0 || p.failuresInRow > 0 {
 			continue
 		}
-		receipts, unsent := j.submit(ctx, open)
-		n, err := j.collect(ctx, receipts, byKey(open))
+		receipts, unsent := p.submit(ctx, open)
+		n, err := p.collect(ctx, receipts, byKey(open))
 		lost += n
 		switch {
 		case err != nil:
-			j.stop = err
+			p.stop = err
 		case len(receipts) == 0:
-			j.stop = unsent
+			p.stop = unsent
 		case lost >= maxLost:
-			j.stop = errors.Join(shirabe.ErrNoBatch, unsent)
+			p.stop = errors.Join(shirabe.ErrNoBatch, unsent)
 		}
 	}
 }
 
 // submit returns the batches that may have arrived, and the error that kept the
 // rest of the items back.
-func (j *job) submit(ctx context.Context, items []*item) (receipts []*receipt, err error) {
-	s := j.stage
-	tasks, keys := make([]shirabe.BatchTask, len(items)), make([]string, len(items))
+func (p *pass) submit(ctx context.Context, items []*item) (receipts []*receipt, err error) {
+	s := p.stage
+	tasks := make([]shirabe.BatchTask, len(items))
+	keys := make([]string, len(items))
 	for i, it := range items {
-		tasks[i], keys[i] = shirabe.BatchTask{ID: it.key, Task: task(it.text)}, it.key
+		tasks[i] = shirabe.BatchTask{ID: it.key, Task: task(it.text)}
+		keys[i] = it.key
 	}
 	for len(tasks) > 0 && err == nil {
 		r := &receipt{name: s.receiptPrefix() + rand.Text()}
@@ -113,33 +121,36 @@ func (j *job) submit(ctx context.Context, items []*item) (receipts []*receipt, e
 				return err
 			}
 			return memoryError(s.memory.Put(context.WithoutCancel(ctx), r.name, stored))
-		}, j.budget)
+		}, p.budget)
 		if r.Batch == nil {
 			return receipts, errors.Join(err, s.forget(ctx, r))
 		}
-		receipts, tasks, keys = append(receipts, r), tasks[r.Batch.Tasks:], keys[r.Batch.Tasks:]
+		receipts = append(receipts, r)
+		tasks = tasks[r.Batch.Tasks:]
+		keys = keys[r.Batch.Tasks:]
 	}
 	return receipts, err
 }
 
 // collect waits for batches and takes their results. It returns how many of them
 // the API does not have.
-func (j *job) collect(ctx context.Context, receipts []*receipt, items map[string]*item) (lost int, err error) {
-	defer func() { j.progress.Waiting, j.progress.Batched = false, 0 }()
-	for pause := firstPoll; ; pause = min(2*pause, slowestPoll) {
+func (p *pass) collect(ctx context.Context, receipts []*receipt, items map[string]*item) (lost int, err error) {
+	defer p.progress.endWait()
+	for wait := firstPoll; ; wait = min(2*wait, slowestPoll) {
 		var pending []*receipt
-		j.progress.Waiting, j.progress.Batched = false, 0
+		p.progress.endWait()
 		for _, r := range receipts {
-			switch err := j.take(ctx, r, items); {
+			switch err := p.take(ctx, r, items); {
 			case errors.Is(err, shirabe.ErrBatchPending):
-				pending, j.progress.Batched = append(pending, r), j.progress.Batched+r.Batch.Tasks
+				pending = append(pending, r)
+				p.progress.Batched += r.Batch.Tasks
 				continue
 			case errors.Is(err, shirabe.ErrNoBatch):
 				lost++
 			case err != nil:
 				return lost, err
 			}
-			if err := j.stage.forget(ctx, r); err != nil {
+			if err := p.stage.forget(ctx, r); err != nil {
 				return lost, err
 			}
 		}
@@ -147,45 +158,48 @@ func (j *job) collect(ctx context.Context, receipts []*receipt, items map[string
 		if len(pending) == 0 {
 			return lost, nil
 		}
-		if j.NoWait {
+		if p.NoWait {
 			return lost, shirabe.ErrBatchPending
 		}
-		j.progress.Waiting = true
-		j.report()
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
+		p.progress.Waiting = true
+		p.report()
+		if pause.For(ctx, wait) != nil {
 			return lost, context.Cause(ctx)
 		}
 	}
 }
 
+func (p *Progress) endWait() {
+	p.Waiting = false
+	p.Batched = 0
+}
+
 // take remembers every answer in a batch, also those for another call's texts.
-func (j *job) take(ctx context.Context, r *receipt, items map[string]*item) error {
+func (p *pass) take(ctx context.Context, r *receipt, items map[string]*item) error {
 	seen := map[string]bool{}
-	for res, err := range j.stage.batcher.BatchResults(ctx, r.Batch, j.budget) {
+	for res, err := range p.stage.batcher.BatchResults(ctx, r.Batch, p.budget) {
 		if err != nil {
 			return err
 		}
 		seen[res.ID] = true
 		o := outcome{spend: res.Spend}
-		o.answer, o.err = j.stage.accept(ctx, res.ID, res.Text, res.Err)
+		o.answer, o.err = p.stage.accept(ctx, res.ID, res.Text, res.Err)
 		if errors.Is(o.err, ErrMemory) {
 			return o.err
 		}
 		switch it := items[res.ID]; {
 		case it == nil || it.done:
-			addSpend(&j.result.Spend, o.spend)
+			p.result.Spend = p.result.Spend.Add(o.spend)
 		case !it.retried && (errors.Is(o.err, shirabe.ErrUnanswered) || errors.Is(o.err, shirabe.ErrBadOutput)):
 			it.retried = true
-			j.pay(it.row, o.spend)
+			p.pay(it.row, o.spend)
 		default:
-			j.finish(it, o)
+			p.finish(it, o)
 		}
 	}
 	for _, key := range r.Keys {
 		if it := items[key]; it != nil && !it.done && !seen[key] {
-			j.finish(it, outcome{err: shirabe.ErrUnanswered})
+			p.finish(it, outcome{err: shirabe.ErrUnanswered})
 		}
 	}
 	return nil

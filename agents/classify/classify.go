@@ -1,7 +1,8 @@
 // Package classify labels texts, such as customer inquiries, for as little as
 // it can. A cheap model answers first, and a stronger one only where it was in
 // doubt. The labels are read from the prompt cache, and a text that has been
-// answered is not paid for again.
+// answered is not paid for again. For that an answer must depend on its text alone,
+// so unlike the other agents a classifier is not told the date.
 package classify
 
 import (
@@ -87,9 +88,11 @@ func New(cfg Config) (*Classifier, error) {
 		if err != nil {
 			return nil, err
 		}
-		base.BaseURL, base.APIKey = "", ""
+		base.BaseURL = ""
+		base.APIKey = ""
 	}
-	base.Model, base.MaxCost = cmp.Or(base.Model, DefaultModel), cmp.Or(base.MaxCost, shirabe.DefaultMaxCost)
+	base.Model = cmp.Or(base.Model, DefaultModel)
+	base.MaxCost = cmp.Or(base.MaxCost, shirabe.DefaultMaxCost)
 	cfg.Threshold = cmp.Or(cfg.Threshold, DefaultThreshold)
 	if cfg.Memory == nil {
 		cfg.Memory = noMemory{}
@@ -109,14 +112,18 @@ func New(cfg Config) (*Classifier, error) {
 // models lists the models to ask, in order.
 func (cfg *Config) models() []models.Model {
 	table := cfg.Agent.Client.Models()
+	strongID := cmp.Or(cfg.StrongModel, models.Default)
 	first, _ := table.Lookup(cfg.Agent.Model)
-	strong, _ := table.Lookup(cmp.Or(cfg.StrongModel, models.Default))
-	if cfg.NoEscalation || strong.ID == first.ID || cfg.StrongModel == "" && strong.Price.Output <= first.Price.Output {
-		first.ID = cfg.Agent.Model
+	strong, _ := table.Lookup(strongID)
+	isStronger := cfg.StrongModel != "" || strong.Price.Output > first.Price.Output
+	escalates := !cfg.NoEscalation && strong.ID != first.ID && isStronger
+
+	// An id is sent as it was given, since a platform may need its own.
+	first.ID = cfg.Agent.Model
+	strong.ID = strongID
+	if !escalates {
 		return []models.Model{first}
 	}
-	// An id is sent as it was given, since a platform may need its own.
-	first.ID, strong.ID = cfg.Agent.Model, cmp.Or(cfg.StrongModel, models.Default)
 	return []models.Model{first, strong}
 }
 
@@ -165,8 +172,8 @@ func clean(text string) (string, error) {
 	switch {
 	case text == "":
 		return "", ErrNoText
-	case len(text) > MaxTextBytes:
-		return "", shirabe.Invalid("the text has %d bytes, over the limit of %d; shorten it", len(text), MaxTextBytes)
+	case len(text) > maxTextBytes:
+		return "", shirabe.Invalid("the text has %d bytes, over the limit of %d; shorten it", len(text), maxTextBytes)
 	}
 	return secret.WithNote(secret.Mask(text)), nil
 }
@@ -180,13 +187,21 @@ type Row struct {
 
 // update takes in one stage's outcome, and keeps the earlier answer if it failed.
 func (r *Row) update(o outcome) {
-	usage, cost := r.Usage.Add(o.spend.Usage), r.Cost+o.spend.Cost
-	r.Err = o.err
+	r.pay(o.spend)
 	switch {
 	case o.err == nil:
+		o.answer.Usage = r.Usage
+		o.answer.Cost = r.Cost
 		r.Answer = o.answer
+		r.Err = nil
 	case r.Label != "":
 		r.Err = fmt.Errorf("no second opinion: %w", o.err)
+	default:
+		r.Err = o.err
 	}
-	r.Usage, r.Cost = usage, cost
+}
+
+func (r *Row) pay(spend shirabe.Spend) {
+	r.Usage = r.Usage.Add(spend.Usage)
+	r.Cost += spend.Cost
 }

@@ -16,12 +16,10 @@ import (
 // Other is the label of a text that fits none. It is always offered.
 const Other = "other"
 
-// Limits on what is asked.
 const (
-	MaxLabels = 1000 // and values of one field
-	MaxFields = 20
-	// MaxTextBytes is the size of the longest text.
-	MaxTextBytes = 200_000
+	maxLabels    = 1000 // which is also the most values of one field
+	maxFields    = 20
+	maxTextBytes = 200_000
 )
 
 // Label is one of the answers to choose from.
@@ -54,25 +52,27 @@ func newQuestion(cfg Config) (*question, error) {
 	for _, l := range q.Labels {
 		q.names = append(q.names, l.Name)
 	}
-	if err := checkNames("label", q.names, 1, MaxLabels); err != nil {
+	if err := checkNames("label", q.names, 1, maxLabels); err != nil {
 		return nil, err
 	}
 	if other, listed := match(q.names, Other); listed {
 		q.Other = other
 	} else {
-		q.Labels, q.names = append(q.Labels, Label{Name: Other}), append(q.names, Other)
+		q.Labels = append(q.Labels, Label{Name: Other})
+		q.names = append(q.names, Other)
 	}
 	var fields []string
 	for i, f := range q.Fields {
 		if _, taken := match([]string{"label", "confidence", "error"}, f.Name); taken {
 			return nil, shirabe.Invalid("a field cannot be named %q, which every answer has; rename it", f.Name)
 		}
-		if err := checkNames(fmt.Sprintf("%q value", f.Name), f.Values, 2, MaxLabels); err != nil {
+		if err := checkNames(fmt.Sprintf("%q value", f.Name), f.Values, 2, maxLabels); err != nil {
 			return nil, err
 		}
-		q.Fields[i].Values, fields = slices.Clone(f.Values), append(fields, f.Name)
+		q.Fields[i].Values = slices.Clone(f.Values)
+		fields = append(fields, f.Name)
 	}
-	return q, checkNames("field", fields, 0, MaxFields)
+	return q, checkNames("field", fields, 0, maxFields)
 }
 
 func checkNames(kind string, names []string, least, most int) error {
@@ -135,9 +135,11 @@ func (q *question) schema() string {
 		}
 		return `{"type":"string"}`
 	}
-	properties, required := `"label":`+choice(q.names)+`,"confidence":{"type":"number"}`, []string{"label", "confidence"}
+	properties := `"label":` + choice(q.names) + `,"confidence":{"type":"number"}`
+	required := []string{"label", "confidence"}
 	for _, f := range q.Fields {
-		properties, required = properties+","+toJSON(f.Name)+":"+choice(f.Values), append(required, f.Name)
+		properties += "," + toJSON(f.Name) + ":" + choice(f.Values)
+		required = append(required, f.Name)
 	}
 	return `{"type":"object","properties":{` + properties + `},"required":` + toJSON(required) + `,"additionalProperties":false}`
 }

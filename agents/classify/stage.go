@@ -36,25 +36,10 @@ func newStage(cfg Config, q *question, model models.Model) (*stage, error) {
 	if err != nil {
 		return nil, err
 	}
-	schema, a := q.schema(), cfg.Agent
-	a.Name, a.Model, a.System, a.Output = cmp.Or(a.Name, "classify"), model.ID, system, shirabe.OutputSchema([]byte(schema))
-	a.Effort, a.Tools, a.Check = cmp.Or(a.Effort, shirabe.EffortLow), nil, nil
-	// With one turn, the loop does not pay to repair a label's letter case.
-	a.MaxTurns = 1
-	if a.MaxCost > 0 {
-		// The caller's cap is a budget, so that reaching it is always ErrMaxCost.
-		a.MaxCost = max(a.MaxCost, shirabe.DefaultMaxCost)
-	}
-	a.Timeout = min(a.Timeout, 0)
-	if model.ID != cfg.Agent.Model {
-		a.Thinking, a.ThinkingBudget = "", 0 // they were chosen for the first model
-	}
-	if a.Thinking == "" || a.Thinking == shirabe.ThinkingAdaptive {
-		a.Display = cmp.Or(a.Display, shirabe.DisplayOmitted)
-	}
-	if a.Effort == shirabe.EffortLow && a.ThinkingBudget == 0 {
-		a.MaxTokens = cmp.Or(a.MaxTokens, lowEffortTokens)
-	}
+	schema := q.schema()
+	a := requestConfig(cfg.Agent, model.ID)
+	a.System = system
+	a.Output = shirabe.OutputSchema([]byte(schema))
 
 	s := &stage{question: q, model: model, memory: cfg.Memory, prefix: tokens(system)}
 	s.id = hash(fmt.Sprintf("%q %q %q %q %d", system, schema, a.Effort, a.Thinking, a.ThinkingBudget), model.ID)
@@ -65,6 +50,37 @@ func newStage(cfg Config, q *question, model models.Model) (*stage, error) {
 	a.CacheTTL = time.Hour
 	s.batcher, err = shirabe.New(a)
 	return s, err
+}
+
+// requestConfig fits the caller's settings to a run of one request on a model.
+func requestConfig(base shirabe.Config, model string) shirabe.Config {
+	a := base
+	a.Name = cmp.Or(a.Name, "classify")
+	a.Model = model
+	a.Effort = cmp.Or(a.Effort, shirabe.EffortLow)
+	a.Tools = nil
+	a.Check = nil
+	// With one turn, the loop does not pay to repair a label's letter case.
+	a.MaxTurns = 1
+	// The caller's cap and time limit are for a whole call, and the classifier keeps
+	// them. A negative one stays, for [shirabe.New] to refuse.
+	if a.MaxCost > 0 {
+		a.MaxCost = max(a.MaxCost, shirabe.DefaultMaxCost)
+	}
+	if a.Timeout > 0 {
+		a.Timeout = 0
+	}
+	if model != base.Model { // the way of thinking was chosen for the first model
+		a.Thinking = ""
+		a.ThinkingBudget = 0
+	}
+	if a.Thinking == "" || a.Thinking == shirabe.ThinkingAdaptive {
+		a.Display = cmp.Or(a.Display, shirabe.DisplayOmitted)
+	}
+	if a.Effort == shirabe.EffortLow && a.ThinkingBudget == 0 {
+		a.MaxTokens = cmp.Or(a.MaxTokens, lowEffortTokens)
+	}
+	return a
 }
 
 func hash(a, b string) string {
@@ -104,14 +120,15 @@ func (s *stage) ask(ctx context.Context, agent *shirabe.Agent, key, text string,
 			o.err = err
 			break
 		}
-		addSpend(&o.spend, res.Spend())
+		o.spend = o.spend.Add(res.Spend())
 		o.answer, o.err = s.accept(ctx, key, res.Text, err)
 		if !errors.Is(o.err, shirabe.ErrBadOutput) {
 			break
 		}
 	}
-	if errors.Is(o.err, context.Canceled) || errors.Is(o.err, context.DeadlineExceeded) {
-		o.err = cmp.Or(context.Cause(ctx), o.err)
+	wasCut := errors.Is(o.err, context.Canceled) || errors.Is(o.err, context.DeadlineExceeded)
+	if wasCut && ctx.Err() != nil {
+		o.err = context.Cause(ctx) // such as the time limit
 	}
 	return o
 }
@@ -142,18 +159,16 @@ func (s *stage) accept(ctx context.Context, key, reply string, err error) (Answe
 	return answer, nil
 }
 
-func addSpend(sum *shirabe.Spend, s shirabe.Spend) {
-	*sum = sum.Add(s)
-}
-
-// tokens guesses a text's length: a Japanese character, or three letters, each.
+// tokens guesses the tokens in a text: one for each Japanese character, or for
+// three letters.
 func tokens(text string) int { return len(text) / 3 }
 
 // guess is the likely price of asking about a text.
 func (s *stage) guess(text string) float64 {
 	t := models.Tokens{Input: tokens(task(text)), CacheRead: s.prefix, Output: 40 + 10*len(s.question.Fields)}
 	if s.prefix < s.model.MinCacheTokens {
-		t.Input, t.CacheRead = t.Input+s.prefix, 0
+		t.Input += s.prefix
+		t.CacheRead = 0
 	}
 	return s.model.Cost(t)
 }

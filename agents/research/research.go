@@ -51,14 +51,17 @@ func New(c Config) (*shirabe.Agent, error) {
 		return nil, fmt.Errorf("%w: research has nowhere to look; set Docs, Web or both", shirabe.ErrInvalid)
 	}
 	cfg := c.Agent
-	cfg.Name, cfg.Effort = cmp.Or(cfg.Name, "research"), cmp.Or(cfg.Effort, shirabe.EffortHigh)
-	sections, tools := []string{"researcher", "evidence"}, []shirabe.Tool{calc.Tool()}
+	cfg.Name = cmp.Or(cfg.Name, "research")
+	cfg.Effort = cmp.Or(cfg.Effort, shirabe.EffortHigh)
+	sections := []string{"researcher", "evidence"}
+	tools := []shirabe.Tool{calc.Tool()}
 	if c.Deep {
 		sections = append(sections, "lead")
 	}
 	for _, d := range desks {
 		if !c.Deep {
-			sections, tools = append(sections, d.name), append(tools, d.tools...)
+			sections = append(sections, d.name)
+			tools = append(tools, d.tools...)
 			continue
 		}
 		assistant, err := d.assistant(c.Agent)

@@ -40,8 +40,8 @@ func Stream(ctx context.Context, c *shirabe.Conversation, message string, option
 }
 
 func send(ctx context.Context, c *shirabe.Conversation, message string, options []shirabe.RunOption) (res *shirabe.Result, err error) {
-	var ev shirabe.Event
-	for ev, err = range Stream(ctx, c, message, options...) {
+	for ev, failure := range Stream(ctx, c, message, options...) {
+		err = failure
 		if done, ok := ev.(shirabe.Done); ok {
 			res = done.Result
 		}
@@ -49,7 +49,8 @@ func send(ctx context.Context, c *shirabe.Conversation, message string, options 
 	return res, err
 }
 
-// A guard marks the context of a new message.
+// A guard travels in the context of a new message, so that the journal can tell
+// it from a resume or a decision, and can say why it refused.
 type guard struct {
 	runID   string
 	refused bool

@@ -17,7 +17,8 @@ import (
 // no lang it is told from the script of the customer's messages, which makes it
 // English for all that are in Latin letters.
 func Notice(res *shirabe.Result, lang string, unread bool) string {
-	lang, _, _ = strings.Cut(strings.ReplaceAll(strings.ToLower(lang), "_", "-"), "-")
+	lang = strings.ReplaceAll(strings.ToLower(lang), "_", "-")
+	lang, _, _ = strings.Cut(lang, "-") // the region does not matter
 	if lang == "" {
 		lang = languageOf(res)
 	}
@@ -68,7 +69,9 @@ func languageOf(res *shirabe.Result) string {
 		if step.Kind != shirabe.StepMessage {
 			continue
 		}
-		kana, hangul, han := count(step.Text, unicode.Hiragana, unicode.Katakana), count(step.Text, unicode.Hangul), count(step.Text, unicode.Han)
+		kana := count(step.Text, unicode.Hiragana, unicode.Katakana)
+		hangul := count(step.Text, unicode.Hangul)
+		han := count(step.Text, unicode.Han)
 		latinWords := len(strings.FieldsFunc(step.Text, func(r rune) bool { return !unicode.Is(unicode.Latin, r) }))
 		switch {
 		case latinWords > 3 && 2*latinWords > kana+hangul+han:

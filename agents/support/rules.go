@@ -54,7 +54,8 @@ func amount(input json.RawMessage, field string) float64 {
 // lost connection, may still have paid.
 func amountSoFar(res *shirabe.Result, current *shirabe.Call, field string) (total float64) {
 	for _, c := range res.ToolCalls {
-		if began := c.Outcome == shirabe.OutcomeRan || c.Outcome == shirabe.OutcomeUnknown; began && c.Name == current.Name && c.ID != current.ID {
+		began := c.Outcome == shirabe.OutcomeRan || c.Outcome == shirabe.OutcomeUnknown
+		if began && c.Name == current.Name && c.ID != current.ID {
 			total += amount(c.Input, field)
 		}
 	}

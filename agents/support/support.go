@@ -53,7 +53,8 @@ func New(c Config) (*Agent, error) {
 		return nil, fmt.Errorf("%w: the support policy is empty; write down what the agent may and may not do", shirabe.ErrInvalid)
 	}
 	cfg := c.Agent
-	cfg.Name, cfg.Display = cmp.Or(cfg.Name, "support"), cmp.Or(cfg.Display, display(cfg))
+	cfg.Name = cmp.Or(cfg.Name, "support")
+	cfg.Display = cmp.Or(cfg.Display, display(cfg))
 	cfg.System = strings.TrimSpace(prompt + "\n<policy>\n" + policy + "\n</policy>\n\n" + cfg.System)
 	cfg.Tools = slices.Concat([]shirabe.Tool{think.Tool(c.Think), handOverTool()}, cfg.Tools)
 	if cfg.Journal == nil {
@@ -121,6 +122,9 @@ type Reply struct {
 // Send has the agent answer a message. Waiting for a decision is not an error.
 // Another customer's conversation is [shirabe.ErrNoRun], and one that is still
 // answering is [shirabe.ErrBusy].
+//
+// Claude is told today's date, unless options have a [shirabe.WithContextText],
+// which then should give it.
 func (a *Agent) Send(ctx context.Context, m Message, options ...shirabe.RunOption) (Reply, error) {
 	if m.Customer == "" {
 		return Reply{}, fmt.Errorf("%w: Message.Customer is empty; say whose message it is", shirabe.ErrInvalid)
@@ -134,18 +138,20 @@ func (a *Agent) Send(ctx context.Context, m Message, options ...shirabe.RunOptio
 	if !errors.Is(err, ErrPending) {
 		return reply, err
 	}
-	// The decision may be in, with its process dead before it was acted on. If it
-	// is not, resuming sends nothing.
+	// Staff may have decided, and their process have died before it acted on that.
+	// Resuming finishes that work, and sends nothing if the call still waits.
 	earlier, err := a.reply(conversation.Resume(ctx, shirabe.WithOwner(m.Customer)))
 	if earlier.Waiting {
-		earlier.Text, earlier.Unread = a.notice(earlier.Result, true), true
+		earlier.Text = a.notice(earlier.Result, true)
+		earlier.Unread = true
 	}
 	if err != nil || earlier.Waiting {
 		return earlier, err
 	}
 	reply, err = a.reply(send(ctx, conversation, m.Text, options))
 	if err == nil {
-		reply.Text, reply.HandOver = earlier.Text+"\n\n"+reply.Text, cmp.Or(reply.HandOver, earlier.HandOver)
+		reply.Text = earlier.Text + "\n\n" + reply.Text
+		reply.HandOver = cmp.Or(reply.HandOver, earlier.HandOver)
 	}
 	return reply, err
 }
@@ -170,7 +176,7 @@ func (a *Agent) Resume(ctx context.Context, conversation string, options ...shir
 func (a *Agent) Latest(ctx context.Context, customer, conversation string) (Reply, error) {
 	res, err := a.core.Conversation(conversation).Result(ctx)
 	if err == nil && (customer == "" || res.Owner != customer) {
-		res, err = nil, fmt.Errorf("%w: %s", shirabe.ErrNoRun, conversation)
+		return Reply{}, fmt.Errorf("%w: %s", shirabe.ErrNoRun, conversation)
 	}
 	return a.reply(res, err)
 }
@@ -183,7 +189,9 @@ func (a *Agent) reply(res *shirabe.Result, err error) (Reply, error) {
 	switch res.Status {
 	case shirabe.StatusWaiting:
 		// What Claude wrote before the call could read as a promise.
-		reply.Text, reply.Waiting, err = a.notice(res, false), true, nil
+		reply.Text = a.notice(res, false)
+		reply.Waiting = true
+		return reply, nil
 	case shirabe.StatusDone:
 		reply.Text = res.Text
 	}

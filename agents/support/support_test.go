@@ -228,3 +228,15 @@ func TestNoticeLanguage(t *testing.T) {
 		}
 	}
 }
+
+func TestClaudeIsToldTheDateUnlessTheCallerGivesTheContext(t *testing.T) {
+	d := newDesk(t, shirabe.Config{}, ct.Say("Hello."), ct.Say("Hello."))
+	d.say(t, "", "Hi")
+	if system := d.srv.LastRequest().System; !strings.Contains(system, "</policy>\nToday is ") {
+		t.Errorf("the prompt does not end with the date:\n%s", system)
+	}
+	_, err := d.Send(t.Context(), support.Message{Customer: "c1", Text: "Hi"}, shirabe.WithContextText("It is 1 May in Tokyo."))
+	if system := d.srv.LastRequest().System; err != nil || !strings.HasSuffix(system, "</policy>\nIt is 1 May in Tokyo.") {
+		t.Errorf("got %v, and the prompt:\n%s", err, system)
+	}
+}

@@ -35,14 +35,16 @@ func (d *Digest) Apply(ctx context.Context, c github.Config) error {
 }
 
 func (e *Entry) apply(ctx context.Context, client *githubapi.Client, repo githubapi.Repo, existing []githubapi.Label) error {
-	e.Added, e.Withheld = nil, nil
+	e.Added = nil
+	e.Withheld = nil
 	if len(e.Labels) == 0 {
 		return nil
 	}
 	issue, err := client.Issue(ctx, repo, e.Number)
 	if errors.Is(err, githubapi.ErrMoved) || githubapi.HasStatus(err, http.StatusGone) {
 		return nil // the other issues can still be labelled
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	wanted := slices.DeleteFunc(slices.Clone(e.Labels), func(name string) bool { return has(issue.Labels, name) || !has(existing, name) })

@@ -17,12 +17,16 @@ import (
 const (
 	// DefaultLimit is what a zero [Filter.Limit] stands for.
 	DefaultLimit = 30
-	// MaxLimit is the most issues that are triaged at once.
-	MaxLimit = 5000
+	// maxLimit is the most issues that are triaged at once.
+	maxLimit = 5000
 
 	issuesInPart = 15
-	// How much Claude is sent unasked. It can read the rest with github_issue.
-	digestRunes, singleRunes, commentRunes, lastComments = 3000, 20_000, 2000, 20
+
+	// These bound how much Claude is sent unasked. It can read the rest with github_issue.
+	digestRunes  = 3000   // of each issue among several
+	singleRunes  = 20_000 // of an issue that is triaged alone
+	commentRunes = 2000
+	lastComments = 20
 )
 
 // Filter chooses a repository's issues. The zero value is the newest open ones.
@@ -67,8 +71,8 @@ func Fetch(ctx context.Context, c github.Config, ref string, f Filter) (*Backlog
 	switch {
 	case err != nil:
 		return nil, err
-	case f.Limit < 0 || f.Limit > MaxLimit:
-		return nil, shirabe.Invalid("the limit is %d; give one from 1 to %d", f.Limit, MaxLimit)
+	case f.Limit < 0 || f.Limit > maxLimit:
+		return nil, shirabe.Invalid("the limit is %d; give one from 1 to %d", f.Limit, maxLimit)
 	case !slices.Contains([]string{"", "open", "closed", "all"}, f.State):
 		return nil, shirabe.Invalid("the state is %q; use open, closed or all", f.State)
 	}

@@ -88,11 +88,14 @@ func (c checker) lookUp(ctx context.Context, number int) shirabe.Check {
 	check.Source = issue.URL
 	switch {
 	case githubapi.HasStatus(err, http.StatusNotFound, http.StatusGone), errors.Is(err, githubapi.ErrMoved):
-		check.Status, check.Why = shirabe.NotFound, "no_issue"
+		check.Status = shirabe.NotFound
+		check.Why = "no_issue"
 	case err != nil:
-		check.Status, check.Why = shirabe.Unchecked, "unreachable"
+		check.Status = shirabe.Unchecked
+		check.Why = "unreachable"
 	case issue.PullRequest != nil:
-		check.Status, check.Why = shirabe.NotFound, "pull_request"
+		check.Status = shirabe.NotFound
+		check.Why = "pull_request"
 	}
 	return check
 }

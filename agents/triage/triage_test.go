@@ -67,6 +67,9 @@ func TestAnIssueIsNotItsOwnDuplicate(t *testing.T) {
 		t.Errorf("the search gave %q", found)
 	}
 	req := srv.LastRequest()
+	if !strings.Contains(req.System, "Today is ") {
+		t.Errorf("Claude is not told the date: %s", req.System)
+	}
 	if !strings.Contains(req.Task(), "Only with coupons.") || !strings.Contains(req.System, "Something is broken") || strings.Contains(string(req.Body), "reasoning") {
 		t.Errorf("sent %s", req.Body)
 	}

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/shirabe-agent/shirabe"
-	"github.com/shirabe-agent/shirabe/agents/classify"
 	"github.com/shirabe-agent/shirabe/claudetest"
 	"github.com/shirabe-agent/shirabe/store"
 )
@@ -184,5 +183,5 @@ func TestClassifyWithEveryRowRefused(t *testing.T) {
 	out := u.piping(refused).run(4, "classify", "-", "--labels=billing", "--json")
 	equal(t, "the status", out.result().Status, shirabe.StatusRefused)
 	contains(t, out.stderr, "cyber")
-	u.piping(refused+"4,"+strings.Repeat("a", classify.MaxTextBytes+1)).run(1, "classify", "-", "--labels=billing")
+	u.piping(refused+"4,"+strings.Repeat("a", 200_001)).run(1, "classify", "-", "--labels=billing")
 }

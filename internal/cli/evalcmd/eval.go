@@ -9,10 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -186,48 +184,6 @@ func (e *evaluation) agents(ctx context.Context, tested spec.Spec) (subjects, er
 		}
 		return eval.Agent(s.Agent(), append(s.MessageOptions(), shirabe.Attach(attachments...))...), nil
 	}, nil
-}
-
-func (e *evaluation) classifiers(ctx context.Context, settings spec.Settings, path string, cases []eval.Case) (_ subjects, err error) {
-	settings.Limits = shirabe.Limits{MaxTokens: settings.MaxTokens} // a row is one request, so no other applies
-	settings.Schema = ""
-	cfg := classify.Config{Agent: settings.Config(shirabe.Config{Name: name, Client: e.client}), NoEscalation: true}
-	cfg.Labels, err = e.labelsFor(ctx, cases)
-	if err != nil {
-		return nil, err
-	}
-	if !e.options.NoStore {
-		st, err := e.host.Store(ctx)
-		if err != nil {
-			return nil, err
-		}
-		e.account = shirabe.NewAccount(st, name, e.options.Owner, "eval "+filepath.Base(path))
-		cfg.Agent.Hooks.AfterRequest = e.account.Add
-	}
-	return func(s eval.Setting) (eval.Subject, error) {
-		cfg.Agent.Model = s.Model
-		cfg.Agent.Effort = s.Effort
-		c, err := classify.New(cfg)
-		return eval.Classifier(c), err
-	}, nil
-}
-
-// labelsFor returns those of --labels, or else those that the cases expect.
-func (e *evaluation) labelsFor(ctx context.Context, cases []eval.Case) (labels []classify.Label, err error) {
-	if e.labels != nil {
-		labels, err = input.Labels(ctx, e.labels, e.options.Encoding)
-		if err != nil {
-			return nil, err
-		}
-		return labels, eval.CheckLabels(cases, labels)
-	}
-	names := eval.Labels(cases)
-	for _, label := range names {
-		labels = append(labels, classify.Label{Name: label})
-	}
-	// A slip in a case shows here as a label of its own.
-	e.host.Tell(term.Clip("The labels in the cases: "+strings.Join(names, ", "), 500))
-	return labels, nil
 }
 
 func (e *evaluation) evaluate(ctx context.Context, cfg eval.Config) (*eval.Report, error) {
