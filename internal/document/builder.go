@@ -2,6 +2,7 @@ package document
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 )
@@ -16,6 +17,8 @@ type Builder struct {
 	page strings.Builder
 	// size counts the text of the pages that are done, and other work that must be bounded.
 	size int
+	// pictures counts those that have a number.
+	pictures int
 }
 
 // blockCost is what a block counts against [MaxText] besides its text.
@@ -56,10 +59,7 @@ func (b *Builder) Add(block Block, text string) {
 	case KindPicture:
 		text = OneLine(text)
 		block.Label = text
-		opener, closer = "[Picture: ", "]"
-		if text == "" {
-			opener = "[Picture"
-		}
+		opener, closer = b.pictureOpener(block), "]"
 	case KindNotice:
 		opener, closer = "[", "]"
 	}
@@ -74,6 +74,20 @@ func (b *Builder) Add(block Block, text string) {
 	b.write(text)
 	b.write(closer)
 	b.endBlock(block, start)
+}
+
+// pictureOpener numbers the pictures that can be shown by themselves, as
+// [Document.Pictures] lists them.
+func (b *Builder) pictureOpener(picture Block) string {
+	opener := "[Picture"
+	if picture.Part != "" {
+		b.pictures++
+		opener += " " + strconv.Itoa(b.pictures)
+	}
+	if picture.Label != "" {
+		opener += ": "
+	}
+	return opener
 }
 
 // AddUnread records that a part was not read, as [Document.AddUnread] does, and
@@ -101,6 +115,37 @@ func (b *Builder) AddPage(from Document, page int) {
 		}
 		b.doc.Blocks = append(b.doc.Blocks, block)
 		b.size += blockCost
+	}
+}
+
+// AddEmbedded appends all of a document that another holds, such as a mail's
+// attachment, between notices of where it starts and ends. The name is a phrase
+// such as "the attachment a.pdf".
+func (b *Builder) AddEmbedded(name string, from Document) {
+	const outerLevels = 10 // its headings rank below all of those around it
+	name = OneLine(name)
+	b.Add(Block{Kind: KindNotice}, "Start of "+name)
+	first := len(b.doc.Blocks)
+	for i := range from.Pages {
+		if from.Paged && len(from.Pages) > 1 {
+			b.Add(Block{Kind: KindNotice}, "Page "+strconv.Itoa(i+1)+" of "+name)
+		}
+		b.AddPage(from, i+1)
+	}
+	for i := first; i < len(b.doc.Blocks); i++ {
+		block := &b.doc.Blocks[i]
+		if block.Level > 0 {
+			block.Level += outerLevels
+		}
+		// Its places are on pages that this document does not have.
+		block.Box, block.Lines, block.Part = Box{}, nil, ""
+		if block.Table != nil {
+			block.Table.layout.Boxes = nil
+		}
+	}
+	b.Add(Block{Kind: KindNotice, Level: outerLevels}, "End of "+name)
+	if from.Unread != "" {
+		b.doc.AddUnread("in " + name + ", " + from.Unread)
 	}
 }
 

@@ -2,6 +2,7 @@ package document
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -27,6 +28,35 @@ var unitRemark = sync.OnceValue(func() *regexp.Regexp {
 		`^` + scale + `(?: of [a-z.]+(?: dollars)?)?(?:,? except [^()|.:\n]{1,60})?$`,
 	}, "|"))
 })
+
+// TitleRows returns how many of the first rows of a sheet or a CSV file stand
+// above its table, as a title, a date or a unit does. None of rows may be blank.
+func TitleRows(rows [][]string) int {
+	const sample, most = 50, 10
+	filled := make([]int, min(len(rows), sample))
+	for i := range filled {
+		for _, cell := range rows[i] {
+			if strings.TrimSpace(cell) != "" {
+				filled[i]++
+			}
+		}
+	}
+	for i, count := range filled[:min(len(filled), most)] {
+		below := slices.Sorted(slices.Values(filled[i+1:]))
+		usual := at(below, len(below)/2)
+		// Over two columns, one label that is not in the first is the header.
+		isAlone := count == 1 && (usual > 2 || usual == 2 && firstFilled(rows[i]) <= firstFilled(rows[len(filled)-1]))
+		isSparse := count == 2 && usual > 4
+		if !isAlone && !isSparse {
+			return i
+		}
+	}
+	return 0
+}
+
+func firstFilled(row []string) int {
+	return slices.IndexFunc(row, func(cell string) bool { return strings.TrimSpace(cell) != "" })
+}
 
 // describeTables finds the caption and the unit of each table that has none yet.
 func (d *Document) describeTables() {

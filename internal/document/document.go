@@ -75,7 +75,8 @@ type Block struct {
 	Hidden bool
 	// OCR is true of text that was recognised in a picture, and may be misread.
 	OCR bool
-	// Level is the rank of a heading, from 1.
+	// Level is the rank of a heading, from 1. Any other block but an item can have
+	// one too, to end the sections of that rank and below without beginning another.
 	Level int
 
 	// Page counts from 1, also in a document that is not paged.
@@ -181,7 +182,8 @@ func (d *Document) link() {
 	heading := -1
 	for i := range d.Blocks {
 		b := &d.Blocks[i]
-		for b.Kind == KindHeading && heading >= 0 && d.Blocks[heading].Level >= b.Level {
+		endsSection := b.Level > 0 && b.Kind != KindItem
+		for endsSection && heading >= 0 && d.Blocks[heading].Level >= b.Level {
 			heading = d.Blocks[heading].Under
 		}
 		b.Under = heading

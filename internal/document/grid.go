@@ -3,6 +3,7 @@ package document
 import (
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // A Grid is a table as a reader finds it, for [Builder.AddTable]. Only Rows is
@@ -39,6 +40,46 @@ type Merge struct{ Row, Column, Rows, Columns int }
 type Number struct {
 	Row, Column int32
 	Value       float64
+}
+
+// HeaderRows returns how many rows head a grid that does not say: the first that
+// has text, and those that its merged cells reach down to or stand over.
+func HeaderRows(grid Grid) int {
+	const most = 4
+	first := slices.IndexFunc(grid.Rows, func(row []string) bool { return firstFilled(row) >= 0 })
+	end := first + 1
+	for range most {
+		for _, m := range grid.Merges {
+			if m.Row >= end || m.Row < first {
+				continue
+			}
+			reach := m.Row + m.Rows
+			if m.Columns > 1 && namesColumns(at(grid.Rows, reach), m) {
+				reach++
+			}
+			if reach <= first+most && reach < len(grid.Rows) {
+				end = max(end, reach)
+			}
+		}
+	}
+	return end
+}
+
+// namesColumns reports whether row has labels, and no figures but years, under a merged cell.
+func namesColumns(row []string, above Merge) bool {
+	labels := 0
+	for column := above.Column; column < min(above.Column+above.Columns, len(row)); column++ {
+		text := strings.TrimSpace(row[column])
+		isYear := len(text) == 4 && (strings.HasPrefix(text, "19") || strings.HasPrefix(text, "20"))
+		switch {
+		case text == "":
+		case isYear || strings.ContainsFunc(text, unicode.IsLetter) || text == "%":
+			labels++
+		default:
+			return false
+		}
+	}
+	return labels > 1
 }
 
 // hiddenRowMark follows the last cell of a hidden row.

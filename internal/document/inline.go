@@ -99,9 +99,8 @@ func raise(text string, last, next rune) string {
 		}
 	}
 	// A dagger, a trade mark or a note's number in brackets stands apart as it is.
-	first, _ := utf8.DecodeRuneInString(text)
 	isSign := strings.ContainsAny(text, "+-−")
-	if first == '[' || !isSign && !strings.ContainsFunc(text, isAlphanumeric) {
+	if strings.HasPrefix(InForce(text), "[") || !isSign && !strings.ContainsFunc(text, runsOn) {
 		return text
 	}
 	return "^" + group(text, next)
@@ -110,7 +109,7 @@ func raise(text string, last, next rune) string {
 func lower(text string, last, next rune) string {
 	isCount := strings.Trim(text, "0123456789") == ""
 	inFormula := isCount && (unicode.IsLetter(last) || last == ')') && !unicode.IsDigit(next)
-	if inFormula || !strings.ContainsFunc(text, isAlphanumeric) {
+	if inFormula || !strings.ContainsFunc(text, runsOn) {
 		return text
 	}
 	return "_" + group(text, next)
@@ -118,17 +117,21 @@ func lower(text string, last, next rune) string {
 
 // group puts raised or lowered text in brackets, unless it is plain where it ends.
 func group(text string, next rune) string {
-	if strings.HasPrefix(text, "(") && strings.Index(text, ")") == len(text)-1 {
-		return text
+	for _, pair := range [][2]string{{"(", ")"}, {"（", "）"}} {
+		if strings.HasPrefix(text, pair[0]) && strings.Index(text, pair[1]) == len(text)-len(pair[1]) {
+			return text
+		}
 	}
 	unsigned := strings.TrimLeft(text, "+-−")
 	isOneWord := !strings.ContainsFunc(unsigned, func(c rune) bool { return !isAlphanumeric(c) })
-	runsOn := unicode.IsDigit(next) || unicode.In(next, unicode.Latin, unicode.Greek)
-	if isOneWord && !runsOn {
+	if isOneWord && !runsOn(next) {
 		return text
 	}
 	return "(" + text + ")"
 }
+
+// runsOn reports whether c would read as part of a number or a word beside it.
+func runsOn(c rune) bool { return unicode.IsDigit(c) || unicode.In(c, unicode.Latin, unicode.Greek) }
 
 func isAlphanumeric(c rune) bool { return unicode.IsLetter(c) || unicode.IsDigit(c) }
 
@@ -161,4 +164,12 @@ func InForce(text string) string {
 		text = link().ReplaceAllString(text, "$1")
 	}
 	return text
+}
+
+// TickBox returns the mark of a tick box or a radio button.
+func TickBox(ticked bool) string {
+	if ticked {
+		return "☑"
+	}
+	return "☐"
 }

@@ -61,6 +61,18 @@ func (d Document) Headings(b Block) []string {
 	return labels
 }
 
+// Pictures returns the pictures that have a [Block.Part]. The first is the one
+// that the text calls "[Picture 1]".
+func (d Document) Pictures() []Block {
+	var pictures []Block
+	for _, b := range d.Blocks {
+		if b.Part != "" {
+			pictures = append(pictures, b)
+		}
+	}
+	return pictures
+}
+
 // Boxes returns where a span of a page's text is printed, as closely as is
 // known: by cell, by line or by block.
 func (d Document) Boxes(page int, span Span) []Box {

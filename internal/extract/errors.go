@@ -1,9 +1,9 @@
 package extract
 
 import (
-	"errors"
-
 	"github.com/shirabe-agent/shirabe/internal/document"
+	"github.com/shirabe-agent/shirabe/internal/extract/charset"
+	"github.com/shirabe-agent/shirabe/internal/extract/webpage"
 )
 
 // The reasons why a document cannot be read. [Read] wraps them with detail and
@@ -13,11 +13,15 @@ var (
 	ErrEmpty           = document.ErrEmpty
 	ErrEncrypted       = document.ErrEncrypted
 	ErrCorrupt         = document.ErrCorrupt
-	ErrEncoding        = errors.New("name the text's encoding with --encoding, such as shift_jis, euc-jp or windows-1252")
 	ErrUnsupported     = document.ErrUnsupported
-	ErrNeedsJavaScript = errors.New("the page shows its text only with JavaScript; save it from a browser and read that file")
-	ErrLoginWall       = errors.New("the page asks for a login; save it from a browser and read that file")
+	ErrEncoding        = charset.ErrUnknown
+	ErrNeedsJavaScript = webpage.ErrNeedsJavaScript
+	ErrLoginWall       = webpage.ErrLoginWall
+	ErrBotCheck        = webpage.ErrBotCheck
 )
+
+// A ForwardError reports a web page that only sends its reader to another.
+type ForwardError = webpage.ForwardError
 
 // A VisualError reports an image, or a PDF with no text layer. It carries the
 // file so that the caller can show it to Claude.
@@ -31,8 +35,4 @@ func (e *VisualError) Error() string {
 		return "the PDF has no text layer; it may be a scan"
 	}
 	return "an image (" + e.MediaType + ") has no text to extract"
-}
-
-func overBytes(what string, limit int) error {
-	return document.OverLimit(what, limit)
 }

@@ -16,6 +16,8 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/japanese"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/shirabe-agent/shirabe/internal/document"
 )
 
 func read(t testing.TB, data string, opts Options) Document {
@@ -105,17 +107,6 @@ func TestMarkdownTitleAndDate(t *testing.T) {
 	}
 }
 
-func TestISODate(t *testing.T) {
-	for text, want := range map[string]string{
-		"2024-04-01T23:30:00-08:00": "2024-04-01", "２０２４年４月１日": "2024-04-01", "20240401": "2024-04-01",
-		"April 1, 2024": "2024-04-01", "01/04/2024": "", "2024-02-30": "", "0001-01-01": "",
-	} {
-		if got := isoDate(text); got != want {
-			t.Errorf("isoDate(%q) = %q, want %q", text, got, want)
-		}
-	}
-}
-
 func TestBadInput(t *testing.T) {
 	sjis := encode(t, japanese.ShiftJIS, "経費の精算について")
 	for _, tt := range []struct {
@@ -190,12 +181,14 @@ func checkContract(t *testing.T, data string, opts Options) {
 	t.Helper()
 	doc, err := Read(t.Context(), strings.NewReader(data), opts)
 	if err != nil {
-		for _, known := range []error{ErrTooLarge, ErrEmpty, ErrEncrypted, ErrCorrupt, ErrEncoding, ErrUnsupported, ErrNeedsJavaScript, ErrLoginWall} {
+		for _, known := range []error{ErrTooLarge, ErrEmpty, ErrEncrypted, ErrCorrupt, ErrEncoding, ErrUnsupported, ErrNeedsJavaScript, ErrLoginWall, ErrBotCheck} {
 			if errors.Is(err, known) {
 				return
 			}
 		}
-		if _, ok := errors.AsType[*VisualError](err); !ok {
+		_, isVisual := errors.AsType[*VisualError](err)
+		_, forwards := errors.AsType[*ForwardError](err)
+		if !isVisual && !forwards {
 			t.Fatalf("error of no known kind: %v", err)
 		}
 		return
@@ -204,11 +197,35 @@ func checkContract(t *testing.T, data string, opts Options) {
 	if !utf8.ValidString(text) || strings.Contains(text, "\r") || !hasText(text) || !doc.Paged && len(doc.Pages) != 1 {
 		t.Fatalf("bad document: %+q", doc.Pages)
 	}
+	checkBlocks(t, doc.Document)
+}
+
+// checkBlocks checks that blocks are in order, and that each cell is found from its place.
+func checkBlocks(t *testing.T, doc document.Document) {
+	t.Helper()
+	var last document.Block
+	for i, b := range doc.Blocks {
+		if b.Page < last.Page || b.Page == last.Page && b.Span.Start < last.Span.End || doc.Text(b) == "" {
+			t.Fatalf("block %+v follows %+v", b, last)
+		}
+		last = b
+		if b.Table == nil {
+			continue
+		}
+		for cell := range b.Table.CellsIn(b.Span) {
+			place, _ := doc.At(b.Page, cell.Span.Start)
+			if place != (document.Place{Block: i, Row: cell.Row, Column: cell.Column}) {
+				t.Fatalf("%+v is found at %+v", cell, place)
+			}
+		}
+	}
 }
 
 func FuzzText(f *testing.F) {
 	f.Add("---\ntitle: a\ndate: 2024-1-2\n---\n# b\r\n", "a.md")
 	f.Add(`{"a":"\u65e5\ud83d"}`, "a.json")
+	f.Add("Title\n\na,b,c\n\"1\n2\",,3\n", "a.csv")
+	f.Add("a | b\n--|--\n| 1 \\| 2 | |\n", "a.md")
 	f.Add("\xff\xfea\x00", "a.txt")
 	f.Fuzz(func(t *testing.T, data, name string) {
 		checkContract(t, data, Options{URL: &url.URL{Path: name}, Encoding: "shift_jis"})

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/shirabe-agent/shirabe/internal/document"
 )
@@ -62,7 +63,7 @@ func wordBody() string {
 		para("", `<w:ruby><w:rt>`+run("けいひ")+`</w:rt><w:rubyBase>`+run("経費")+`</w:rubyBase></w:ruby><w:del>`+run("old")+`</w:del><w:ins>`+run(" new ")+
 			`</w:ins><w:hyperlink r:id="r2">`+run("link")+`</w:hyperlink><w:footnoteReference w:id="2"/><mc:Choice>`+box+`</mc:Choice><mc:Fallback>`+box+`</mc:Fallback>`) +
 		`<w:tbl><w:tr><w:tc><w:gridSpan w:val="2"/>` + para("", run("a")) + `</w:tc><w:tc><w:vMerge w:val="restart"/>` + para("", run("b")) + `</w:tc></w:tr>` +
-		`<w:tr><w:tc>` + para("", run("c")) + para("", run("d")) + `</w:tc><w:tc/><w:tc><w:vMerge/></w:tc></w:tr></w:tbl>`
+		`<w:tr><w:tc>` + para("", run("c")) + para("", run("d")) + `</w:tc><w:tc>` + para("", run("e")) + `</w:tc><w:tc><w:vMerge/></w:tc></w:tr></w:tbl>`
 }
 
 const wordNumbering = `<w:abstractNum w:abstractNumId="7">
@@ -110,9 +111,9 @@ func TestOffice(t *testing.T) {
 		want       document.Document
 	}{
 		{"DOCX", makeDOCX(t, wordBody(), wordNumbering), document.Document{Title: "旅費規程", Pages: []string{strings.Join([]string{
-			"# 旅費規程", "## Scope", "第１条 目的", "  (a) 国内", "第２条 日当", "  (a) 海外",
+			"# 旅費規程", "## Scope", "第１条 目的\n  (a) 国内\n第２条 日当\n  (a) 海外",
 			"経費 new [link](https://example.com/)[^2]", "In a box",
-			"| a |  | b |\n| --- | --- | --- |\n| c d |  | b |", "[^2]: A note", "Confidential",
+			"| a | a | b |\n| --- | --- | --- |\n| c d | e | b |", "[^2]: A note", "Confidential",
 		}, "\n\n")}}},
 		{"XLSX", makeXLSX(t, sheetRows, "<r><t>経</t></r><r><t>費</t></r><rPh><t>ケイヒ</t></rPh>"), document.Document{Paged: true, Pages: []string{
 			"", "# 4月\n\n| 経費 |  | a b |  |\n| --- | --- | --- | --- |\n| 2024-04-01 | 1,200,000円 | TRUE | =SUM(B:B) |",
@@ -122,18 +123,10 @@ func TestOffice(t *testing.T) {
 		}}},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
-			if diff := cmp.Diff(tt.want, read(t, tt.file, Options{}).Document); diff != "" {
+			if diff := cmp.Diff(tt.want, read(t, tt.file, Options{}).Document, cmpopts.IgnoreFields(document.Document{}, "Blocks")); diff != "" {
 				t.Errorf("(-want +got):\n%s", diff)
 			}
 		})
-	}
-}
-
-func TestListNumber(t *testing.T) {
-	for format, want := range map[string]string{"upperRoman": "XIV", "japaneseCounting": "十四", "decimalEnclosedCircle": "⑭", "upperLetter": "N", "hebrew1": "14"} {
-		if got := listNumber(14, format); got != want {
-			t.Errorf("14 in %s is %q, want %q", format, got, want)
-		}
 	}
 }
 
@@ -165,9 +158,9 @@ func TestBadOfficeFiles(t *testing.T) {
 		{"no text", word("<w:p/>"), ErrEmpty},
 		{"other zip", makeZip(t, "a.txt", "a"), ErrUnsupported},
 		{"huge part", declaring(t, 1<<40, "a"), ErrTooLarge},
-		{"zip bomb", declaring(t, bombSize+1, "a"), ErrTooLarge},
+		{"zip bomb", declaring(t, 32<<20+1, "a"), ErrTooLarge},
 		{"part larger than declared", declaring(t, 10, wordBody()), ErrCorrupt},
-		{"endless tag", word("<w:p a='" + strings.Repeat("a", 2*maxXMLToken)), ErrTooLarge},
+		{"endless tag", word("<w:p a='" + strings.Repeat("a", 16<<20)), ErrTooLarge},
 		{"deep", word(strings.Repeat("<w:tbl><w:tr><w:tc>", 1000)), ErrTooLarge},
 		{"one string in every cell", makeXLSX(t, "<row>"+strings.Repeat(`<c t="s"><v>0</v></c>`, 1000)+"</row>", "<t>"+strings.Repeat("a", 1<<17)+"</t>"), ErrTooLarge},
 	} {

@@ -29,8 +29,8 @@ func isPDF(data []byte, ext string) bool {
 	return at == 0 || at > 0 && (ext == ".pdf" || bytes.HasSuffix(bytes.TrimSpace(data), []byte("%%EOF")))
 }
 
-func readPDF(ctx context.Context, data []byte, stall time.Duration) (Document, error) {
-	var doc Document
+func readPDF(ctx context.Context, data []byte, stall time.Duration) (document.Document, error) {
+	var doc document.Document
 	err := inSandbox(ctx, stall, func(engine pdfium.Pdfium, progress func()) (err error) {
 		doc, err = pdfText(engine, data, progress)
 		return err
@@ -38,46 +38,35 @@ func readPDF(ctx context.Context, data []byte, stall time.Duration) (Document, e
 	return doc, err
 }
 
-func pdfText(engine pdfium.Pdfium, data []byte, progress func()) (Document, error) {
+func pdfText(engine pdfium.Pdfium, data []byte, progress func()) (document.Document, error) {
 	opened, err := engine.OpenDocument(&requests.OpenDocument{File: &data})
 	if err != nil {
-		return Document{}, pdfError(err)
+		return document.Document{}, pdfError(err)
 	}
 	count, err := engine.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: opened.Document})
 	if err != nil {
-		return Document{}, pdfError(err)
+		return document.Document{}, pdfError(err)
 	}
 	if count.PageCount > maxPDFPages {
-		return Document{}, fmt.Errorf("%w: the PDF has over %d pages; split it", ErrTooLarge, maxPDFPages)
+		return document.Document{}, fmt.Errorf("%w: the PDF has over %d pages; split it", ErrTooLarge, maxPDFPages)
 	}
-	doc := Document{Document: document.Document{Paged: true, Verbatim: true}}
+	doc := document.Document{Paged: true, Verbatim: true}
 	var size int
-	var scans []int
-	var readable bool
 	for i := range count.PageCount {
 		progress()
 		page := requests.Page{ByIndex: &requests.PageByIndex{Document: opened.Document, Index: i}}
 		text, err := pageText(engine, page)
 		if err != nil {
-			return Document{}, fmt.Errorf("page %d: %w", i+1, pdfError(err))
+			return document.Document{}, fmt.Errorf("page %d: %w", i+1, pdfError(err))
 		}
 		size += len(text)
-		if size > maxText {
-			return Document{}, overBytes("the PDF's text", maxText)
+		if size > document.MaxText {
+			return document.Document{}, document.OverLimit("the PDF's text", document.MaxText)
 		}
 		doc.Pages = append(doc.Pages, tidyPDFText(text))
 		if isScan(engine, page, doc.Pages[i]) {
-			scans = append(scans, i+1)
-		} else if hasText(doc.Pages[i]) {
-			readable = true
+			doc.Scans = append(doc.Scans, i+1)
 		}
-	}
-	if len(scans) > 0 {
-		if !readable {
-			return Document{}, &VisualError{MediaType: pdfType, Data: data}
-		}
-		doc.Unread = "pages with little or no text layer, such as scans, were not read: " + pageRanges(scans)
-		doc.pdf = data
 	}
 	doc.Title = pdfTitle(engine, opened.Document)
 	return doc, nil

@@ -19,7 +19,11 @@ func (d Document) WithScanNote(note string) string {
 	if d.Unread == "" {
 		return note
 	}
-	return strings.TrimSpace(note + " In this file, " + d.Unread + ". To see one, call again with its number as scan.")
+	note = strings.TrimSpace(note + " In this file, " + d.Unread + ".")
+	if d.pdf == nil {
+		return note
+	}
+	return note + " To see one, call again with its number as scan."
 }
 
 // Scan returns one page, counted from 1, of a PDF that has unread pages, as a PDF

@@ -6,6 +6,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/shirabe-agent/shirabe/internal/extract/charset"
 )
 
 // tidyPDFText undoes what typesetting did to the words: hyphens at line ends,
@@ -13,7 +15,7 @@ import (
 // fonts give in place of the kanji that look the same.
 func tidyPDFText(text string) string {
 	const lineEndHyphen = '\ufffe' // PDFium's mark, written in place of "-\n"
-	text = unixLines(text)
+	text = charset.UnixLines(text)
 	var b strings.Builder
 	b.Grow(len(text))
 	for i, c := range text {
@@ -60,4 +62,8 @@ func isWrapped(line, next string) bool {
 
 func isOneLetter(line string) bool {
 	return utf8.RuneCountInString(strings.TrimFunc(line, func(c rune) bool { return !unicode.IsLetter(c) })) <= 1
+}
+
+func isCJK(c rune) bool {
+	return c >= 0x3000 && c <= 0x9fff || c >= 0xf900 && c <= 0xfaff || c >= 0xff00 && c <= 0xff9f
 }

@@ -1,0 +1,195 @@
+package office
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/shirabe-agent/shirabe/internal/document"
+)
+
+// readPPTX writes a page for each slide, in the order of the show, which need not
+// be that of the slides' file names. It returns the title of the first.
+func (f *container) readPPTX(b *document.Builder, main string) (title string) {
+	parts := f.relations(main)
+	var slides []string
+	var area float64
+	for x, e := range f.elements(main) {
+		switch e.Name.Local {
+		case "extLst": // sections list the slides again
+			x.skip()
+		case "sldId":
+			f.spend(cellCost)
+			slides = append(slides, parts[e.relationID()].target)
+		case "sldSz":
+			area = float64(e.number("cx")) * float64(e.number("cy"))
+		}
+	}
+	for i := 0; i < len(slides) && f.err == nil; i++ {
+		s := f.readShapes(slides[i], area)
+		if i == 0 {
+			title = s.title
+		}
+		b.NewPage()
+		f.writeSlide(b, s, i+1)
+	}
+	return title
+}
+
+// shapes are those of a slide, of its notes or of a sheet.
+type shapes struct {
+	*prose
+	title  string
+	hidden bool
+	pieces []piece
+}
+
+func (f *container) readShapes(part string, pageArea float64) shapes {
+	s := shapes{prose: f.newProse(part)}
+	s.pageArea = pageArea
+	for x, e := range f.elements(part) {
+		if e.Name.Local == "sld" {
+			s.hidden = e.attr("show") != "" && !e.flag("show")
+		}
+		s.pieces = append(s.pieces, s.read(x, e)...)
+	}
+	return s
+}
+
+// read consumes e if it is a shape, a group of them or a drawing.
+func (s *shapes) read(x *xmlReader, e element) []piece {
+	switch e.Name.Local {
+	case "sp", "grpSp", "graphicFrame":
+		return s.readShape(x)
+	}
+	return s.block(x, e)
+}
+
+func (s *shapes) readShape(x *xmlReader) []piece {
+	var placeholder string
+	var pieces []piece
+	var named, hidden, isControl bool
+	s.counts, s.frame = [listLevels]int{}, frame{}
+	for e := range x.inside() {
+		switch {
+		case e.Name.Local == "cNvPr" && !named:
+			named, hidden = true, e.flag("hidden")
+		case e.Name.Local == "ph":
+			placeholder = e.attr("type")
+		case e.Name.Local == "compatExt": // a copy of a sheet's control, which is read where its state is
+			isControl = true
+		default:
+			pieces = append(pieces, s.read(x, e)...)
+		}
+	}
+	switch {
+	case isControl || placeholder == "sldNum":
+		return nil
+	case hidden:
+		return hide(pieces)
+	case s.title == "" && (placeholder == "title" || placeholder == "ctrTitle"):
+		s.title, pieces = flatten(pieces)
+	case placeholder == "ftr" || placeholder == "hdr" || placeholder == "dt":
+		text, _ := flatten(pieces)
+		return []piece{textPiece(document.KindMargin, text)}
+	}
+	return pieces
+}
+
+// hide marks the pieces of a hidden shape.
+func hide(pieces []piece) []piece {
+	for i := range pieces {
+		p := &pieces[i]
+		switch {
+		case p.block.Hidden:
+		case p.isText():
+			p.text = document.Join([]document.Run{{Text: p.text, Style: document.Hidden}})
+		case p.grid != nil:
+			p.grid.Caption = strings.TrimSpace("[Hidden table] " + p.grid.Caption)
+		}
+		p.block.Hidden = true
+	}
+	return pieces
+}
+
+func (f *container) writeSlide(b *document.Builder, s shapes, number int) {
+	// A large picture behind or beside this much text is only a picture.
+	const ownText = 100
+	text, _ := flatten(s.pieces)
+	if len(text) > ownText || slices.ContainsFunc(s.pieces, func(p piece) bool { return p.grid != nil }) {
+		for i := range s.pieces {
+			s.pieces[i].fillsPage = false
+		}
+	}
+	title := s.title
+	if s.hidden {
+		title = strings.TrimSpace(title + " [hidden slide]")
+	}
+	if title == "" && len(s.pieces) > 0 { // or it would stand under the title of the slide before
+		s.pieces[0].block.Level = 1
+	}
+	b.Add(document.Block{Kind: document.KindHeading, Level: 1, Hidden: s.hidden}, title)
+	f.write(b, s.pieces, s.hidden)
+
+	if part := s.links.ofType("notesSlide"); part != "" {
+		notes, _ := flatten(tablesAsText(f.readShapes(part, 0).pieces))
+		if notes != "" {
+			b.Add(document.Block{Kind: document.KindNote, Hidden: s.hidden}, "Speaker notes: "+notes)
+		}
+	}
+	for _, part := range s.links.allOfType("comments") {
+		if !f.isSound(func() { f.write(b, f.slideComments(part), s.hidden) }) {
+			b.AddUnread("the damaged comments on slide " + strconv.Itoa(number) + " were not read")
+		}
+	}
+}
+
+// slideComments reads comments in the old form, which is plain text, and in the new.
+func (f *container) slideComments(part string) []piece {
+	var pieces []piece
+	p := prose{file: f}
+	for x, e := range f.elements(part) {
+		var text string
+		switch e.Name.Local {
+		case "text":
+			text = x.text()
+		case "txBody":
+			text, _ = flatten(p.blocks(x))
+		}
+		if hasText(text) {
+			pieces = append(pieces, textPiece(document.KindNote, comment("", "", text)))
+		}
+	}
+	return pieces
+}
+
+// slideLabel returns the number or bullet that a paragraph of a shape states.
+func (p *prose) slideLabel(format paragraphFormat) string {
+	clear(p.counts[format.level+1:])
+	if format.numbering == "" {
+		p.counts[format.level] = 0
+		if format.bullet == "" {
+			return ""
+		}
+		return bullet(format.bullet)
+	}
+	n := format.start + p.counts[format.level]
+	p.counts[format.level]++
+	number := strconv.Itoa(n)
+	for prefix, wordFormat := range map[string]string{
+		"alphaLc": "lowerLetter", "alphaUc": "upperLetter", "romanLc": "lowerRoman", "romanUc": "upperRoman", "circleNum": "decimalEnclosedCircle",
+	} {
+		if strings.HasPrefix(format.numbering, prefix) {
+			number = listNumber(n, wordFormat)
+		}
+	}
+	switch {
+	case strings.HasSuffix(format.numbering, "ParenBoth"):
+		return "(" + number + ") "
+	case strings.HasSuffix(format.numbering, "ParenR"):
+		return number + ") "
+	case strings.HasSuffix(format.numbering, "Period"):
+		return number + ". "
+	}
+	return number + " "
+}

@@ -1,0 +1,49 @@
+package extract
+
+import (
+	"context"
+
+	"github.com/shirabe-agent/shirabe/internal/extract/charset"
+	"github.com/shirabe-agent/shirabe/internal/extract/markdown"
+	"github.com/shirabe-agent/shirabe/internal/extract/office"
+)
+
+// This file has the ways to read a file as something other than a document.
+
+// CheckEncoding reports whether name can be used as [Options.Encoding].
+func CheckEncoding(name string) error { return charset.Check(name) }
+
+// Text returns the bytes of a text file as UTF-8 with "\n" line ends. The
+// encoding is as [Options.Encoding].
+func Text(data []byte, encoding string) (string, error) {
+	if err := charset.Check(encoding); err != nil {
+		return "", err
+	}
+	return charset.Decode(data, encoding)
+}
+
+// Plain drops the marks and link targets from Markdown, as [markdown.Plain] does.
+func Plain(text string) string { return markdown.Plain(text) }
+
+// A Sheet is one sheet of a workbook.
+type Sheet = office.Sheet
+
+// IsOffice reports whether data is in a container that Office files use.
+func IsOffice(data []byte) bool {
+	f := file{data: data}
+	return f.startsWith(zipMagic) || f.startsWith(oleMagic)
+}
+
+// Sheets returns the cells of a workbook, within the limits of [Read].
+func Sheets(ctx context.Context, data []byte) ([]Sheet, error) {
+	if (file{data: data}).startsWith(oleMagic) {
+		return nil, oleError(data)
+	}
+	return office.Sheets(ctx, data)
+}
+
+// Picture returns a picture in an Office file, as it is stored there. The part is
+// the [document.Block.Part] of one of the document's Pictures.
+func Picture(ctx context.Context, data []byte, part string) ([]byte, error) {
+	return office.Picture(ctx, data, part)
+}

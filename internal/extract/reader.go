@@ -1,0 +1,124 @@
+package extract
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/shirabe-agent/shirabe/internal/document"
+	"github.com/shirabe-agent/shirabe/internal/extract/charset"
+	"github.com/shirabe-agent/shirabe/internal/extract/delimited"
+	"github.com/shirabe-agent/shirabe/internal/extract/markdown"
+	"github.com/shirabe-agent/shirabe/internal/extract/office"
+	"github.com/shirabe-agent/shirabe/internal/extract/webpage"
+)
+
+// The limits on files within files, such as a workbook in a mail's attachment.
+// The count and the bytes are for all of them together.
+const (
+	maxDepth         = 4
+	maxEmbedded      = 200
+	maxEmbeddedBytes = 2 * MaxBytes
+)
+
+// A reader reads one file and the files within it.
+type reader struct {
+	// depth is how many files are around the one being read.
+	depth int
+	// embedded and embeddedBytes count the files within, and their size with that of their text.
+	embedded, embeddedBytes int
+}
+
+// read hands a file to the reader of its format.
+func (r *reader) read(ctx context.Context, f file) (document.Document, error) {
+	if len(f.data) == 0 {
+		return document.Document{}, ErrEmpty
+	}
+	doc, err := r.readFormat(ctx, f)
+	if err != nil {
+		return document.Document{}, err
+	}
+	if !slices.ContainsFunc(doc.Pages, hasText) {
+		return document.Document{}, ErrEmpty
+	}
+	return doc, nil
+}
+
+func (r *reader) readFormat(ctx context.Context, f file) (document.Document, error) {
+	switch kind := f.format(); kind {
+	case formatImage:
+		return document.Document{}, &VisualError{MediaType: f.sniffed, Data: f.data}
+	case formatPDF:
+		return r.readPDFWithScans(ctx, f)
+	case formatOffice:
+		return r.readOffice(ctx, f.data, f.Encoding)
+	case formatOldOffice:
+		return document.Document{}, oleError(f.data)
+	case formatHTML:
+		return webpage.Read(ctx, f.data, webpage.Options{URL: f.URL, Charset: f.charset, Encoding: f.Encoding, Whole: r.depth > 0})
+	case formatMisnamed:
+		return document.Document{}, fmt.Errorf("%w: its content is not that of a %s file", ErrCorrupt, cmp.Or(f.declared, f.extension))
+	default:
+		return readText(f, kind)
+	}
+}
+
+func readText(f file, kind format) (document.Document, error) {
+	text, err := charset.Decode(f.data, f.charset, f.Encoding)
+	if err != nil {
+		return document.Document{}, err
+	}
+	switch kind {
+	case formatMarkdown:
+		return markdown.Read(text)
+	case formatCSV:
+		return delimited.Read(text, ','), nil
+	case formatTSV:
+		return delimited.Read(text, '\t'), nil
+	case formatJSON:
+		text = unescapeJSON(text)
+	}
+	return document.Document{Pages: []string{text}, Verbatim: true}, nil
+}
+
+func (r *reader) readOffice(ctx context.Context, data []byte, encoding string) (document.Document, error) {
+	return office.Read(ctx, data, office.Options{
+		NumberPictures: r.depth == 0,
+		ReadEmbedded: func(name string, data []byte) (document.Document, error) {
+			return r.readEmbedded(ctx, newFile(data, Options{Name: name, Encoding: encoding}))
+		},
+	})
+}
+
+// readEmbedded reads a file within the one that is being read.
+func (r *reader) readEmbedded(ctx context.Context, f file) (document.Document, error) {
+	r.embedded++
+	r.embeddedBytes += len(f.data)
+	switch {
+	case r.depth == maxDepth:
+		return document.Document{}, fmt.Errorf("%w: it lies within %d other files", ErrTooLarge, maxDepth)
+	case r.embedded > maxEmbedded:
+		return document.Document{}, fmt.Errorf("%w: the document holds over %d files", ErrTooLarge, maxEmbedded)
+	case r.embeddedBytes > maxEmbeddedBytes:
+		return document.Document{}, document.OverLimit("what the document holds", maxEmbeddedBytes)
+	}
+	r.depth++
+	doc, err := r.read(ctx, f)
+	r.depth--
+	r.embeddedBytes += doc.Size()
+	return doc, err
+}
+
+// oleError explains an OLE container, which holds either an Office file with a
+// password or one in a format from before 2007.
+func oleError(data []byte) error {
+	streamName := strings.Join(strings.Split("EncryptedPackage", ""), "\x00") // UTF-16
+	if strings.Contains(string(data), streamName) {
+		return ErrEncrypted
+	}
+	return fmt.Errorf("%w: an old Office file; save it as .docx, .xlsx, .pptx or PDF", ErrUnsupported)
+}
+
+func hasText(s string) bool { return strings.TrimSpace(s) != "" }
