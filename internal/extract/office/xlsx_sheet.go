@@ -71,7 +71,7 @@ func (s *sheet) readRow(x *xmlReader, start element, number int) {
 		stated, _ := parseAddress(e.attr("r"))
 		column = max(column+1, stated)
 		c := s.book.readCell(x, e)
-		if !hasText(c.text) {
+		if c.text == "" {
 			continue
 		}
 		if row == nil && index > 0 {

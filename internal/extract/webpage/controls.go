@@ -27,14 +27,18 @@ func spellOutControls(body *html.Node) {
 			filled[form] = filled[form] || value != document.TickBox(false)
 		}
 	}
+	spelled := map[*html.Node]bool{}
+	ids := map[string]bool{}
 	for _, n := range controls {
 		// A box in a list of tasks says something even if none is ticked.
 		if filled[within(n, atom.Form)] || hasAttr(n, "disabled") {
 			spellOut(n)
+			spelled[within(n, atom.Label)], ids[attr(n, "id")] = true, true
 		}
 	}
 	for _, label := range labels {
-		if filled[within(label, atom.Form)] {
+		form := within(label, atom.Form)
+		if form != nil && filled[form] || spelled[label] || hasAttr(label, "for") && ids[attr(label, "for")] {
 			label.DataAtom = atom.Span
 		}
 	}
