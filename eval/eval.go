@@ -31,6 +31,16 @@ type Answer struct {
 	ToolCalls []shirabe.ToolCall
 	Usage     shirabe.Usage
 	Cost      float64
+
+	// unspent is what was left of the subject's own cap, if hasCap is set.
+	unspent float64
+	hasCap  bool
+}
+
+// capIsBelow reports whether the subject's own cap left it less than so many dollars.
+func (a Answer) capIsBelow(dollars float64) bool {
+	const rounding = 1e-9
+	return a.hasCap && a.unspent < dollars-rounding
 }
 
 // Subject is the thing under test, at one setting. It must spend from budget,
@@ -48,7 +58,10 @@ func Agent(a *shirabe.Agent, options ...shirabe.RunOption) Subject {
 		if errors.Is(err, shirabe.ErrWaiting) {
 			err = nil
 		}
-		return Answer{Text: res.Text, ToolCalls: res.ToolCalls, Usage: res.Usage, Cost: res.Cost}, err
+		answer := Answer{Text: res.Text, ToolCalls: res.ToolCalls, Usage: res.Usage, Cost: res.Cost}
+		answer.unspent = res.Limits.MaxCost - res.Cost
+		answer.hasCap = true
+		return answer, err
 	}
 }
 
@@ -85,7 +98,8 @@ func Run(ctx context.Context, cfg Config) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	budget := shirabe.NewBudget(cmp.Or(cfg.MaxCost, shirabe.DefaultMaxCost))
+	maxCost := cmp.Or(cfg.MaxCost, shirabe.DefaultMaxCost)
+	budget := shirabe.NewBudget(maxCost)
 	trials := make([][]trial, len(cfg.Cases))
 	sofar := &tally{total: len(cfg.Cases) * len(subjects), report: cfg.Progress}
 	var work errgroup.Group
@@ -99,7 +113,7 @@ func Run(ctx context.Context, cfg Config) (*Report, error) {
 				if sofar.stopped() {
 					return nil
 				}
-				t, stop := try(ctx, subject, c, budget)
+				t, stop := try(ctx, subject, c, budget, maxCost)
 				trials[i][j] = t
 				sofar.add(t, stop)
 				return nil
@@ -167,8 +181,9 @@ func (cfg *Config) subjects() (subjects []Subject, err error) {
 	return subjects, nil
 }
 
-// try returns an error only if the whole evaluation should stop.
-func try(ctx context.Context, subject Subject, c Case, budget *shirabe.Budget) (trial, error) {
+// try returns an error only if the whole evaluation should stop. budget is the
+// evaluation's, of maxCost dollars.
+func try(ctx context.Context, subject Subject, c Case, budget *shirabe.Budget, maxCost float64) (trial, error) {
 	began := time.Now()
 	a, err := subject(ctx, c.Input, budget)
 	t := trial{usage: a.Usage, took: time.Since(began), cost: a.Cost}
@@ -176,6 +191,11 @@ func try(ctx context.Context, subject Subject, c Case, budget *shirabe.Budget) (
 	case err == nil:
 		t.graded = true
 		t.fault = c.grade(a)
+	case errors.Is(err, shirabe.ErrMaxCost) && !a.capIsBelow(maxCost-budget.Spent()):
+		return t, shirabe.ErrMaxCost
+	case errors.Is(err, shirabe.ErrMaxCost):
+		t.graded = true // it is the subject's own cap, so the other cases can still be tried
+		t.fault = err.Error()
 	case ctx.Err() != nil, runs.StopsAll(err):
 		return t, err
 	default:

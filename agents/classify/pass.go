@@ -121,6 +121,9 @@ func (p *pass) askEach(ctx context.Context, items []*item) {
 func (p *pass) settle(ctx context.Context, it *item, o outcome) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if errors.Is(o.err, shirabe.ErrMaxCost) {
+		o.err = shirabe.ErrMaxCost // the rest is about the request's own run, which the caller never sees
+	}
 	switch {
 	case o.err == nil, errors.Is(o.err, shirabe.ErrRefused), errors.Is(o.err, shirabe.ErrBadOutput):
 		p.failuresInRow = 0

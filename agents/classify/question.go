@@ -135,13 +135,13 @@ func (q *question) schema() string {
 		}
 		return `{"type":"string"}`
 	}
-	properties := `"label":` + choice(q.names) + `,"confidence":{"type":"number"}`
+	properties := []string{`"label":` + choice(q.names), `"confidence":{"type":"number"}`}
 	required := []string{"label", "confidence"}
 	for _, f := range q.Fields {
-		properties += "," + toJSON(f.Name) + ":" + choice(f.Values)
+		properties = append(properties, toJSON(f.Name)+":"+choice(f.Values))
 		required = append(required, f.Name)
 	}
-	return `{"type":"object","properties":{` + properties + `},"required":` + toJSON(required) + `,"additionalProperties":false}`
+	return `{"type":"object","properties":{` + strings.Join(properties, ",") + `},"required":` + toJSON(required) + `,"additionalProperties":false}`
 }
 
 func toJSON[T string | []string](value T) string {

@@ -12,11 +12,11 @@ import (
 )
 
 // cramped runs the command with room for files of only so many blocks of 512
-// bytes, which to a writer is a full disk.
-func (u *user) cramped(blocks string, code int, args ...string) output {
+// bytes, which to a writer is a full disk. The command must fail.
+func (u *user) cramped(blocks string, args ...string) output {
 	u.t.Helper()
 	script := []string{"-c", "ulimit -f " + blocks + `; exec "$@"`, "sh", binary}
-	return u.launch(u.program("sh", append(script, args...)...)).exits(code)
+	return u.launch(u.program("sh", append(script, args...)...)).exits(1)
 }
 
 func (u *user) wantFiles(names ...string) {
@@ -41,7 +41,7 @@ func TestAFullDiskKeepsTheEarlierOutput(t *testing.T) {
 	t.Run("research", func(t *testing.T) {
 		u := newUser(t, ct.Say(long))
 		u.write("report.md", earlier)
-		out := u.cramped("1", 1, "research", "Why?", "--no-store", "--max-tokens=64000", "-o", "report.md")
+		out := u.cramped("1", "research", "Why?", "--no-store", "--max-tokens=64000", "-o", "report.md")
 		contains(t, out.stderr, "cannot write", "report.md")
 		contains(t, out.stdout, "long long")
 		equal(t, "the report", u.read("report.md"), earlier)
@@ -51,7 +51,7 @@ func TestAFullDiskKeepsTheEarlierOutput(t *testing.T) {
 		u := newUser(t, ct.Say(long))
 		u.run(0, "run", "Why?", "--max-tokens=64000")
 		u.write("report.html", earlier)
-		contains(t, u.cramped("100", 1, "show", "last", "-o", "report.html").stderr, "cannot write report.html")
+		contains(t, u.cramped("100", "show", "last", "-o", "report.html").stderr, "cannot write report.html")
 		equal(t, "the report", u.read("report.html"), earlier)
 		u.wantFiles("report.html")
 	})
@@ -59,7 +59,7 @@ func TestAFullDiskKeepsTheEarlierOutput(t *testing.T) {
 		u := newUser(t, ct.Say(`{"label":"billing","confidence":0.9}`))
 		u.write("in.csv", "text\n"+long[:2000]+"\n")
 		u.write("out.csv", earlier)
-		out := u.cramped("1", 1, "classify", "in.csv", "--labels=billing", "--no-store", "-o", "out.csv")
+		out := u.cramped("1", "classify", "in.csv", "--labels=billing", "--no-store", "-o", "out.csv")
 		contains(t, out.stderr, "cannot write out.csv")
 		contains(t, out.stdout, ",billing,0.9")
 		equal(t, "the table", u.read("out.csv"), earlier)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -48,4 +49,17 @@ func TestEvalACorrectedSheet(t *testing.T) {
 	equal(t, "the stored runs", len(decode[[]shirabe.RunInfo](u.run(0, "runs", "--json"))), 1)
 	equal(t, "the requests, with no escalation", len(u.api.Requests()), 2)
 	equal(t, "the status with a damaged store", u.with("SHIRABE_DB="+u.write("runs.db", "not a database")).run(1, "eval", "sheet.csv", "--column", "本文", "--json").result().Status, "failed")
+}
+
+func TestEvalGradesACaseThatReachesItsAgentsOwnCap(t *testing.T) {
+	t.Parallel()
+	u := userOf(t, claudetest.NewServerFunc(func(r *claudetest.Request) claudetest.Reply {
+		if r.Task() == "Dear" && r.ToolChoice != "none" {
+			return claudetest.Call("calculate", fmt.Sprintf(`{"expression":"%d"}`, r.Turn())).UseAllTokens()
+		}
+		return claudetest.Say("Done.")
+	}))
+	u.write("thrifty.md", "---\nlimits: {max_cost: 0.1, max_tokens: 2000}\n---\nSpend little.")
+	u.write("cases.jsonl", `{"input":"Dear","text":"Done"}`+"\n"+`{"input":"Cheap","text":"Done"}`)
+	contains(t, u.run(0, "eval", "cases.jsonl", "--agent=thrifty.md", "--effort=low", "--max-cost=4").stdout, "1/2")
 }

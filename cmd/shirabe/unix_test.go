@@ -203,7 +203,7 @@ func TestFullDiskSaysHowToResume(t *testing.T) {
 	t.Parallel()
 	u := newUser(t, ct.Say(strings.Repeat("long ", 48_000)), ct.Say("Finished."))
 	u.run(0, "runs")
-	out := u.cramped("200", 1, "run", "Go", "--max-tokens=64000")
+	out := u.cramped("200", "run", "Go", "--max-tokens=64000")
 	equal(t, "the length of the answer that could not be stored", len(out.stdout), 5*48_000+1)
 	contains(t, out.stderr, "could not be stored")
 	equal(t, "stdout", u.run(0, out.advice("resume")...).stdout, "Finished.\n")

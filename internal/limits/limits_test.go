@@ -20,12 +20,12 @@ func TestEveryLimitIsHandled(t *testing.T) {
 	var cfg shirabe.Config
 	Set(&cfg, high)
 	for name, tt := range map[string]struct{ got, want shirabe.Limits }{
-		"there and back":     {Of(cfg), high},
-		"set or other":       {Or(high, low), high},
-		"unset or other":     {Or(none, low), low},
-		"lower of two":       {Lower(high, low), low},
+		"there and back":      {Of(cfg), high},
+		"set or other":        {Or(high, low), high},
+		"unset or other":      {Or(none, low), low},
+		"lower of two":        {Lower(high, low), low},
 		"the other way round": {Lower(low, high), low},
-		"lower of one":       {Lower(none, high), high},
+		"lower of one":        {Lower(none, high), high},
 	} {
 		if tt.got != tt.want {
 			t.Errorf("%s: got %+v, want %+v", name, tt.got, tt.want)
