@@ -13,7 +13,8 @@ import (
 )
 
 const (
-	firstPoll, slowestPoll = time.Second, time.Minute
+	firstPoll   = time.Second
+	slowestPoll = time.Minute
 	// batchesLast is how long the API keeps results, and a day more.
 	batchesLast = 30 * 24 * time.Hour
 	// maxLost bounds the batches of a pass that may vanish before it gives up.

@@ -44,7 +44,9 @@ or "exit" leaves. Piped input is one message a line.
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) == 1 && o.Continue == "last" {
 				o.Continue = args[0] // a flag whose value is optional cannot take the next word
-			} else if len(args) > 0 {
+				return nil
+			}
+			if len(args) > 0 {
 				return errors.New("chat takes no arguments; for one task, use `shirabe run`")
 			}
 			return nil

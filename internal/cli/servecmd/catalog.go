@@ -39,7 +39,8 @@ func newCatalog(ctx context.Context, h *host.Host, o *nodeOptions, base shirabe.
 	cfg.Base = defaults.Config(base)
 	warnOfForbiddenModels(ctx, base.Logger, offered, cfg.Models)
 
-	// All the agents share one toolbox, so no MCP tool may have the name of any other.
+	// All the agents share one toolbox, so an MCP tool may not have the name of a
+	// tool that any of them could have.
 	toolNames := builtin.Names()
 	for _, s := range offered {
 		toolNames = append(toolNames, s.OwnTools()...)
@@ -85,10 +86,11 @@ func (o *nodeOptions) offeredAgents(defaults spec.Settings) ([]spec.Spec, error)
 			return nil, err
 		}
 		s := spec.New(kind, spec.Settings{}, file)
-		if kind == spec.Support {
-			s.Policy = defaults.Policy
+		resolved := s.Resolve(spec.Env{Defaults: defaults})
+		if kind != spec.Support {
+			resolved.Policy = "" // it is meant for another of the agents
 		}
-		if err := s.Check(); err != nil {
+		if err := resolved.Check(); err != nil {
 			return nil, err
 		}
 		named = append(named, s)

@@ -132,9 +132,11 @@ func tokenRevoke(h *host.Host) *cobra.Command {
 			if token, err := st.Authenticate(ctx, id); err == nil {
 				id = token.ID
 			}
-			if err := st.RevokeToken(ctx, id); errors.Is(err, store.ErrNoToken) {
+			err = st.RevokeToken(ctx, id)
+			if errors.Is(err, store.ErrNoToken) {
 				return exit.Usage("%w; `shirabe token list` shows the ids", err)
-			} else if err != nil {
+			}
+			if err != nil {
 				return err
 			}
 			h.Log.Print(term.Dim, "Token "+id+" is revoked.")
