@@ -13,6 +13,12 @@ linters:
     - usestdlibvars
     - usetesting
   settings:
+    gocritic:
+      enabled-checks: [ruleguard]
+      settings:
+        ruleguard:
+          failOn: all
+          rules: ${base-path}/internal/lint/rules.go
     misspell:
       ignore-rules: [cancelled, cancelling]
     nolintlint:

@@ -31,7 +31,10 @@ func New(cfg Config) (*Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	cfg.Tools, cfg.Fallbacks, cfg.AllowTools = nil, distinct(cfg.Fallbacks), slices.Clone(cfg.AllowTools)
+	// The agent keeps no slice that its caller could change.
+	cfg.Tools = nil
+	cfg.Fallbacks = distinct(cfg.Fallbacks)
+	cfg.AllowTools = slices.Clone(cfg.AllowTools)
 	a := &Agent{cfg: cfg, tools: tools}
 	a.client = sync.OnceValues(func() (*Client, error) {
 		if cfg.Client != nil {
@@ -111,7 +114,7 @@ func (a *Agent) Run(ctx context.Context, task string, options ...RunOption) (*Re
 func (a *Agent) Stream(ctx context.Context, task string, options ...RunOption) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
 		c := a.NewConversation()
-		c.oneShot = true
+		c.oneShot.Store(true)
 		c.Stream(ctx, task, options...)(yield)
 	}
 }
@@ -124,7 +127,7 @@ func (a *Agent) Resume(ctx context.Context, runID string, options ...RunOption) 
 // NewConversation returns a run that has had no message yet.
 func (a *Agent) NewConversation() *Conversation {
 	c := a.Conversation(newRunID())
-	c.unborn = true
+	c.unstored.Store(true)
 	return c
 }
 

@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 )
 
 // The values of [Pending.Why].
@@ -56,16 +55,30 @@ type Decision struct {
 	InputHash string `json:"input_hash,omitempty"`
 }
 
-// pending describes c if it waits for a decision.
-func (c *openCall) pending(runID string) (Pending, bool) {
-	if c.result != nil || c.decision != nil || c.hold == nil {
-		return Pending{}, false
-	}
+// Decide stores a decision on a call that a run or one of its sub-agents waits
+// with. The run acts on it when it is resumed.
+//
+// If someone else has decided first, the error matches [ErrInvalid] and says what
+// was decided, by whom and when.
+func Decide(ctx context.Context, j Journal, runID string, d Decision) error {
+	return decide(ctx, j, runID, d, false)
+}
+
+// SubmitDecision is [Decide], and leaves the run [StatusQueued].
+func SubmitDecision(ctx context.Context, j Journal, runID string, d Decision) error {
+	return decide(ctx, j, runID, d, true)
+}
+
+// waits reports whether c is held and has had no decision.
+func (c *openCall) waits() bool { return c.result == nil && c.decision == nil && c.hold != nil }
+
+// pending describes a call that waits.
+func (c *openCall) pending(runID string) Pending {
 	input := c.toolInput()
 	return Pending{
 		ID: c.id, Name: c.name, Input: json.RawMessage(input), InputText: input, InputHash: c.inputHash(),
 		Why: c.hold.Why, Reason: c.hold.Reason, RunID: runID,
-	}, true
+	}
 }
 
 // toolInput returns the input as the tool gets it.
@@ -95,15 +108,6 @@ func (w *writer) decide(ctx context.Context, c *openCall, d Decision) error {
 	}
 	d.CallID, d.InputHash = c.id, c.inputHash()
 	return w.commit(ctx, &decided{d})
-}
-
-// Decide stores a decision on a call that a run or one of its sub-agents waits
-// with. The run acts on it when it is resumed.
-//
-// If someone else has decided first, the error matches [ErrInvalid] and says what
-// was decided, by whom and when.
-func Decide(ctx context.Context, j Journal, runID string, d Decision) error {
-	return decide(ctx, j, runID, d, false)
 }
 
 func decide(ctx context.Context, j Journal, runID string, d Decision, queue bool) error {
@@ -191,13 +195,14 @@ func storeDecision(ctx context.Context, j Journal, runID string, d Decision, que
 // findPending looks for a pending call in a run and below it, and calls act with
 // it. It lists the others that it passes in waiting.
 func (w *writer) findPending(ctx context.Context, callID string, waiting *[]string, act func(*writer, *openCall) error) (found bool, err error) {
-	if err := w.recover(ctx); err != nil {
+	if err := w.closeInterrupted(ctx); err != nil {
 		return false, err
 	}
 	for _, c := range w.state.calls {
-		if _, ok := c.pending(w.state.id); ok && c.id == callID {
+		if c.waits() && c.id == callID {
 			return true, act(w, c)
-		} else if ok {
+		}
+		if c.waits() {
 			*waiting = append(*waiting, fmt.Sprintf("%s (%s)", c.id, c.name))
 		}
 		if c.subRun == "" || c.result != nil {
@@ -216,30 +221,4 @@ func (w *writer) findPending(ctx context.Context, callID string, waiting *[]stri
 		}
 	}
 	return false, nil
-}
-
-// ask puts a held call to [Config.Approve], and reports whether it was decided.
-func (r *run) ask(ctx context.Context, c *openCall) (bool, error) {
-	p, _ := c.pending(r.state.id)
-	if r.approve == nil {
-		return false, nil
-	}
-	asked := time.Now()
-	r.team.asking.Lock()
-	defer r.team.asking.Unlock()
-	if ctx.Err() != nil {
-		return false, context.Cause(ctx)
-	}
-	var d Decision
-	err := protect(func() (err error) {
-		d, err = r.approve(ctx, p)
-		return err
-	})
-	r.waited += time.Since(asked)
-	if errors.Is(err, ErrWaiting) {
-		return false, nil
-	} else if err != nil {
-		return false, fmt.Errorf("shirabe: asking for approval of %s: %w", c.name, err)
-	}
-	return true, r.decide(ctx, c, d)
 }

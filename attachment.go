@@ -9,12 +9,15 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/shirabe-agent/shirabe/internal/api"
 	"github.com/shirabe-agent/shirabe/internal/media"
 	"github.com/shirabe-agent/shirabe/internal/secret"
 	"github.com/shirabe-agent/shirabe/internal/wire"
+	"github.com/shirabe-agent/shirabe/models"
 )
 
 // The API's limits: 10 MB of base64 for an image, and a request that must hold
@@ -120,16 +123,94 @@ type attached struct {
 	surplus int
 }
 
+// The Claude API's limits on a whole request.
+const (
+	maxRequestBytes = 128_000_000
+	// Once a request has more than fewImages, none may have a side over maxSideAmongMany.
+	fewImages        = 20
+	maxSideAmongMany = 2000
+	// A model whose window is longWindow or more takes maxImages, and any other
+	// maxImagesInShortWindow.
+	longWindow             = 1_000_000
+	maxImages              = 600
+	maxImagesInShortWindow = 100
+	// roomForText is the part of a request that attachments must leave for the
+	// head and for the turns that follow.
+	roomForText = 500_000
+)
+
+// attacher fits attachments that have passed their own check into one run.
+type attacher struct {
+	state  *state
+	client *Client
+	model  *models.Model
+}
+
+// admit reports why attachments that have passed their own check cannot join this
+// run: the limits that depend on the platform, and on what was sent before them.
+func (t attacher) admit(attachments []Attachment) error {
+	if len(attachments) == 0 {
+		return nil
+	}
+	platform := t.client.cfg.Platform
+	service := cmp.Or(platform.Name, "the Claude API")
+	requestLimit := cmp.Or(platform.MaxRequestBytes, maxRequestBytes)
+	imageLimit := maxImages
+	if t.model.ContextWindow < longWindow {
+		imageLimit = maxImagesInShortWindow
+	}
+	total := t.payloadSoFar()
+	for _, a := range attachments {
+		size := a.sentBytes()
+		total.Bytes += size
+		if total.Bytes+roomForText > requestLimit {
+			return invalid("cannot attach %s: %s takes %g MB in a request, and this conversation would need %.1f MB; send a smaller part of it, or give it to the file tools",
+				a.name(), service, megabytes(requestLimit), megabytes(total.Bytes+roomForText))
+		}
+		if !a.isImage() {
+			continue
+		}
+		total.AddImage(bytes.NewReader(a.Data))
+		switch {
+		case platform.MaxImageBytes > 0 && size > platform.MaxImageBytes:
+			return invalid("cannot attach %s: on %s an image can have %g MB at most; scale it down",
+				a.name(), service, megabytes(base64.StdEncoding.DecodedLen(platform.MaxImageBytes)))
+		case total.Images > imageLimit:
+			return invalid("cannot attach %s: %s takes %d images in one conversation at most", a.name(), t.model.ID, imageLimit)
+		case total.Images > fewImages && total.LongestSide > maxSideAmongMany:
+			return invalid("cannot attach %s: a conversation with over %d images can have none over %d pixels a side, and this one would have one of %d; send fewer, or scale them down",
+				a.name(), fewImages, maxSideAmongMany, total.LongestSide)
+		}
+	}
+	return nil
+}
+
+func megabytes(size int) float64 { return float64(size) / 1e6 }
+
+// payloadSoFar measures what the run's next request holds already.
+func (t attacher) payloadSoFar() (p api.Payload) {
+	h := &t.state.history
+	for _, part := range slices.Concat(h.Parts(), h.Deferred()) {
+		p.AddContent(part.Content)
+	}
+	for _, call := range t.state.calls {
+		if call.result != nil {
+			p.AddContent(call.result.blocks)
+		}
+	}
+	return p
+}
+
 // attach converts attachments that have passed their check.
-func (r *run) attach(ctx context.Context, list []Attachment) (out attached) {
+func (t attacher) attach(ctx context.Context, list []Attachment) (out attached) {
 	for _, a := range list {
 		var b wire.Block
 		switch kind := a.mediaType(); kind {
 		case textType:
-			b = wire.Document(a.name(), kind, []byte(secret.WithNote(secret.Mask(string(a.Data)))), r.cites())
+			b = wire.Document(a.name(), kind, []byte(secret.WithNote(secret.Mask(string(a.Data)))), t.state.cites())
 		case pdfType:
-			b = wire.Document(a.name(), kind, a.Data, r.cites())
-			out.surplus += r.pdfTokens(ctx, a, b) - len(b.JSON)
+			b = wire.Document(a.name(), kind, a.Data, t.state.cites())
+			out.surplus += t.pdfTokens(ctx, a, b) - len(b.JSON)
 		default:
 			b = wire.Image(kind, a.Data)
 			out.surplus += imageTokens + 100 - len(b.JSON)
@@ -143,10 +224,29 @@ func (r *run) attach(ctx context.Context, list []Attachment) (out attached) {
 // pdfTokens bounds the tokens of a PDF, whose size says little about them. The
 // API counts for free. Failing that, its pages are counted, or, where they are
 // compressed out of sight, taken to be 2 KB each.
-func (r *run) pdfTokens(ctx context.Context, a Attachment, b wire.Block) int {
-	if n, err := r.client.countTokens(ctx, r.state.settings.Model, b); err == nil {
+func (t attacher) pdfTokens(ctx context.Context, a Attachment, b wire.Block) int {
+	if n, err := t.client.countTokens(ctx, t.state.settings.Model, b); err == nil {
 		return n + n/10 + 100
 	}
 	pages := bytes.Count(a.Data, []byte("/Type/Page")) + bytes.Count(a.Data, []byte("/Type /Page"))
-	return min(r.model.ContextWindow, pdfPageTokens*cmp.Or(pages, 1+len(a.Data)/2048))
+	return min(t.model.ContextWindow, pdfPageTokens*cmp.Or(pages, 1+len(a.Data)/2048))
+}
+
+// fillAttached gives the first sources the content of the attachments among blocks,
+// and returns how many there are.
+func fillAttached(sources []Source, blocks []wire.Block) (n int) {
+	for _, b := range blocks {
+		if b.Type != "image" && b.Type != "document" || n == len(sources) {
+			continue
+		}
+		content := b.Get("source")
+		if content.Get("type").Str == "text" {
+			sources[n].Passages = []string{content.Get("data").Str}
+			sources[n].Opaque = false
+		} else {
+			sources[n].Picture = &Picture{MediaType: content.Get("media_type").Str, Base64: content.Get("data").Str}
+		}
+		n++
+	}
+	return n
 }

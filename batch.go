@@ -7,32 +7,32 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/anthropics/anthropic-sdk-go/v2/option"
-	"github.com/tidwall/gjson"
-
+	"github.com/shirabe-agent/shirabe/internal/api"
+	"github.com/shirabe-agent/shirabe/internal/budget"
 	"github.com/shirabe-agent/shirabe/internal/schema"
 	"github.com/shirabe-agent/shirabe/internal/wire"
 	"github.com/shirabe-agent/shirabe/models"
 )
 
-const (
-	batchesPath   = "v1/messages/batches"
-	maxBatchTasks = 100_000
-	maxBatchBytes = 255_000_000
-	maxBatchID    = 48
-	// itemOverhead bounds the bytes around one request in a batch.
-	itemOverhead = 100
-
-	// An upload is given up after uploadTime and a second for each uploadRate
-	// bytes. The API then has listingTime to list a batch that did arrive.
-	uploadTime, listingTime = 30 * time.Second, 30 * time.Second
-	uploadRate              = 128 << 10
+// The errors of [Agent.BatchResults].
+var (
+	// ErrBatchPending means that there are no results yet. Ask again later.
+	ErrBatchPending = api.ErrBatchPending
+	// ErrNoBatch means that the batch never arrived, or its results have been
+	// deleted, which the API does after 29 days. Its tasks can be sent again.
+	ErrNoBatch = api.ErrNoBatch
 )
+
+// ErrUnanswered is matched by the [BatchResult.Err] of a task that is worth
+// sending again: it expired, met a passing error, or needed a second request.
+var ErrUnanswered = errors.New("shirabe: the batch ended without an answer")
+
+const maxBatchID = 48
 
 // BatchTask is one task of a batch.
 type BatchTask struct {
@@ -55,7 +55,20 @@ type Batch struct {
 	Tag      string    `json:"tag"`
 	ListedBy time.Time `json:"listed_by"`
 
-	purse *purse // holds Reserved, in the process that submitted it
+	// reservation holds Reserved, in the process that submitted the batch. Once it
+	// is settled, reading the results again costs nothing.
+	reservation *budget.Reservation
+	settled     bool
+}
+
+// BatchResult is what became of one [BatchTask].
+type BatchResult struct {
+	ID string
+	// Text is the answer. With [Config.Output] it is JSON, which has been checked
+	// but gets no repair: Err is then [ErrBadOutput].
+	Text  string
+	Spend Spend
+	Err   error
 }
 
 // SubmitBatch sends tasks to the Batches API, which answers within a day at half
@@ -75,27 +88,30 @@ func (a *Agent) SubmitBatch(ctx context.Context, tasks []BatchTask, save func(*B
 	if err := checkBatchTasks(tasks); err != nil {
 		return nil, err
 	}
-	r, err := a.batchRun(ctx, options)
+	r, err := a.newBatcher(ctx, options)
 	if err != nil {
 		return nil, err
 	}
-	defer r.release(ctx)
 	if save == nil {
 		save = func(*Batch) error { return nil }
 	}
-	b := &Batch{Tag: rand.Text()[:12], purse: &purse{budget: r.budget}}
-	sent := false
-	items, err := r.reserveBatch(ctx, b, tasks)
+	b := &Batch{Tag: rand.Text()[:12], reservation: r.caps.Open(nil)}
+	mayExist := false
+	items, err := r.reserve(ctx, b, tasks)
 	if err == nil {
-		sent, err = r.submit(ctx, b, items, save)
+		b.ID, mayExist, err = r.api.Create(ctx, items, func(listedBy time.Time) error {
+			b.ListedBy = listedBy
+			return save(b)
+		})
 	}
-	if !sent {
-		return nil, errors.Join(err, b.purse.settle(ctx, 0, 0))
+	if !mayExist {
+		freeErr := b.reservation.Settle(ctx, budget.Spent{}, 0)
+		return nil, errors.Join(err, freeErr)
 	}
-	if err == nil {
-		err = save(b)
+	if err != nil {
+		return b, err
 	}
-	return b, err
+	return b, save(b)
 }
 
 func checkBatchTasks(tasks []BatchTask) error {
@@ -115,141 +131,184 @@ func checkBatchTasks(tasks []BatchTask) error {
 	return nil
 }
 
-// batchRun opens a run with a stand-in for a task. It is never worked: it lends
-// the loop's way of building, pricing and judging a request to every task.
-func (a *Agent) batchRun(ctx context.Context, options []RunOption) (*run, error) {
-	in := input{message: "."}.with(options)
-	if len(a.tools.tools) > 0 || a.cfg.Check != nil || len(in.attachments) > 0 {
+// BatchResults yields the result of each task, in any order. It does not wait.
+// An error ends the sequence, and the call can be repeated, from the start.
+//
+// Once all results have been read, their cost is settled in place of the
+// reservation. For a batch read back from JSON, it is charged to the budgets of
+// this agent and call. The agent must be configured as the one that submitted it.
+func (a *Agent) BatchResults(ctx context.Context, b *Batch, options ...RunOption) iter.Seq2[BatchResult, error] {
+	return func(yield func(BatchResult, error) bool) {
+		r, err := a.newBatcher(ctx, options)
+		if err != nil {
+			yield(BatchResult{}, err)
+			return
+		}
+		spent, wanted := 0.0, true
+		err = r.read(ctx, b, func(res BatchResult) bool {
+			spent += res.Spend.Cost
+			wanted = yield(res, nil)
+			return wanted
+		})
+		if !wanted {
+			return
+		}
+		if !b.settled && (err == nil || errors.Is(err, ErrNoBatch)) {
+			b.settled = true
+			if b.reservation == nil {
+				b.reservation = r.caps.Open(nil)
+			}
+			settleErr := b.reservation.Settle(ctx, budget.Spent{Billed: spent}, 0)
+			err = errors.Join(err, settleErr)
+		}
+		if err != nil {
+			yield(BatchResult{}, err)
+		}
+	}
+}
+
+// batcher builds, prices and reads the tasks of a batch as the loop does a first
+// turn. Its state is that of a run which has started and has had no message.
+type batcher struct {
+	state    *state
+	output   Output
+	client   *Client
+	api      api.Batches
+	requests *requestBuilder
+	caps     *budget.Budget
+	observer *observer
+}
+
+func (a *Agent) newBatcher(ctx context.Context, options []RunOption) (*batcher, error) {
+	in := input{}.with(options)
+	if len(a.tools.tools) > 0 || a.cfg.Check != nil || a.cfg.Workflow != nil || len(in.attachments) > 0 {
 		return nil, invalid("a task in a batch is one request with no tools, Check or attachments; use Run")
 	}
-	plain := *a
-	plain.cfg.Journal, plain.cfg.Fallbacks, plain.cfg.Threads = nil, nil, false
-	c := plain.NewConversation()
-	c.oneShot = true
-	r, err := c.newRun(in, nil, func(Event) {})
+	if err := in.checkOptions(); err != nil {
+		return nil, err
+	}
+	l, err := lineageOf(a, in, nil)
 	if err != nil {
 		return nil, err
 	}
-	if !r.client.has(FeatureBatches) {
-		return nil, invalid("%s has no Batches API; send the tasks without a batch", r.client.cfg.Platform.Name)
+	if !l.client.has(FeatureBatches) {
+		return nil, invalid("%s has no Batches API; send the tasks without a batch", l.client.cfg.Platform.Name)
 	}
-	if _, err := r.open(ctx, in); err != nil {
-		r.release(ctx)
+	s := new(state)
+	s.add(newStart(ctx, a, &l, in, nil), time.Time{})
+	requests := newRequestBuilder(s, &a.cfg, l.client)
+	requests.inBatch = true
+	if err := requests.useModel(ctx); err != nil {
 		return nil, err
 	}
-	return r, nil
+	return &batcher{
+		state:    s,
+		output:   a.cfg.Output,
+		client:   l.client,
+		api:      api.Batches{Client: l.client.api, Model: requests.model.ID, IdleTimeout: cmp.Or(a.cfg.IdleTimeout, DefaultIdleTimeout)},
+		requests: requests,
+		caps:     budget.New(s.limits.MaxCost, 0).Within(l.budget),
+		observer: l.observer("", func(Event) {}),
+	}, nil
 }
 
-// batchItems is the body of a batch. The requests share their head's memory.
-type batchItems struct {
-	ids    []string
-	bodies []*wire.Body
-	size   int64
-	betas  []string
-}
-
-func (r *run) batchRequest(b *Batch, id string) Request {
-	return Request{RunID: b.Tag + "-" + id, Agent: r.cfg.Name, Model: r.state.settings.Model, Kind: StepReply, Turn: 1, Attempt: 1, MaxTokens: r.maxTokens()}
-}
-
-// reserveBatch builds the requests that fit, and holds their price in b.
-func (r *run) reserveBatch(ctx context.Context, b *Batch, tasks []BatchTask) (*batchItems, error) {
-	price := func(content string) float64 {
-		return models.BatchRate * r.callPrice(r.state.history.bound()+len(content), r.maxTokens())
+// describe returns what hooks are told of the request with that id in the batch.
+func (r *batcher) describe(id string) Request {
+	return Request{
+		RunID: id, Agent: r.state.head.Agent, Model: r.state.settings.Model,
+		Kind: StepReply, Turn: 1, Attempt: 1, MaxTokens: r.requests.maxTokens(),
 	}
-	contentOf := func(t BatchTask) string { return r.message(ctx, input{message: t.Task}).blocks }
-	tasks = tasks[:min(len(tasks), maxBatchTasks)]
-	least, most := price(contentOf(tasks[0])), 0.0
+}
+
+// reserve builds the requests that fit, and holds their price in b.
+func (r *batcher) reserve(ctx context.Context, b *Batch, tasks []BatchTask) (*api.BatchItems, error) {
+	prices, maxTokens := r.requests.prices(), r.requests.maxTokens()
+	price := func(message content) float64 {
+		return models.BatchRate * prices.Call(r.state.history.Bound()+len(message.blocks), maxTokens)
+	}
+	tasks = tasks[:min(len(tasks), api.MaxBatchItems)]
+	need := budget.Need{Min: price(textContent(tasks[0].Task))}
 	for _, t := range tasks {
-		most += price(contentOf(t))
-		if most > r.state.limits.MaxCost {
+		need.Max += price(textContent(t.Task))
+		if need.Max > r.state.limits.MaxCost {
 			break
 		}
 	}
-	if err := b.purse.cover(ctx, need{least: least, most: most}); errors.Is(err, ErrMaxCost) {
-		return nil, fmt.Errorf("%w: the next request needs $%g", ErrMaxCost, roundUp(least))
-	} else if err != nil {
-		return nil, err
+	if err := b.reservation.Cover(ctx, need); err != nil {
+		return nil, shortOf(need.Min, err)
 	}
 
-	req := r.turnRequest(r.maxTokens())
-	req.Params.Stream = false
-	req.Params.Resumption = wire.Resumption{}
-	req.Betas = slices.DeleteFunc(req.Betas, func(beta string) bool { return beta == resumptionBeta })
-	items := &batchItems{betas: req.Betas}
+	req := r.requests.turn(maxTokens)
+	items := &api.BatchItems{Betas: req.Betas}
 	for _, t := range tasks {
-		content := contentOf(t)
-		req.History = []wire.Part{{Role: wire.User, Content: content}}
+		message := textContent(t.Task)
+		req.History = []wire.Part{{Role: wire.User, Content: message.blocks}}
 		body, err := req.Body()
 		if err != nil {
 			return nil, err
 		}
-		info := r.batchRequest(b, t.ID)
-		info.Reserved, info.Body = price(content), body.Reader
-		if b.Tasks > 0 && (b.Reserved+info.Reserved > b.purse.held || items.size+body.Len()+itemOverhead > maxBatchBytes) {
+		info := r.describe(b.Tag + "-" + t.ID)
+		info.Reserved = price(message)
+		info.Body = body.Reader
+		if b.Tasks > 0 && (b.Reserved+info.Reserved > b.reservation.Held() || !items.HasRoomFor(body)) {
 			break
 		}
-		if err := r.beforeRequest(ctx, info); err != nil {
+		if err := r.observer.beforeRequest(ctx, info); err != nil {
 			return nil, err
 		}
-		b.Tasks, b.Reserved = b.Tasks+1, b.Reserved+info.Reserved
-		items.ids, items.bodies, items.size = append(items.ids, info.RunID), append(items.bodies, body), items.size+body.Len()+itemOverhead
+		items.Add(info.RunID, body)
+		b.Tasks++
+		b.Reserved += info.Reserved
 	}
-	return items, b.purse.settle(ctx, 0, b.Reserved)
+	return items, b.reservation.Settle(ctx, budget.Spent{}, b.Reserved)
 }
 
-// reader returns the body and its length.
-func (items *batchItems) reader() (io.Reader, int64) {
-	var parts []io.Reader
-	var size int64
-	text := func(s string) { parts, size = append(parts, strings.NewReader(s)), size+int64(len(s)) }
-	lead := `{"requests":[`
-	for i, body := range items.bodies {
-		text(lead + `{"custom_id":"` + items.ids[i] + `","params":`)
-		parts, size, lead = append(parts, body.Reader()), size+body.Len(), "},"
+func (r *batcher) read(ctx context.Context, b *Batch, yield func(BatchResult) bool) (err error) {
+	if b.ID == "" {
+		b.ID, err = r.api.Find(ctx, b.Tasks, b.Tag+"-", b.ListedBy)
+		if err != nil {
+			return err
+		}
 	}
-	text("}]}")
-	return io.MultiReader(parts...), size
+	return r.api.Results(ctx, b.ID, b.Tasks, func(item api.BatchResult) bool {
+		res := r.result(ctx, item)
+		res.ID = strings.TrimPrefix(item.ID, b.Tag+"-")
+		return yield(res)
+	})
 }
 
-// submit creates the batch, and reports whether it may exist. Only an attempt
-// that is known to have failed is repeated.
-func (r *run) submit(ctx context.Context, b *Batch, items *batchItems, save func(*Batch) error) (sent bool, err error) {
-	limit := uploadTime + time.Duration(items.size/uploadRate)*time.Second
-	err = r.retry(ctx, StepReply, func(int) (safe bool, err error) {
-		deadline := time.Now().Add(limit)
-		b.ListedBy = deadline.Add(listingTime)
-		if err := cmp.Or(context.Cause(ctx), save(b)); err != nil {
-			return false, err
-		}
-		ctx, cancel := context.WithDeadlineCause(ctx, deadline, errIdle)
-		defer cancel()
-		body, size := items.reader()
-		var res *http.Response
-		opts := append(withBetas(items.betas), option.WithResponseInto(&res), option.WithMiddleware(func(req *http.Request, next option.MiddlewareNext) (*http.Response, error) {
-			req.ContentLength = size
-			return next(req)
-		}))
-		var answer []byte
-		if err := r.client.sdk.Post(ctx, batchesPath, body, &answer, opts...); err != nil {
-			err = r.client.explain(ctx, err, r.model.ID, res)
-			sent = mayHaveArrived(err)
-			return !sent, err
-		}
-		b.ID, sent = gjson.GetBytes(answer, "id").Str, true
-		if b.ID == "" {
-			return false, fmt.Errorf("shirabe: %w: a new batch has no id", wire.ErrMalformed)
-		}
-		return false, nil
-	}, nil)
-	return sent, err
-}
-
-// mayHaveArrived counts in every error that a message would be sent again after,
-// but for a rate limit: it can come from a gateway that has passed the request on.
-func mayHaveArrived(err error) bool {
-	if refused, ok := errors.AsType[*APIError](err); ok {
-		return refused.Status >= http.StatusInternalServerError || refused.retryable() && !refused.throttled()
+// result bills one item, and finds out whether it is an answer.
+func (r *batcher) result(ctx context.Context, item api.BatchResult) BatchResult {
+	info := r.describe(item.ID)
+	info.Body = func() io.Reader { return http.NoBody }
+	a := attempt{request: &wire.Request{Params: wire.Params{MaxTokens: info.MaxTokens}}, reply: item.Reply, sent: time.Now()}
+	res := BatchResult{Spend: r.client.bill(info.Model, item.Reply, item.Err), Err: item.Err}
+	if item.Err != nil {
+		res.Spend.Estimated = item.Reply.Begun
 	}
-	return billed(err, nil)
+	if api.Retryable(item.Err) || errors.Is(item.Err, api.ErrExpired) {
+		res.Err = fmt.Errorf("%w: %w", ErrUnanswered, item.Err)
+	}
+	a.spend = res.Spend
+	r.observer.afterRequest(ctx, info, a, res.Err)
+	if res.Err != nil {
+		return res
+	}
+
+	res.Text = textOf(item.Reply.Blocks)
+	f := dispose(r.requests, a, newReplied(a)).reply
+	switch format := r.state.head.Format; {
+	case f.End != nil:
+		res.Err = f.End.err()
+	case !f.Final:
+		res.Err = fmt.Errorf("%w: the reply stopped with %s", ErrUnanswered, f.Stop)
+	case format != "":
+		output, err := r.output.accept(format, res.Text)
+		if err != nil {
+			res.Err = fmt.Errorf("%w: %s", ErrBadOutput, wire.Clip(err.Error(), 2000))
+		} else {
+			res.Text = string(output)
+		}
+	}
+	return res
 }

@@ -2,27 +2,26 @@ package shirabe
 
 import (
 	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"hash/maphash"
 	"net/http"
-	"net/url"
-	"os"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/anthropics/anthropic-sdk-go/v2/config"
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
 	"go.opentelemetry.io/otel/metric"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/shirabe-agent/shirabe/internal/api"
 	"github.com/shirabe-agent/shirabe/internal/pace"
-	"github.com/shirabe-agent/shirabe/internal/sdk"
+	"github.com/shirabe-agent/shirabe/internal/telemetry"
+	"github.com/shirabe-agent/shirabe/internal/wire"
 	"github.com/shirabe-agent/shirabe/models"
 )
-
-// apiVersion is pinned, since stored requests must outlive upgrades of the SDK.
-const apiVersion = "2026-10-21"
 
 // ClientConfig describes a connection to the API. The zero value reads the
 // environment as the official SDK does.
@@ -98,36 +97,34 @@ const (
 	FeatureResumption
 )
 
-// Client is what runs share: connections, the pace of requests, knowledge of
-// what is cached, and the model table. It is safe for concurrent use.
+// APIError is an error that the API answered with. Its fields are:
+//
+//	Status    int    // the HTTP status: 200 for an error in the middle of a stream
+//	Type      string // such as "rate_limit_error"
+//	Code      string // narrows Type down, if the API gave one
+//	Message   string
+//	RequestID string
+type APIError = api.Error
+
+// Client is what runs share: connections, the pace of requests, and what has been
+// learnt of the cache and the models. It is safe for concurrent use.
 type Client struct {
-	cfg               ClientConfig
-	sdk               sdk.Client
-	keyless           bool // no credential was found, and one is needed
-	telemetry         *telemetry
-	gate              pace.Gate
-	refused           refusedSchemas
-	reached           atomic.Bool // the API has answered at least once
-	refusesResumption atomic.Bool
+	cfg       ClientConfig
+	api       *api.Client
+	telemetry *telemetry.Recorder
+	cacheGate pace.Gate
 	// keepAliveEvery is set by tests, which cannot wait four minutes.
 	keepAliveEvery time.Duration
 
+	// These remember what the API has refused, so that later runs do not ask again.
+	refusesResumption atomic.Bool
+	refusedSchemas    sync.Map // by schemasKey
+
 	mu       sync.Mutex
 	limiters map[string]*pace.Limiter
-	learnt   map[string]models.Model
+	// described has the models that the table lacks, as the API describes them.
+	described map[string]models.Model
 }
-
-// httpClient keeps enough idle connections for a crowd of runs on one host.
-var httpClient = sync.OnceValue(func() *http.Client {
-	t, ok := http.DefaultTransport.(*http.Transport)
-	if !ok {
-		return http.DefaultClient
-	}
-	t = t.Clone()
-	t.MaxIdleConns, t.MaxIdleConnsPerHost = 0, 1024
-	t.WriteBufferSize = 1 << 10 // each connection has one, and only the headers pass through it
-	return &http.Client{Transport: t}
-})
 
 // NewClient returns a client. It sends nothing, and a missing key is reported
 // by the first run, as [ErrNoCredentials].
@@ -139,80 +136,57 @@ func NewClient(cfg ClientConfig) (*Client, error) {
 		return nil, invalid("%s takes no inference geography; choose where Claude runs by its region instead", cfg.Platform.Name)
 	}
 	cfg.Models = cmp.Or(cfg.Models, models.Builtin())
-	opts := []option.RequestOption{
-		option.WithHTTPClient(httpClient()), option.WithHeader("anthropic-version", apiVersion),
-		option.WithMaxRetries(0), option.WithoutOpenTelemetry(), option.WithMiddleware(sizeBody),
-	}
-	base := cfg.BaseURL
-	if cfg.Platform.Name != "" {
-		opts = append(append(opts, option.WithoutEnvironmentDefaults()), cfg.Platform.Options...)
-	} else {
-		base = cmp.Or(base, os.Getenv("ANTHROPIC_BASE_URL"))
-		cfg.APIKey = cmp.Or(cfg.APIKey, paddedKey())
-		cfg.WorkspaceID = cmp.Or(cfg.WorkspaceID, workspaceFromEnvironment(cfg.APIKey))
-	}
-	if workspace := strings.TrimSpace(cfg.WorkspaceID); workspace != "" {
-		opts = append(opts, option.WithHeader(workspaceHeader, workspace))
-	}
-	if base != "" {
-		if u, err := url.Parse(base); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-			return nil, invalid("the base URL is not an http or https URL; check ANTHROPIC_BASE_URL, which looks like https://api.anthropic.com")
-		}
-		opts = append(opts, option.WithBaseURL(base))
-	}
-	if cfg.APIKey != "" {
-		opts = append(opts, option.WithAPIKey(strings.TrimSpace(cfg.APIKey)))
+	transport, err := api.New(api.Config{
+		APIKey:          cfg.APIKey,
+		BaseURL:         cfg.BaseURL,
+		WorkspaceID:     cfg.WorkspaceID,
+		OnPlatform:      cfg.Platform.Name != "",
+		PlatformOptions: cfg.Platform.Options,
+		Options:         cfg.Options,
+		MaxRetries:      cfg.MaxRetries,
+		Backoff:         cfg.Backoff,
+	})
+	if err != nil {
+		return nil, invalid("%w", err)
 	}
 	return &Client{
 		cfg:       cfg,
-		sdk:       sdk.New(append(opts, cfg.Options...)...),
-		keyless:   cfg.APIKey+cfg.BaseURL+cfg.Platform.Name == "" && len(cfg.Options) == 0 && !environmentHasCredentials(),
-		telemetry: newTelemetry(cfg),
+		api:       transport,
+		telemetry: telemetry.New(cmp.Or(cfg.Platform.Name, "anthropic"), cfg.TracerProvider, cfg.MeterProvider),
 		limiters:  map[string]*pace.Limiter{},
-		learnt:    map[string]models.Model{},
+		described: map[string]models.Model{},
 	}, nil
-}
-
-// paddedKey returns the environment's key if it has white space around it, as one
-// read from a file often has. Any other is left for the SDK to rank among its
-// credentials.
-func paddedKey() string {
-	if key := os.Getenv("ANTHROPIC_API_KEY"); key != strings.TrimSpace(key) {
-		return key
-	}
-	return ""
-}
-
-const workspaceHeader = "anthropic-workspace-id"
-
-// workspaceFromEnvironment returns the workspace to name beside a key or a token.
-// With a profile or federation the SDK reads the variable itself, and a federated
-// token cannot have the header.
-func workspaceFromEnvironment(apiKey string) string {
-	if cmp.Or(apiKey, os.Getenv("ANTHROPIC_API_KEY"), os.Getenv("ANTHROPIC_AUTH_TOKEN")) == "" {
-		return ""
-	}
-	return os.Getenv("ANTHROPIC_WORKSPACE_ID")
-}
-
-// environmentHasCredentials looks where the SDK does, whose own error for a
-// missing key cannot be told from others and comes only with a request.
-func environmentHasCredentials() bool {
-	set := func(name string) bool { return os.Getenv("ANTHROPIC_"+name) != "" }
-	if slices.ContainsFunc([]string{"API_KEY", "AUTH_TOKEN", "PROFILE", "FEDERATION_RULE_ID", "CUSTOM_HEADERS"}, set) {
-		return true
-	}
-	_, err := config.LoadConfig()
-	return err == nil
 }
 
 // CheckCredentials returns [ErrNoCredentials] if a run would. It sends nothing,
 // so it cannot tell whether a key is right.
 func (c *Client) CheckCredentials() error {
-	if c.keyless {
+	if !c.api.HasCredentials() {
 		return ErrNoCredentials
 	}
 	return nil
+}
+
+// Probe finds out whether the API can be reached, takes the credentials and
+// serves a model. It counts the tokens of one word, which is free, and does not
+// try again.
+//
+// A refusal is an [*APIError]. On a platform with no free request, the error
+// matches [errors.ErrUnsupported].
+func (c *Client) Probe(ctx context.Context, model string) error {
+	if err := c.CheckCredentials(); err != nil {
+		return err
+	}
+	_, err := c.countTokens(ctx, model, wire.Text("Hello"))
+	if errors.Is(err, wire.ErrMalformed) {
+		return errors.New("shirabe: what answers at the base URL is not the Claude API; check it (ANTHROPIC_BASE_URL looks like https://api.anthropic.com)")
+	}
+	// A gateway may serve the Models API and not count tokens.
+	refused, ok := errors.AsType[*APIError](err)
+	if ok && refused.Status == http.StatusNotFound && c.has(FeatureModelsAPI) && c.api.Serves(ctx, model) {
+		return nil
+	}
+	return err
 }
 
 // Models returns the client's table of rules and prices.
@@ -236,4 +210,83 @@ func (c *Client) limiter(model string) *pace.Limiter {
 		c.limiters[key] = new(pace.Limiter)
 	}
 	return c.limiters[key]
+}
+
+// model returns the rules of a model. For one that the table lacks it asks the
+// Models API; if that cannot say, the table's stand-ins are used, and the first
+// request shows whether the model exists.
+func (c *Client) model(ctx context.Context, id string) models.Model {
+	m, known := c.cfg.Models.Lookup(id)
+	if known || !c.has(FeatureModelsAPI) {
+		return m
+	}
+	c.mu.Lock()
+	described, ok := c.described[id]
+	c.mu.Unlock()
+	if ok {
+		return described
+	}
+	m, ok = c.api.DescribeModel(ctx, id, m)
+	if ok {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.described[id] = m
+	}
+	return m
+}
+
+func (c *Client) countTokens(ctx context.Context, model string, blocks ...wire.Block) (int, error) {
+	if !c.has(FeatureTokenCounting) {
+		return 0, fmt.Errorf("shirabe: %s has no request that is free: %w", c.cfg.Platform.Name, errors.ErrUnsupported)
+	}
+	return c.api.CountTokens(ctx, model, blocks...)
+}
+
+// enforces reports whether the API is expected to enforce a run's schemas.
+func (c *Client) enforces(ctx context.Context, model string, start *started) bool {
+	m := c.model(ctx, model)
+	_, refused := c.refusedSchemas.Load(schemasKey(model, start))
+	return m.StructuredOutput && c.has(FeatureStructuredOutput) && !refused &&
+		!slices.Contains(c.cfg.Platform.LacksStructuredOutput, m.ID)
+}
+
+func schemasKey(model string, start *started) uint64 {
+	key := maphash.Comparable(hashSeed, [2]string{model, start.Format})
+	for _, tool := range start.Tools {
+		key += maphash.String(hashSeed, tool.JSON)
+	}
+	return key
+}
+
+// bill prices a reply to a request for model, by the usage that the API reported.
+// If the reply broke off, the output that arrived is estimated from its size.
+func (c *Client) bill(model string, reply *wire.Reply, err error) Spend {
+	if _, known := c.cfg.Models.Lookup(reply.Model); known {
+		model = reply.Model
+	}
+	if !reply.Begun {
+		return Spend{Model: model, Estimated: !api.Answered(err) && !api.Unsent(err)}
+	}
+	if !reply.Metered {
+		reply.Usage.Output = max(reply.Usage.Output, reply.Streamed/4)
+	}
+	spend := Spend{Model: model, Usage: usageOf(reply.Usage)}
+	if !reply.Free() {
+		bill := reply.Usage.Bill(c.cfg.Models, model)
+		spend.Cost, spend.Saved = bill.Cost, bill.Saved
+		spend.Estimated = bill.Estimated || !reply.Metered
+	}
+	return spend
+}
+
+func usageOf(u wire.Usage) Usage {
+	total := u.Total()
+	return Usage{
+		InputTokens:      total.Input,
+		CacheReadTokens:  total.CacheRead,
+		CacheWriteTokens: total.CacheWrite,
+		OutputTokens:     total.Output,
+		ThinkingTokens:   u.OutputDetails.Thinking,
+		WebSearches:      u.ServerTools.Searches,
+	}
 }

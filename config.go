@@ -3,9 +3,12 @@ package shirabe
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"math"
 	"time"
+
+	"github.com/shirabe-agent/shirabe/internal/budget"
 )
 
 // The values that a zero field of [Config] stands for.
@@ -120,6 +123,13 @@ type Config struct {
 	// Check looks at each final answer, and can ask once for a repair. An error
 	// fails the run, which can be resumed without paying for the answer again.
 	Check func(context.Context, *Result) (Verdict, error)
+	// Workflow, if set, answers each message in place of Claude. It gets the run so
+	// far, and has agents do the work with [RunSub] or [Record]. What it returns is
+	// the run's [Result.Text] or its error.
+	//
+	// It is called again when the run is resumed, and can then find what has been
+	// done already in [Result.SubRuns].
+	Workflow func(context.Context, *Result) (string, error)
 	// Hooks watch and restrain this agent and its sub-agents.
 	Hooks Hooks
 	// Logger gets a line for each run, request and tool call, never their
@@ -161,14 +171,17 @@ func (l Limits) or(other Limits) Limits {
 }
 
 func (l Limits) check() error {
-	if !isAmount(l.MaxCost) {
+	if !budget.IsAmount(l.MaxCost) {
 		return invalid("MaxCost is %v; give a number of dollars above zero", l.MaxCost)
 	}
-	return cmp.Or(notNegative("MaxTurns", l.MaxTurns), notNegative("MaxToolCalls", l.MaxToolCalls),
-		notNegative("MaxTokens", l.MaxTokens), notNegative("MaxRepeats", l.MaxRepeats), notNegative("Timeout", l.Timeout))
+	return errors.Join(
+		notNegative("MaxTurns", l.MaxTurns),
+		notNegative("MaxToolCalls", l.MaxToolCalls),
+		notNegative("MaxTokens", l.MaxTokens),
+		notNegative("MaxRepeats", l.MaxRepeats),
+		notNegative("Timeout", l.Timeout),
+	)
 }
-
-func isAmount(dollars float64) bool { return dollars >= 0 && !math.IsInf(dollars, 1) }
 
 func notNegative[T int | time.Duration](name string, value T) error {
 	if value < 0 {
@@ -189,9 +202,17 @@ func (c *Config) check() error {
 		return invalid("Config has both a Client and a BaseURL or APIKey; set those in the ClientConfig")
 	case c.CacheTTL != 0 && c.CacheTTL != shortCache && c.CacheTTL != time.Hour:
 		return invalid("CacheTTL is %v; the cache lasts 5m or 1h", c.CacheTTL)
+	case c.Workflow != nil && (len(c.Tools) > 0 || c.Output.schema != nil || c.Check != nil):
+		return invalid("a Workflow answers in place of Claude, so it has no Tools, Output or Check; give those to its sub-agents")
 	case c.Output.err != nil:
 		return invalid("the output schema cannot be used: %w", c.Output.err)
 	}
-	return cmp.Or(c.limits().check(), c.Budget.check(), notNegative("IdleTimeout", c.IdleTimeout), notNegative("CompactAt", c.CompactAt),
-		notNegative("MaxSubAgents", c.MaxSubAgents), notNegative("MaxDepth", c.MaxDepth))
+	return errors.Join(
+		c.limits().check(),
+		c.Budget.check(),
+		notNegative("IdleTimeout", c.IdleTimeout),
+		notNegative("CompactAt", c.CompactAt),
+		notNegative("MaxSubAgents", c.MaxSubAgents),
+		notNegative("MaxDepth", c.MaxDepth),
+	)
 }

@@ -3,10 +3,12 @@ package shirabe
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"iter"
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // Conversation is a run that can take further messages. One message is worked
@@ -17,13 +19,13 @@ type Conversation struct {
 	id      string
 	journal Journal
 	// known is what the last call knew of the run, for the next one to take up.
-	known atomic.Pointer[folded]
+	known atomic.Pointer[knownRun]
+
+	// unstored is set until the run is in the journal, and oneShot while no second
+	// message is expected.
+	unstored, oneShot atomic.Bool
 
 	mu sync.Mutex
-	// unborn is set until the run is in the journal.
-	unborn bool
-	// oneShot is set while no second message is expected.
-	oneShot bool
 	// tools are the agent's, and those that steering has added.
 	tools    *toolset
 	steering []Steering
@@ -75,6 +77,14 @@ func (c *Conversation) Result(ctx context.Context) (*Result, error) {
 	return res, err
 }
 
+// Submit checks and stores a message, and leaves the run [StatusQueued], for a
+// service in which one process accepts work and another resumes it. It returns
+// [ErrBusy] while an earlier message is queued or being worked on.
+func (c *Conversation) Submit(ctx context.Context, message string, options ...RunOption) error {
+	_, err := c.drive(ctx, input{message: message, queue: true}.with(options), nil, func(Event) {})
+	return err
+}
+
 func (c *Conversation) events(ctx context.Context, in input) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
 		ctx, cancel := context.WithCancel(ctx)
@@ -93,4 +103,90 @@ func (c *Conversation) events(ctx context.Context, in input) iter.Seq2[Event, er
 			yield(nil, err)
 		}
 	}
+}
+
+func (c *Conversation) toolset() *toolset {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.tools
+}
+
+func (c *Conversation) setToolset(tools *toolset) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.tools = tools
+}
+
+// Cancel ends a run that is queued, waits or was interrupted; it can still be
+// resumed. It returns [ErrBusy] if a process is driving the run.
+func Cancel(ctx context.Context, j Journal, runID string) error {
+	return endStored(ctx, j, runID, &ended{Status: StatusCanceled})
+}
+
+// Fail is [Cancel], but ends the run as [StatusFailed]. It is for a queued run
+// that cannot be started.
+func Fail(ctx context.Context, j Journal, runID, reason string) error {
+	return endStored(ctx, j, runID, failure("%s", reason))
+}
+
+// endStored ends a run that nobody is driving.
+func endStored(ctx context.Context, j Journal, runID string, end *ended) error {
+	w, err := openWriter(ctx, j, unread(runID, nil))
+	if err != nil {
+		return err
+	}
+	defer w.lease.Release()
+	if w.state.hasEnded() {
+		return invalid("run %s has already ended (%s)", runID, w.state.status())
+	}
+	if err := w.closeInterrupted(ctx); err != nil {
+		return err
+	}
+	if err := w.closeInterruptedBelow(ctx); err != nil {
+		return err
+	}
+	return w.commit(ctx, end)
+}
+
+// ErrHandOver leaves a run [StatusQueued] and not cancelled, when it is the
+// cause of the cancellation of its context. A request or a side effect that has
+// begun gets ten seconds to finish first.
+var ErrHandOver = errors.New("shirabe: the run was handed over")
+
+const handOverGrace = 10 * time.Second
+
+// HandOverWithin is [ErrHandOver] with another time to finish in.
+func HandOverWithin(grace time.Duration) error { return handOverError(grace) }
+
+type handOverError time.Duration
+
+func (handOverError) Error() string { return ErrHandOver.Error() }
+
+func (handOverError) Unwrap() error { return ErrHandOver }
+
+// graceOf returns the time that the cause of a cancellation leaves to finish in.
+func graceOf(cause error) time.Duration {
+	if grace, ok := errors.AsType[handOverError](cause); ok {
+		return time.Duration(grace)
+	}
+	if errors.Is(cause, ErrHandOver) {
+		return handOverGrace
+	}
+	return 0
+}
+
+// outlastHandOver returns a context that ends with run, or after the grace if run
+// is handed over.
+func outlastHandOver(run context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancelCause(context.WithoutCancel(run))
+	stop := context.AfterFunc(run, func() {
+		if grace := graceOf(context.Cause(run)); grace > 0 {
+			select {
+			case <-time.After(grace):
+			case <-ctx.Done():
+			}
+		}
+		cancel(context.Cause(run))
+	})
+	return ctx, func() { stop(); cancel(nil) }
 }

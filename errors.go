@@ -5,6 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
+
+	"github.com/shirabe-agent/shirabe/internal/api"
+	"github.com/shirabe-agent/shirabe/internal/budget"
 )
 
 // Errors that callers can test for with [errors.Is].
@@ -43,7 +47,13 @@ var (
 type limitError struct{ reason, name string }
 
 func (e *limitError) Error() string { return "shirabe: stopped at " + e.name }
+
 func (e *limitError) Unwrap() error { return ErrLimit }
+
+// Is lets a budget know the refusal of a user's [Ledger], which is [ErrMaxCost].
+func (e *limitError) Is(target error) bool {
+	return target == budget.ErrShort && error(e) == ErrMaxCost
+}
 
 // limitNamed returns the limit with that [Result.Reason].
 func limitNamed(reason string) error {
@@ -85,3 +95,60 @@ func (e *invalidError) Unwrap() []error { return []error{e.error, ErrInvalid} }
 func Invalid(format string, args ...any) error { return &invalidError{fmt.Errorf(format, args...)} }
 
 func invalid(format string, args ...any) error { return Invalid("shirabe: "+format, args...) }
+
+// endError is an error whose ending has already been worked out.
+type endError struct {
+	end *ended
+	error
+}
+
+func (e *endError) Unwrap() error { return e.error }
+
+// endingOf says how an error from the loop ends a run.
+func endingOf(err error) *ended {
+	if known, ok := errors.AsType[*endError](err); ok {
+		end := *known.end
+		return &end
+	}
+	switch {
+	case err == nil:
+		return &ended{Status: StatusDone}
+	case errors.Is(err, ErrWaiting):
+		return &ended{Status: StatusWaiting}
+	case errors.Is(err, ErrLimit):
+		return &ended{Status: StatusLimit, Reason: reasonOf(err)}
+	case errors.Is(err, ErrRefused):
+		return &ended{Status: StatusRefused, Reason: strings.TrimPrefix(err.Error(), "shirabe: ")}
+	case errors.Is(err, context.Canceled):
+		return &ended{Status: StatusCanceled}
+	}
+	return &ended{Status: StatusFailed, Reason: strings.TrimPrefix(err.Error(), "shirabe: "), Rejected: api.Rejected(err)}
+}
+
+func atLimit(limit error) *ended { return &ended{Status: StatusLimit, Reason: reasonOf(limit)} }
+
+func failure(format string, args ...any) *ended {
+	return &ended{Status: StatusFailed, Reason: fmt.Sprintf(format, args...)}
+}
+
+// err is the error that a caller gets for an ending.
+func (e *ended) err() error {
+	var err error
+	switch e.Status {
+	case StatusDone:
+		return nil
+	case StatusLimit:
+		err = limitNamed(e.Reason)
+	case StatusRefused:
+		err = ErrRefused
+		if e.Reason != "" {
+			err = fmt.Errorf("%w (%s)", err, e.Reason)
+		}
+	default:
+		err = errors.New("shirabe: " + e.Reason)
+	}
+	if e.Detail != "" {
+		err = fmt.Errorf("%w: %s", err, e.Detail)
+	}
+	return &endError{e, err}
+}

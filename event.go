@@ -62,7 +62,7 @@ type Spend struct {
 	Saved float64 `json:"saved_usd,omitempty"`
 	// Estimated is set when the model's price or the final usage is not known.
 	Estimated bool `json:"estimated,omitempty"`
-	// Requests is set when this is the sum of several, in an [Account].
+	// Requests is set when this is the sum of several, from [Record].
 	Requests int `json:"requests,omitempty"`
 }
 

@@ -27,5 +27,5 @@ func (c *Conversation) Drift(ctx context.Context) (string, error) {
 		return fresh.fold(e)
 	})
 	return cmp.Diff(fresh, known.state, cmp.Exporter(func(reflect.Type) bool { return true }), cmpopts.EquateEmpty(),
-		cmpopts.IgnoreFields(state{}, "reach"), cmpopts.IgnoreFields(answered{}, "sync")), err
+		cmpopts.IgnoreFields(state{}, "exposure"), cmpopts.IgnoreFields(answered{}, "sideEffect")), err
 }

@@ -1,10 +1,10 @@
 package shirabe
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"time"
+	"slices"
 
 	"github.com/shirabe-agent/shirabe/internal/wire"
 )
@@ -17,17 +17,19 @@ func (r *run) loop(ctx context.Context) (err error) {
 		switch {
 		case s.halt != nil:
 			return s.halt.err()
+		case r.cfg.Workflow != nil && s.verdict == nil:
+			err = r.runWorkflow(ctx)
 		case len(s.calls) > 0:
-			err = r.runTools(ctx)
+			err = r.tools.runOpenCalls(ctx)
 		case r.conversation.isSteered():
-			err = cmp.Or(r.steer(ctx, false), r.commit(ctx))
+			err = r.steer(ctx)
 		case s.final && s.verdict == nil:
-			err = r.judge(ctx)
+			err = r.checkAnswer(ctx)
 		case s.final:
 			return s.outcome()
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
-		case s.wrapping == "" && r.nearLimit() != nil:
+		case s.wrapUpFor == "" && r.nearLimit() != nil:
 			err = r.wrapUp(ctx, r.nearLimit())
 		case r.shouldCompact():
 			err = r.compact(ctx)
@@ -41,43 +43,22 @@ func (r *run) loop(ctx context.Context) (err error) {
 // maxPauses bounds how often in a row a server-side loop is sent back to go on.
 const maxPauses = 8
 
-func (s *state) paused() bool { return s.stop == "pause_turn" || s.stop == "compaction" }
-
-// midReply reports whether the next request would have Claude go on from its own
-// words, with no call of the API's to finish.
-func (s *state) midReply() bool {
-	return s.history.endsWith(wire.Assistant) && !s.history.blocked() && !s.final
-}
-
-// stoppingAt returns the reason of the limit that is set to end the run, if any.
-func (s *state) stoppingAt() string {
-	switch {
-	case s.halt != nil && s.halt.Status == StatusLimit:
-		return s.halt.Reason
-	case s.wrapping == "" && s.starved:
-		return reasonOf(ErrMaxCost)
-	}
-	return s.wrapping
-}
-
 // nearLimit returns the limit that makes the next turn the last, if any. The
 // cap is not among them: that shows when a turn cannot be reserved.
 func (r *run) nearLimit() error {
 	s := r.state
 	switch {
-	case s.replies >= s.limits.MaxTurns-1 && (s.replies > 0 || len(s.told.tools) > 0):
+	case s.replies >= s.limits.MaxTurns-1 && (s.replies > 0 || len(s.inForce.tools) > 0):
 		return ErrMaxTurns
 	case s.toolCalls >= s.limits.ToolCalls():
 		return ErrMaxToolCalls
 	case s.repeats >= s.limits.MaxRepeats, s.paused() && s.streak >= maxPauses:
 		return ErrNoProgress
-	case r.late():
+	case r.deadlines.late():
 		return ErrTimeout
 	}
 	return nil
 }
-
-func (r *run) late() bool { return !r.wrapUpAt.IsZero() && !time.Now().Before(r.wrapUpAt) }
 
 // What the loop says to Claude.
 const (
@@ -91,26 +72,78 @@ const (
 	carryOnNote  = "Carry on."
 )
 
-func note(why why, text string) *said {
-	return &said{content: content{wire.Join([]wire.Block{wire.Text(text)})}, Why: why}
-}
+// note returns words of the loop's own, or the user's, as a turn for Claude to read.
+func note(why why, text string) *said { return &said{content: textContent(text), Why: why} }
 
-// wrapUp makes the next turn the last.
+// wrapUp makes the next turn the last, and stores that with all that is staged.
 func (r *run) wrapUp(ctx context.Context, limit error) error {
-	return r.commit(ctx, r.wrapUpFact(limit))
-}
-
-func (r *run) wrapUpFact(limit error) *said {
-	name := limitOf(limit).name
-	r.emit(Notice{"Near " + name + ": wrapping up."})
+	s, name := r.state, limitOf(limit).name
+	r.observer.emit(Notice{"Near " + name + ": wrapping up."})
 	text := fmt.Sprintf(wrapUpNote, name)
-	if r.state.stop == "max_tokens" && r.state.lastText != "" {
-		text += " " + continueNote // the two halves are joined
+	if s.stop == "max_tokens" && s.lastText != "" {
+		text += " " + continueNote // The two halves will be joined.
 	}
 	f := note(whyWrapUp, text)
-	if r.state.history.blocked() {
-		f.blocks = "" // the API takes no text until its own call has finished
+	if s.history.Blocked() {
+		f.blocks = "" // The API takes no text until its own call has finished.
 	}
 	f.Limit = reasonOf(limit)
-	return f
+	return r.writer.commit(ctx, f)
+}
+
+func (r *run) shouldCompact() bool {
+	if !r.requests.canCompact() {
+		return false
+	}
+	s, head := r.state, &r.requests.head
+	size, looped := s.history.Estimate()
+	_, summarisable := s.history.Summarisable()
+	// The head is never summarised, and summarising less than a quarter of the
+	// context would not pay for itself.
+	gain := summarisable - (head.size+len(head.context))/3
+	due := size >= max(r.requests.compactAt(), r.compactAbove) && gain >= size/4 && !looped && s.wrapUpFor == ""
+	return due || r.windowFull
+}
+
+// compact has the API summarise all but the last turn. If that fails, the run goes
+// on as it was.
+func (r *run) compact(ctx context.Context) error {
+	h := &r.state.history
+	r.windowFull = false
+	parts, tokens := h.Summarisable()
+	r.observer.emit(Notice{fmt.Sprintf("Compacting %d tokens of context.", tokens)})
+	a, err := r.sender.send(ctx, &requestPlan{kind: StepCompaction, quote: r.budget.compactionQuote, build: r.requests.compaction})
+	if err == nil {
+		err = r.storeSummary(ctx, a, len(parts))
+	}
+	if err == nil || ctx.Err() != nil || errors.Is(err, ErrJournal) {
+		return err
+	}
+	size, _ := h.Estimate()
+	r.compactAbove = size * 5 / 4
+	r.observer.warn(ctx, "Compaction failed: going on without it.")
+	return nil
+}
+
+// storeSummary stores the reply to a compaction of so many parts. It returns an
+// error if the reply has no summary.
+func (r *run) storeSummary(ctx context.Context, a attempt, parts int) error {
+	paid := settlement{Spend: a.spend}
+	i := slices.IndexFunc(a.reply.Blocks, wire.Block.Summarises)
+	if i < 0 {
+		failure := fmt.Errorf("the compaction stopped with %s and no summary", a.reply.Stop)
+		if err := r.sender.storeSpent(ctx, &spent{settlement: paid, Kind: StepFailed, Error: failure.Error()}); err != nil {
+			return err
+		}
+		return failure
+	}
+	facts := []fact{&compacted{content: content{wire.Join(a.reply.Blocks[i : i+1])}, settlement: paid, Parts: parts}}
+	if r.state.history.HasLooseCitations() {
+		facts = append(facts, &withdrawn{What: allCitations, Why: "the summary has replaced their sources"})
+	}
+	r.requests.thread = ""
+	r.compactAbove = 0
+	err := r.writer.commit(ctx, facts...)
+	r.observer.emit(a.spend)
+	return err
 }

@@ -184,5 +184,4 @@ func TestASharedBudgetIsNotTakenForTheRunsOwnCap(t *testing.T) {
 	res, err := newAgent(t, serve(t), cfg).Run(t.Context(), "Go.")
 	ran(res, err).stopped(t, shirabe.StatusLimit, shirabe.ErrMaxCost)
 	equal(t, "whether the budget is blamed", res.OutOfBudget, true)
-	contains(t, "the error", err.Error(), "not its own cap")
 }

@@ -1,9 +1,7 @@
 package shirabe
 
 import (
-	"cmp"
 	"encoding/json"
-	"math"
 	"strings"
 
 	"github.com/shirabe-agent/shirabe/internal/wire"
@@ -25,7 +23,7 @@ type input struct {
 	data        json.RawMessage
 	limits      Limits
 	budget      *Budget
-	fundsLeft   *float64
+	funds       *float64
 	interactive bool
 	err         error
 }
@@ -44,12 +42,22 @@ func (in *input) check() error {
 	case in.resume && len(in.attachments) > 0:
 		return invalid("an attachment needs a message; use Run in place of Resume")
 	}
+	return in.checkOptions()
+}
+
+func (in *input) checkOptions() error {
 	for _, a := range in.attachments {
 		if err := a.check(); err != nil {
 			return err
 		}
 	}
-	return cmp.Or(in.err, in.limits.check(), in.budget.check())
+	if in.err != nil {
+		return in.err
+	}
+	if err := in.limits.check(); err != nil {
+		return err
+	}
+	return in.budget.check()
 }
 
 // Attach sends images, PDFs or text files with the message. They count as
@@ -92,14 +100,7 @@ func WithBudget(b *Budget) RunOption { return func(in *input) { in.budget = b } 
 // WithFunds says how many dollars are left in the account that will pay. A
 // message whose first request needs more is refused with [ErrMaxCost], and is not
 // stored. It sets no money aside; [WithBudget] does that.
-func WithFunds(dollars float64) RunOption { return func(in *input) { in.fundsLeft = &dollars } }
-
-func (in *input) funds() float64 {
-	if in.fundsLeft == nil {
-		return math.Inf(1)
-	}
-	return *in.fundsLeft
-}
+func WithFunds(dollars float64) RunOption { return func(in *input) { in.funds = &dollars } }
 
 // Interactive says that a person is waiting, so that the requests go ahead of
 // others under a rate limit.

@@ -19,6 +19,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/tidwall/gjson"
 
+	"github.com/shirabe-agent/shirabe/internal/api"
 	"github.com/shirabe-agent/shirabe/internal/shared"
 	"github.com/shirabe-agent/shirabe/internal/wire"
 	"github.com/shirabe-agent/shirabe/models"
@@ -106,7 +107,7 @@ func TestRecordings(t *testing.T) {
 					}
 					counts["token counts"]++
 				case strings.HasPrefix(route, "/v1/models/"):
-					if m := r.client.model(t.Context(), "unlisted"); !m.Estimated || m.MaxOutput == 0 || len(r.client.learnt) != 1 {
+					if m := r.client.model(t.Context(), "unlisted"); !m.Estimated || m.MaxOutput == 0 || len(r.client.described) != 1 {
 						t.Errorf("learnt %+v from %s", m, body.Raw)
 					}
 					counts["model look-ups"]++
@@ -132,7 +133,7 @@ func TestRecordings(t *testing.T) {
 
 func (r replayer) post(t *testing.T, l wire.Listener) (*wire.Reply, error) {
 	body, _ := (&wire.Request{History: []wire.Part{{Role: wire.User, Content: wire.Join([]wire.Block{wire.Text("x")})}}}).Body()
-	return r.client.post(t.Context(), post{body: body, idle: time.Minute, listener: l, heard: func(http.Header, bool) {}})
+	return r.client.api.Send(t.Context(), api.Message{Body: body, IdleTimeout: time.Minute, Listener: l, OnHeader: func(http.Header, bool) {}})
 }
 
 func (r replayer) checkError(t *testing.T) {
@@ -142,7 +143,7 @@ func (r replayer) checkError(t *testing.T) {
 	got, ok := errors.AsType[*APIError](err)
 	want := gjson.Get(strings.TrimPrefix(res.Body, "event: error\ndata: "), "error")
 	retry := res.Headers["x-should-retry"] != "false" && slices.Contains([]string{"rate_limit_error", "overloaded_error"}, want.Get("type").Str)
-	if !ok || got.Status != res.Status || got.Type != want.Get("type").Str || got.Message != strings.Join(strings.Fields(want.Get("message").Str), " ") || got.retryable() != retry {
+	if !ok || got.Status != res.Status || got.Type != want.Get("type").Str || got.Message != strings.Join(strings.Fields(want.Get("message").Str), " ") || api.Retryable(err) != retry {
 		t.Errorf("got %#v, want status %d, %s and retry %v", err, res.Status, want.Raw, retry)
 	}
 }

@@ -3,6 +3,7 @@ package shirabe
 import (
 	"encoding/json"
 	"errors"
+	"slices"
 	"time"
 )
 
@@ -210,4 +211,49 @@ type Step struct {
 type CacheMiss struct {
 	Reason string `json:"reason"`
 	Tokens int    `json:"tokens,omitempty"`
+}
+
+// Update is one stored entry as a listener needs it. It stands on its own, so a
+// listener in any process can follow a run from any entry on. Turn is not set,
+// and a call that is only referred to has only its ID.
+type Update struct {
+	Seq int `json:"seq"`
+	Step
+	Thinking  []string   `json:"thinking,omitempty"`
+	ToolCalls []ToolCall `json:"tool_calls,omitempty"`
+	Checks    []Check    `json:"checks,omitempty"`
+	// These are set for [StepEnd], and are as in [Result].
+	Status      Status `json:"status,omitempty"`
+	Reason      string `json:"reason,omitempty"`
+	OutOfBudget bool   `json:"out_of_budget,omitempty"`
+}
+
+// emptyResult has empty lists and not nil ones, so that its JSON has no nulls.
+func emptyResult(id string) *Result {
+	return &Result{ID: id, Thinking: []Thought{}, ToolCalls: []ToolCall{}, Pending: []Pending{}, Checks: []Check{}, Citations: []Citation{}, Steps: []Step{}}
+}
+
+// clone copies all that the facts have put in r and that a caller could change.
+func (r *Result) clone() *Result {
+	c := *r
+	c.Thinking, c.ToolCalls, c.Steps = slices.Clone(r.Thinking), slices.Clone(r.ToolCalls), slices.Clone(r.Steps)
+	c.Checks, c.Citations, c.Sources = slices.Clone(r.Checks), slices.Clone(r.Citations), slices.Clone(r.Sources)
+	c.Output = slices.Clone(r.Output)
+	for i, call := range r.ToolCalls {
+		c.ToolCalls[i].Input, c.ToolCalls[i].Record = slices.Clone(call.Input), slices.Clone(call.Record)
+	}
+	for i, s := range r.Steps {
+		c.Steps[i].Spend, c.Steps[i].CacheMiss, c.Steps[i].Decision = copyOf(s.Spend), copyOf(s.CacheMiss), copyOf(s.Decision)
+	}
+	for i, s := range r.Sources {
+		c.Sources[i].Passages = slices.Clone(s.Passages)
+	}
+	return &c
+}
+
+func copyOf[T any](p *T) *T {
+	if p == nil {
+		return nil
+	}
+	return new(*p)
 }

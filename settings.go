@@ -155,7 +155,10 @@ func (s settings) check(m models.Model, maxTokens int) error {
 	case s.ToolChoice.forces() && s.mode(m) == thinkingBudgeted:
 		return invalid("%s does not take a forced tool choice while thinking; use tool choice auto, or turn thinking off", m.ID)
 	}
-	return cmp.Or(s.checkThinking(m, maxTokens), s.checkDisplay(m))
+	if err := s.checkThinking(m, maxTokens); err != nil {
+		return err
+	}
+	return s.checkDisplay(m)
 }
 
 func (s settings) checkThinking(m models.Model, maxTokens int) error {

@@ -2,6 +2,7 @@ package shirabe_test
 
 import (
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -158,7 +159,7 @@ func TestSourcesAreCitedByPage(t *testing.T) {
 	res := ran(newAgent(t, srv, shirabe.Config{Tools: tools(read)}).Run(t.Context(), "Go.")).done(t, "答え: 5万円です。")
 	c := res.Citations[0]
 	equal(t, "the citation", fmt.Sprint(res.Text[c.Start:c.End], c.Location, c.Page, c.Quote), "5万円です。規程.pdf2上限は5万円。")
-	equal(t, "the sources", fmt.Sprint(res.Sources), "[{規程.pdf 規程 2026-04-01 2 [前文。 上限は5万円。] false}]")
+	equal(t, "the sources", string(must(json.Marshal(res.Sources))), `[{"location":"規程.pdf","title":"規程","date":"2026-04-01","page":2,"passages":["前文。","上限は5万円。"]}]`)
 	contains(t, "the result", srv.LastToolResult(), "Next page")
 }
 
@@ -241,7 +242,9 @@ func TestAttachments(t *testing.T) {
 		agent := newAgent(t, srv, shirabe.Config{MaxCost: 0.5, MaxTokens: 100, Hooks: hooks})
 		res := ran(agent.Run(t.Context(), "Read.", shirabe.Attach(png, pdf, text))).done(t, "Two. Ten.")
 		equal(t, "the citations", fmt.Sprint(res.Citations), "[{0 5 b.pdf 2 b.pdf on page two} {5 9 c.txt 0 c.txt The limit is ten.}]")
-		equal(t, "the sources", fmt.Sprint(res.Sources), "[{a.png a.png  0 [] true} {b.pdf b.pdf  0 [] true} {c.txt c.txt  0 [The limit is ten.] false}]")
+		equal(t, "the sources", string(must(json.Marshal(res.Sources))), `[{"location":"a.png","title":"a.png","opaque":true},`+
+			`{"location":"b.pdf","title":"b.pdf","opaque":true},{"location":"c.txt","title":"c.txt","passages":["The limit is ten."]}]`)
+		equal(t, "the picture", res.Sources[0].Picture.Base64, base64.StdEncoding.EncodeToString(png.Data))
 		if bill := srv.Bill(); bill.Dollars > reserved || bill.Input < 20*ct.PDFPageTokens {
 			t.Errorf("reserved $%v for a bill of %+v", reserved, bill)
 		}
@@ -305,4 +308,20 @@ func TestAnEnumInAnotherCaseCostsNoTurn(t *testing.T) {
 	equal(t, "the input in the result", string(res.ToolCalls[0].Input), meant)
 	equal(t, "the output", string(res.Output), meant)
 	wantAsStored(t, journal, res)
+}
+
+func TestASourceCanStandForAPicture(t *testing.T) {
+	image := []byte("\x89PNG\r\n\x1a\n" + strings.Repeat("\x00", 100))
+	view := shirabe.NewTool("view", "Show a page.", func(context.Context, word) (shirabe.ToolResult, error) {
+		return shirabe.ToolResult{
+			Text:        "Here it is.",
+			Attachments: []shirabe.Attachment{{Name: "a.pdf#page=7", Data: image}},
+			Sources:     []shirabe.Source{{Location: "a.pdf", Page: 7, Opaque: true, Passages: []string{"Page 7, as a picture."}}},
+		}, nil
+	}, shirabe.ReadOnly())
+	srv := serve(t, think(ct.ToolUse("view", "{}"), ct.ToolUse("echo", "{}")), think(ct.Cite("It rises.", "Page 7")))
+	res := ran(newAgent(t, srv, shirabe.Config{Tools: tools(view, echo)}).Run(t.Context(), "Go.")).done(t, "It rises.")
+	equal(t, "the cited page", res.Citations[0].Page, 7)
+	equal(t, "the picture", res.Sources[0].Picture.Base64, base64.StdEncoding.EncodeToString(image))
+	equal(t, "the passage", res.Sources[1].Passages[0], "Page 7, as a picture.")
 }

@@ -130,8 +130,8 @@ func TestDigestRanksAcrossParts(t *testing.T) {
 	if len(d.Issues) != 17 || d.Issues[0].Number != 33 || d.Issues[1].Number != 3 || d.Issues[2].Number != 35 || !d.More || !slices.Equal(d.Untriaged, []Gap{{5, "Claude left it out"}}) {
 		t.Errorf("got\n%s", d.Text())
 	}
-	if n := len(srv.Requests()); n != 4 {
-		t.Errorf("%d requests, want an opening, two parts and a repair", n)
+	if n := len(srv.Requests()); n != 3 {
+		t.Errorf("%d requests, want two parts and a repair", n)
 	}
 }
 

@@ -58,7 +58,7 @@ func TestClassify(t *testing.T) {
 	costs := decode[[]store.CostRow](u.run(0, "cost", "--group-by", "agent", "--json"))
 	equal(t, "the job in `cost`", fmt.Sprintf("%s %d %.9f", costs[0].Agent, costs[0].Requests, costs[0].Cost), fmt.Sprintf("classify 5 %.9f", u.api.Bill().Dollars))
 	contains(t, u.run(2, "resume", "last").stderr, "`shirabe classify`; repeat that command")
-	lacks(t, u.run(0, "show", "last").stdout, "cap $")
+	contains(t, u.run(0, "show", "last").stdout, "classify · done", "cap $5")
 	contains(t, u.run(0, "read", "out.xlsx").stdout, "| 007 | 荷物 |", "| =vague |")
 	if _, err := os.Stat(filepath.Join(u.home, ".local", "share", "shirabe", "classify.db")); err != nil {
 		t.Error(err)

@@ -137,14 +137,14 @@ func TestReviewGoesOnAfterAKill(t *testing.T) {
 	}))
 	args := []string{"review", "--diff", u.write("big.diff", manyParts(5))}
 	p := u.start(args...)
-	p.reaches(u.api, 6) // the fifth part starts only once the first is stored
+	p.reaches(u.api, 5) // the fifth part starts only once the first is stored
 	if err := p.cmd.Process.Kill(); err != nil {
 		t.Fatal(err)
 	}
 	_ = p.cmd.Wait() // it reports the kill
 	killed.Store(true)
 	contains(t, u.run(0, args...).stdout, "No findings in 5 files.")
-	equal(t, "requests", len(u.api.Requests()), 6+4)
+	equal(t, "requests", len(u.api.Requests()), 5+4)
 }
 
 func TestRefusedReviewIsNotClean(t *testing.T) {

@@ -71,3 +71,14 @@ func (r *Reply) MendStop() {
 		r.Stop = "tool_use"
 	}
 }
+
+// billedRefusals are the categories that cost money even with no output.
+var billedRefusals = []string{"bio", "frontier_llm", "reasoning_extraction"}
+
+// Free reports whether r is a refusal that the API does not bill, though its usage
+// shows tokens. A compaction is billed however it ends.
+func (r *Reply) Free() bool {
+	calls := r.Usage.Calls()
+	return r.Stop == "refusal" && len(r.Blocks) == 0 && len(calls) == 1 && calls[0].Type != TypeCompaction &&
+		!slices.Contains(billedRefusals, r.Category)
+}

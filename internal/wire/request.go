@@ -3,6 +3,7 @@ package wire
 import (
 	"encoding/json"
 	"io"
+	"slices"
 )
 
 // Role says whose turn a [Part] belongs to.
@@ -232,4 +233,71 @@ func (r *pieceReader) Read(p []byte) (n int, err error) {
 		n, r.current = n+copied, r.current[copied:]
 	}
 	return n, nil
+}
+
+// LastOf returns the index of the last part with that role, or -1.
+func LastOf(parts []Part, role Role) int {
+	for i, p := range slices.Backward(parts) {
+		if p.Role == role {
+			return i
+		}
+	}
+	return -1
+}
+
+// MarkHistory puts cache markers at the end of the history, and at the end of the
+// last request's. The API looks back only 20 blocks from a marker, and one turn
+// can add more.
+func (r *Request) MarkHistory() {
+	var marks []int
+	if reply := LastOf(r.History, Assistant); reply >= 0 {
+		marks = append(marks, LastOf(r.History[:reply], User))
+	}
+	marks = append(marks, LastOf(r.History, User))
+	r.Marks = slices.DeleteFunc(slices.Compact(marks), func(i int) bool { return i < 0 })
+}
+
+// UseThread has the API keep the history. If previous is the id of the last reply,
+// only what came after that is sent.
+func (r *Request) UseThread(previous string) {
+	r.Betas = append(r.Betas, "message-threads-2026-08-12")
+	if r.Marks != nil {
+		// Markers on blocks could stay in the thread, and add up past the four allowed.
+		r.Marks = nil
+		r.Params.AutoCache = &Marker{Type: "ephemeral", TTL: r.TTL}
+	}
+	unsent := r.History[LastOf(r.History, Assistant)+1:]
+	if previous == "" || len(unsent) == 0 {
+		r.Params.Thread.Type = "create"
+		return
+	}
+	r.Params.Thread = Thread{Type: "continue", Previous: previous}
+	r.Tools, r.System, r.Context = nil, "", ""
+	r.History = unsent
+}
+
+// Resuming returns the request that continues a reply to r, given the blocks that
+// it has. The API lets nothing else differ.
+func (r Request) Resuming(token string, written []Block, maxTokens int) *Request {
+	r.Params.MaxTokens = maxTokens
+	r.Params.Resumption.Token = token
+	if len(written) > 0 {
+		r.History = append(slices.Clip(r.History), Part{Role: Assistant, Content: Join(written)})
+	}
+	return &r
+}
+
+// KeepAlive returns a request that reads r's cache entry and asks for no output,
+// or nil if the API would not take one.
+func (r Request) KeepAlive() *Request {
+	p := &r.Params
+	barred := p.Thinking.Budget > 0 || len(p.Output.Format) > 0 || p.ToolChoice.Type != "" || p.Thread.Type != "" || p.ContextManagement != nil
+	if barred || len(r.Marks) == 0 {
+		return nil
+	}
+	p.MaxTokens = 0
+	p.Stream = false
+	p.Diagnostics = nil
+	p.Resumption = Resumption{}
+	return &r
 }

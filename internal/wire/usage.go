@@ -51,6 +51,17 @@ func (u Usage) Calls() []ModelCall {
 	return []ModelCall{u.ModelCall}
 }
 
+// Total adds up the tokens of all the calls.
+func (u Usage) Total() (sum ModelCall) {
+	for _, c := range u.Calls() {
+		sum.Input += c.Input
+		sum.CacheRead += c.CacheRead
+		sum.CacheWrite += c.CacheWrite
+		sum.Output += c.Output
+	}
+	return sum
+}
+
 // Context is the last call that read the conversation. After a server-side tool
 // loop with no iterations reported, it is the sum of the loop's calls.
 func (u Usage) Context() ModelCall {

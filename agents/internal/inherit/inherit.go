@@ -17,6 +17,7 @@ func From(parent shirabe.Config) shirabe.Config {
 	sub.ToolChoice = ""
 	sub.Output = shirabe.Output{}
 	sub.Check = nil
+	sub.Workflow = nil
 
 	// A sub-agent thinks at low effort, on whichever model its parent has by then.
 	sub.Model = ""

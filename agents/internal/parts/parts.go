@@ -1,9 +1,8 @@
 // Package parts runs work that code has split, such as a large diff, as one run.
 //
-// Work in one part is an ordinary run. Otherwise the run opens with a short
-// request, which puts the prompt that the parts share into the cache, and its
-// check runs each part as a sub-agent. So the parts are stored, capped and billed
-// with the run, and resuming it repeats none that finished.
+// Work in one part is an ordinary run. Otherwise the run is a workflow with a
+// sub-agent for each part. So the parts are stored, capped and billed with the run,
+// and resuming it repeats none that finished.
 package parts
 
 import (
@@ -37,7 +36,7 @@ func (j Job) Opening() string {
 	if j.Parts == 1 {
 		return j.task(0)
 	}
-	return fmt.Sprintf("%s\n\nThe work comes in %d parts, each sent separately. This message holds none, so answer at once with an empty list.", j.title(), j.Parts)
+	return fmt.Sprintf("%s\n\nThe work comes in %d parts.", j.title(), j.Parts)
 }
 
 func (j Job) title() string { return strings.Join(strings.Fields(j.Title), " ") }
@@ -54,11 +53,16 @@ func suffix(part, of int) string { return fmt.Sprintf(" (part %d of %d)", part+1
 // Agent returns the agent that does the job. cfg needs an Effort, since that of
 // a sub-agent is otherwise low. Its Check looks at each part after the job's.
 func (j Job) Agent(cfg shirabe.Config) (*shirabe.Agent, error) {
-	lead := j.configFor(cfg, 0)
-	if j.Parts > 1 {
-		lead.Check = func(ctx context.Context, res *shirabe.Result) (shirabe.Verdict, error) {
-			return shirabe.Verdict{}, j.runUnfinished(ctx, cfg, res)
-		}
+	first, err := shirabe.New(j.configFor(cfg, 0))
+	if j.Parts == 1 || err != nil {
+		return first, err
+	}
+	lead := cfg
+	lead.Tools, lead.Check = nil, nil
+	lead.Output = shirabe.Output{}
+	lead.ToolChoice = ""
+	lead.Workflow = func(ctx context.Context, res *shirabe.Result) (string, error) {
+		return "", j.runUnfinished(ctx, cfg, res)
 	}
 	return shirabe.New(lead)
 }
@@ -96,8 +100,8 @@ func (j Job) runUnfinished(ctx context.Context, cfg shirabe.Config, lead *shirab
 				return nil
 			case errors.Is(err, shirabe.ErrMaxCost), errors.Is(err, shirabe.ErrTimeout), errors.Is(err, shirabe.ErrJournal):
 				exhausted.Store(&err)
-			case errors.Is(err, shirabe.ErrRefused):
-				err = errors.New(err.Error()) // the run as a whole was not refused
+			case errors.Is(err, shirabe.ErrRefused), errors.Is(err, shirabe.ErrLimit):
+				err = errors.New(err.Error()) // The run as a whole only fails, and can be resumed.
 			}
 			return fmt.Errorf("part %d of %d: %w", part+1, j.Parts, err)
 		})

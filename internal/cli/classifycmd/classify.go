@@ -2,12 +2,12 @@
 package classifycmd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
 	"runtime/debug"
 	"strconv"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -38,10 +38,10 @@ type labelling struct {
 	sheet                   string
 	columns, labels, fields []string
 
-	table   *table.Table
-	account *shirabe.Account // nil with --no-store
+	table *table.Table
+	// outcome is the run that holds the bill. It is nil if that could not begin.
+	outcome *shirabe.Result
 	result  *classify.Result
-	took    time.Duration
 }
 
 // Classify returns the classify command.
@@ -127,13 +127,6 @@ func (l *labelling) run(ctx context.Context, path string) (err error) {
 		usual := debug.SetGCPercent(20)
 		defer debug.SetGCPercent(usual)
 	}
-	if !o.NoStore {
-		st, err := l.host.Store(ctx)
-		if err != nil {
-			return err
-		}
-		l.account = shirabe.NewAccount(st, name, o.Owner, "classify "+filepath.Base(path))
-	}
 	c, err := l.classifier(ctx)
 	if err != nil {
 		return err
@@ -144,15 +137,20 @@ func (l *labelling) run(ctx context.Context, path string) (err error) {
 		hide := l.host.Log.Show(p.view)
 		defer hide()
 	}
-	began := time.Now()
-	l.result, err = c.All(ctx, texts, l.work)
-	if err == nil {
-		err = checkAnswered(l.result.Rows)
+	workflow := host.Workflow{
+		Name: name, Owner: o.Owner, Task: "classify " + filepath.Base(path), Model: cmp.Or(l.config.Agent.Model, classify.DefaultModel),
+		Client: l.config.Agent.Client, MaxCost: l.config.Agent.MaxCost, NoStore: o.NoStore,
 	}
-	l.took = time.Since(began)
-	if l.account != nil {
-		l.host.Complain(l.account.Close(ctx, err))
-	}
+	l.outcome, err = l.host.RunWorkflow(ctx, workflow, func(ctx context.Context) (err error) {
+		l.result, err = c.All(ctx, texts, l.work)
+		if errors.Is(err, shirabe.ErrBatchPending) {
+			return batchWaiting{}
+		}
+		if err != nil {
+			return err
+		}
+		return checkAnswered(l.result.Rows)
+	})
 	return err
 }
 
@@ -166,8 +164,8 @@ func (l *labelling) classifier(ctx context.Context) (*classify.Classifier, error
 		return nil, err
 	}
 	l.config.Agent = settings.Config(shirabe.Config{Client: client})
+	l.config.Agent.Hooks.AfterRequest = shirabe.Record
 	if !l.options.NoStore {
-		l.config.Agent.Hooks.AfterRequest = l.account.Add
 		l.config.Memory, err = l.openAnswers(ctx)
 		if err != nil {
 			return nil, err

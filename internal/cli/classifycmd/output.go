@@ -1,7 +1,6 @@
 package classifycmd
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -99,10 +98,7 @@ func (l *labelling) conclude(err error) error {
 		return err
 	}
 	counts := countRows(l.result.Rows)
-	switch {
-	case errors.Is(err, shirabe.ErrBatchPending):
-		err = batchWaiting{}
-	case errors.Is(err, shirabe.ErrMaxCost) && !counts.answered && l.result.Spend.Cost == 0:
+	if errors.Is(err, shirabe.ErrMaxCost) && !counts.answered && l.result.Spend.Cost == 0 {
 		return exit.Usage("%s, and nothing was sent; raise --max-cost", exit.Message(err))
 	}
 	// A command that got nowhere does not replace the output of an earlier one.
@@ -185,20 +181,21 @@ func (l *labelling) explain(c rowCounts, err error) {
 		if c.Empty > 0 {
 			parts = append(parts, fmt.Sprintf("%d empty", c.Empty))
 		}
-		parts = append(parts, fmt.Sprintf("%d asked", l.result.Asked), output.Price(spend.Cost, spend.Estimated), output.Percent(spend.Usage.CacheShare())+" cached", output.Elapsed(l.took.Milliseconds()))
+		parts = append(parts, fmt.Sprintf("%d asked", l.result.Asked), output.Price(spend.Cost, spend.Estimated), output.Percent(spend.Usage.CacheShare())+" cached", output.Elapsed(l.outcome.Millis))
 		l.host.Log.Print(term.Dim, strings.Join(parts, output.Separator))
 	}
 }
 
-// printSummary prints the counts and the cost in the shape of a run.
+// printSummary prints the run, with the counts as its output.
 func (l *labelling) printSummary(c rowCounts, stop error) (err error) {
-	res := output.SummaryResult(name, stop)
+	res := l.outcome
+	if exit.Code(stop) == exit.Failed {
+		res = output.FailedResult(res, stop) // The table may have failed to be written.
+	}
 	if res.Status == shirabe.StatusWaiting {
 		res.Reason = "batch"
 	}
-	spend := l.result.Spend
-	res.Model, res.Turns, res.Millis = cmp.Or(l.options.Model, classify.DefaultModel), l.result.Asked, l.took.Milliseconds()
-	res.Usage, res.Cost, res.Saved, res.Estimated = spend.Usage, spend.Cost, spend.Saved, spend.Estimated
+	res.Turns = l.result.Asked
 	if l.options.Out == "" {
 		c.Rows = make([]classifiedRow, len(l.result.Rows))
 		for i, r := range l.result.Rows {

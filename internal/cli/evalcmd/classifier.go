@@ -2,7 +2,6 @@ package evalcmd
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -18,7 +17,7 @@ import (
 
 // classifiers makes a classifier with no memory and no escalation, so that it shows
 // what one setting can do.
-func (e *evaluation) classifiers(ctx context.Context, settings spec.Settings, path string, cases []eval.Case) (_ subjects, err error) {
+func (e *evaluation) classifiers(ctx context.Context, settings spec.Settings, cases []eval.Case) (_ subjects, err error) {
 	settings.Limits = shirabe.Limits{MaxTokens: settings.MaxTokens} // a row is one request, so no other applies
 	settings.Schema = ""
 	cfg := classify.Config{Agent: settings.Config(shirabe.Config{Name: name, Client: e.client}), NoEscalation: true}
@@ -26,14 +25,7 @@ func (e *evaluation) classifiers(ctx context.Context, settings spec.Settings, pa
 	if err != nil {
 		return nil, err
 	}
-	if !e.options.NoStore {
-		st, err := e.host.Store(ctx)
-		if err != nil {
-			return nil, err
-		}
-		e.account = shirabe.NewAccount(st, name, e.options.Owner, "eval "+filepath.Base(path))
-		cfg.Agent.Hooks.AfterRequest = e.account.Add
-	}
+	cfg.Agent.Hooks.AfterRequest = shirabe.Record
 	return func(s eval.Setting) (eval.Subject, error) {
 		cfg.Agent.Model = s.Model
 		cfg.Agent.Effort = s.Effort

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"sync/atomic"
@@ -43,8 +44,6 @@ type evaluation struct {
 	efforts        []shirabe.Effort
 
 	client *shirabe.Client
-	// account is set while the classifier is tested, unless with --no-store.
-	account *shirabe.Account
 }
 
 // Eval returns the eval command.
@@ -110,7 +109,7 @@ func (e *evaluation) run(ctx context.Context, path string) (*eval.Report, error)
 	var usualModel string
 	if e.classifies(cases) {
 		usualModel = classify.DefaultModel
-		cfg.Subject, err = e.classifiers(ctx, tested.Settings, path, cases)
+		cfg.Subject, err = e.classifiers(ctx, tested.Settings, cases)
 	} else {
 		usualModel = cmp.Or(tested.Resolve(spec.Env{}).Model, models.Default)
 		cfg.Subject, err = e.agents(ctx, tested)
@@ -123,10 +122,16 @@ func (e *evaluation) run(ctx context.Context, path string) (*eval.Report, error)
 			cfg.Settings = append(cfg.Settings, eval.Setting{Model: model, Effort: effort})
 		}
 	}
-	report, err := e.evaluate(ctx, cfg)
-	if e.account != nil {
-		e.host.Complain(e.account.Close(ctx, err))
+	// The trials of an agent are stored as runs of their own, with their own bills.
+	workflow := host.Workflow{
+		Name: name, Owner: o.Owner, Task: "eval " + filepath.Base(path), Model: cfg.Settings[0].Model,
+		Client: e.client, MaxCost: o.MaxCost, NoStore: o.NoStore || !e.classifies(cases),
 	}
+	var report *eval.Report
+	_, err = e.host.RunWorkflow(ctx, workflow, func(ctx context.Context) (err error) {
+		report, err = e.evaluate(ctx, cfg)
+		return err
+	})
 	return report, err
 }
 

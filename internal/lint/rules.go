@@ -1,0 +1,26 @@
+//go:build ruleguard
+
+// Package lint holds the project's own rules for golangci-lint, which reads this
+// file as its configuration says.
+package lint
+
+import "github.com/quasilyte/go-ruleguard/dsl"
+
+func hiddenAssignment(m dsl.Matcher) {
+	m.Match(
+		`if $step; $_ { $*_ }`,
+		`if $step; $_ { $*_ } else { $*_ }`,
+		`if $step; $_ { $*_ } else if $*_ { $*_ }`,
+		`if $step; $_ { $*_ } else if $*_ { $*_ } else { $*_ }`,
+		`switch $step; { $*_ }`,
+		`switch $step; $_ { $*_ }`,
+	).
+		Where(!m["step"].Text.Matches(`^[\w\s,]+:=`)).
+		Report("give this step a line of its own: a header may only declare")
+}
+
+func eagerErrors(m dsl.Matcher) {
+	m.Match(`cmp.Or($*_, $_, $later($*_), $*_)`).
+		Where(m["$$"].Type.Is("error") && !m["later"].Text.Matches(`^(fmt\.Errorf|errors\.New|context\.Cause|\w+\.Err)$`)).
+		Report("cmp.Or calls $later even after an earlier error: check each step in turn")
+}
