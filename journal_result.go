@@ -113,7 +113,9 @@ func (p *citedText) add(b wire.Block) {
 }
 
 func (r *resultFold) show(p citedText) {
-	r.Text, r.Preamble, r.Citations = string(p.text), p.preamble, append([]Citation{}, p.citations...)
+	r.Text = string(p.text)
+	r.Preamble = p.preamble
+	r.Citations = append([]Citation{}, p.citations...)
 	r.Checks, r.Output = []Check{}, nil
 }
 
@@ -127,7 +129,9 @@ func (r *resultFold) step(s Step) {
 
 func (r *resultFold) spend(s Spend) {
 	sum := r.Spend().Add(s)
-	r.Usage, r.Cost, r.Unconfirmed = sum.Usage, sum.Cost, sum.Unconfirmed
+	r.Usage = sum.Usage
+	r.Cost = sum.Cost
+	r.Unconfirmed = sum.Unconfirmed
 	r.Saved, r.Estimated = sum.Saved, sum.Estimated
 }
 
@@ -178,7 +182,10 @@ func (r *resultFold) toolCall(id string) *ToolCall {
 // fill completes c with the result, and returns its sources.
 func (f *answered) fill(c *ToolCall) (sources []Source) {
 	c.Result, sources = readResult(f.blocks, f.Sources)
-	c.IsError, c.Millis, c.Outcome, c.Record = f.IsError, f.Millis, f.Outcome, f.Record
+	c.IsError = f.IsError
+	c.Millis = f.Millis
+	c.Outcome = f.Outcome
+	c.Record = f.Record
 	if f.Respelled != "" {
 		c.Input = json.RawMessage(f.Respelled)
 	}
@@ -190,7 +197,9 @@ func (r *resultFold) addSaid(f *said, text string) {
 	goesOn := f.Why == whySteer || f.Why == whyWrapUp || f.Why == whyResume && !r.hasAnswer
 	r.joining = r.joining && (f.Why == whyCut || goesOn && r.state.stop == "max_tokens")
 	if f.Why == whyMessage {
-		r.Task, r.hasAnswer, r.lost = text, false, citedText{}
+		r.Task = text
+		r.hasAnswer = false
+		r.lost = citedText{}
 		r.show(citedText{})
 	}
 	if len(f.Sources) > 0 {
@@ -256,7 +265,9 @@ func fillFromServer(c *ToolCall, result wire.Block) []Source {
 		urls = append(urls, hit.Location)
 	}
 	failure := result.Get("content.error_code").Str
-	c.Outcome, c.Result, c.IsError = OutcomeRan, cmp.Or(failure, strings.Join(urls, "\n")), failure != ""
+	c.Outcome = OutcomeRan
+	c.Result = cmp.Or(failure, strings.Join(urls, "\n"))
+	c.IsError = failure != ""
 	return hits
 }
 
@@ -306,7 +317,9 @@ func ReadUpdate(e Entry) (Update, error) {
 	case *replied:
 		u.describeReply(f)
 	case *held:
-		u.Kind, u.Text, u.ToolCalls = StepHeld, f.Why, []ToolCall{{ID: f.Call, Outcome: OutcomeNotStarted}}
+		u.Kind = StepHeld
+		u.Text = f.Why
+		u.ToolCalls = []ToolCall{{ID: f.Call, Outcome: OutcomeNotStarted}}
 	case *intended:
 		u.Kind, u.ToolCalls = StepBegun, []ToolCall{{ID: f.Call, Outcome: OutcomeUnknown, SubRun: f.SubRun}}
 	case *answered:
@@ -315,7 +328,9 @@ func ReadUpdate(e Entry) (Update, error) {
 	case *checked:
 		u.Kind, u.Checks = StepChecks, f.Checks
 	case *ended:
-		u.Kind, u.Status, u.Reason = StepEnd, f.Status, f.Reason
+		u.Kind = StepEnd
+		u.Status = f.Status
+		u.Reason = f.Reason
 		u.OutOfBudget = f.OutOfBudget
 	}
 	return u, nil

@@ -268,7 +268,9 @@ func (f *changed) apply(s *state) {
 	} else if f.Settings.Effort != s.settings.Effort || f.Settings.Model != s.settings.Model {
 		s.requestEffort = f.Settings.Effort
 	}
-	s.settings, s.limits, s.data = f.Settings, f.Limits, f.Data
+	s.settings = f.Settings
+	s.limits = f.Limits
+	s.data = f.Data
 }
 
 func (f *instructed) apply(s *state) {
@@ -299,7 +301,9 @@ func (f *said) text() string {
 }
 
 func (f *said) apply(s *state) {
-	s.final, s.verdict, s.halt = false, nil, nil
+	s.final = false
+	s.verdict = nil
+	s.halt = nil
 	switch f.Why {
 	case whyMessage:
 		s.progress, s.rejected = progress{}, ""

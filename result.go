@@ -236,14 +236,20 @@ func emptyResult(id string) *Result {
 // clone copies all that the facts have put in r and that a caller could change.
 func (r *Result) clone() *Result {
 	c := *r
-	c.Thinking, c.ToolCalls, c.Steps = slices.Clone(r.Thinking), slices.Clone(r.ToolCalls), slices.Clone(r.Steps)
-	c.Checks, c.Citations, c.Sources = slices.Clone(r.Checks), slices.Clone(r.Citations), slices.Clone(r.Sources)
+	c.Thinking = slices.Clone(r.Thinking)
+	c.ToolCalls = slices.Clone(r.ToolCalls)
+	c.Steps = slices.Clone(r.Steps)
+	c.Checks = slices.Clone(r.Checks)
+	c.Citations = slices.Clone(r.Citations)
+	c.Sources = slices.Clone(r.Sources)
 	c.Output = slices.Clone(r.Output)
 	for i, call := range r.ToolCalls {
 		c.ToolCalls[i].Input, c.ToolCalls[i].Record = slices.Clone(call.Input), slices.Clone(call.Record)
 	}
 	for i, s := range r.Steps {
-		c.Steps[i].Spend, c.Steps[i].CacheMiss, c.Steps[i].Decision = copyOf(s.Spend), copyOf(s.CacheMiss), copyOf(s.Decision)
+		c.Steps[i].Spend = copyOf(s.Spend)
+		c.Steps[i].CacheMiss = copyOf(s.CacheMiss)
+		c.Steps[i].Decision = copyOf(s.Decision)
 	}
 	for i, s := range r.Sources {
 		c.Sources[i].Passages = slices.Clone(s.Passages)

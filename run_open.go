@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/shirabe-agent/shirabe/internal/budget"
 	"github.com/shirabe-agent/shirabe/internal/wire"
@@ -127,7 +128,7 @@ func (r *run) stageMessage(ctx context.Context, in input) error {
 		return err
 	}
 	attached := r.tools.attacher.attach(ctx, in.attachments)
-	blocks := append(attached.blocks, wire.Text(in.message))
+	blocks := slices.Concat(attached.blocks, []wire.Block{wire.Text(in.message)})
 	r.writer.stage(&said{content: content{wire.Join(blocks)}, Why: whyMessage, Sources: attached.sources, Surplus: attached.surplus})
 	return nil
 }

@@ -9,9 +9,7 @@ import "github.com/quasilyte/go-ruleguard/dsl"
 func hiddenAssignment(m dsl.Matcher) {
 	m.Match(
 		`if $step; $_ { $*_ }`,
-		`if $step; $_ { $*_ } else { $*_ }`,
-		`if $step; $_ { $*_ } else if $*_ { $*_ }`,
-		`if $step; $_ { $*_ } else if $*_ { $*_ } else { $*_ }`,
+		`if $step; $_ { $*_ } else $_`,
 		`switch $step; { $*_ }`,
 		`switch $step; $_ { $*_ }`,
 	).
