@@ -60,7 +60,7 @@ type Scorer struct {
 func NewScorer(lengths []int32, places []Place) *Scorer {
 	s := &Scorer{passages: newCollection(lengths), matched: make([]bool, len(lengths)), weights: map[Term]float32{}}
 	if len(places) > 0 {
-		s.around = newSurroundings(lengths, places)
+		s.around = newSurroundings(s.passages, places)
 	}
 	return s
 }

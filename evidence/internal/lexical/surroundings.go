@@ -27,6 +27,9 @@ type surroundings struct {
 	documents []documentScore
 	// live counts the documents that have any terms.
 	live float32
+	// The weights are zero where each page is one passage, or each document one
+	// page, since the same words would only be counted again.
+	pageWeight, documentWeight float32
 }
 
 type documentScore struct {
@@ -34,15 +37,15 @@ type documentScore struct {
 	score                  float32
 }
 
-func newSurroundings(lengths []int32, places []Place) *surroundings {
+func newSurroundings(passages collection, places []Place) *surroundings {
 	last := places[len(places)-1]
 	s := &surroundings{places: places, documents: make([]documentScore, last.Document+1)}
 	pageLengths := make([]int32, last.Page+1)
 	for i, place := range places {
-		if lengths[i] == 0 {
+		if passages.lengths[i] == 0 {
 			continue
 		}
-		pageLengths[place.Page] += lengths[i]
+		pageLengths[place.Page] += passages.lengths[i]
 		d := &s.documents[place.Document]
 		if d.passages == 0 {
 			d.firstPassage = int32(i)
@@ -51,6 +54,8 @@ func newSurroundings(lengths []int32, places []Place) *surroundings {
 		d.passages++
 	}
 	s.pages = newCollection(pageLengths)
+	s.pageWeight = pageEffect * (1 - s.pages.size/max(passages.size, 1))
+	s.documentWeight = documentEffect * (1 - s.live/max(s.pages.size, 1))
 	return s
 }
 
@@ -115,7 +120,7 @@ func (d documentScore) identifiedBy(first Posting, passages int) float32 {
 
 func (s *surroundings) score(passage int) float32 {
 	place := s.places[passage]
-	return pageEffect*s.pages.scores[place.Page] + documentEffect*s.documents[place.Document].score
+	return s.pageWeight*s.pages.scores[place.Page] + s.documentWeight*s.documents[place.Document].score
 }
 
 // spread lowers each further match on a page, so that one page does not crowd out
