@@ -49,7 +49,7 @@ func (f *Folder) grep(ctx context.Context, in grepInput) (shirabe.ToolResult, er
 	}
 	g := grepper{pattern: pattern, first: max(in.Offset, 1)}
 	for _, e := range files {
-		text, err := f.textToGrep(ctx, e, pattern)
+		text, err := f.textToGrep(ctx, e, pattern, len(files) == 1)
 		if ctx.Err() != nil {
 			return shirabe.ToolResult{}, ctx.Err()
 		}

@@ -1,13 +1,14 @@
 package files
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/shirabe-agent/shirabe/internal/extract"
+	"github.com/shirabe-agent/shirabe/internal/picture"
 	"github.com/shirabe-agent/shirabe/internal/secret"
 )
 
@@ -22,18 +23,24 @@ type grepText struct {
 
 // textToGrep returns a text file as it is written, markup and all, so that the
 // lines are those of an editor. Of any other file it returns what read_file shows.
-// It may return nothing for a file in which the pattern cannot match.
-func (f *Folder) textToGrep(ctx context.Context, e entry, pattern linePattern) (grepText, error) {
+// It may return nothing for a file in which the pattern cannot match, or for an
+// image that was not asked for by name.
+func (f *Folder) textToGrep(ctx context.Context, e entry, pattern linePattern, isNamed bool) (grepText, error) {
 	if e.info.Size() == 0 {
 		return grepText{}, nil
 	}
-	data, err := e.bytes()
-	if err != nil {
-		return grepText{}, err
-	}
-	if !isEncodedDocument(e.path, data) {
+	var data []byte
+	if !isEncodedDocument(e.path) {
+		var err error
+		data, err = e.bytes()
+		if err != nil {
+			return grepText{}, err
+		}
+		if picture.Is(data) && !isNamed {
+			return grepText{isPartial: true}, nil // recognising its text could take seconds
+		}
 		text, err := extract.Text(data, f.options.Encoding)
-		if err == nil {
+		if err == nil && !strings.HasPrefix(text, "%PDF-") {
 			return plainGrepText(text, pattern), nil
 		}
 	}
@@ -50,14 +57,10 @@ func (f *Folder) textToGrep(ctx context.Context, e entry, pattern linePattern) (
 	return grepText{title: doc.Title, pages: doc.Pages, isPaged: doc.Paged, isPartial: doc.Unread != ""}, nil
 }
 
-// isEncodedDocument reports whether bytes that may pass for text are not what a
-// reader of the file sees.
-func isEncodedDocument(name string, data []byte) bool {
-	switch strings.ToLower(path.Ext(name)) {
-	case ".pdf", ".eml", ".mht", ".mhtml", ".rtf":
-		return true
-	}
-	return bytes.HasPrefix(data, []byte("%PDF-"))
+// isEncodedDocument reports whether a name is that of a file whose bytes, even if
+// they pass for text, are not what its reader sees.
+func isEncodedDocument(name string) bool {
+	return slices.Contains([]string{".pdf", ".docx", ".xlsx", ".pptx", ".eml", ".mht", ".mhtml", ".rtf"}, strings.ToLower(path.Ext(name)))
 }
 
 func plainGrepText(text string, pattern linePattern) grepText {

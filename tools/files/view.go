@@ -165,7 +165,7 @@ func showParts(ctx context.Context, source shirabe.Source, doc *document, data [
 	var problems []string
 	for _, p := range parts[:min(len(parts), mostAtOnce)] {
 		name := "Picture " + strconv.Itoa(p.number)
-		image, err := officePicture(ctx, data, p.Part)
+		image, err := extract.Picture(ctx, data, p.Part)
 		if err == nil {
 			image, err = picture.Fit(image)
 		}

@@ -1,9 +1,6 @@
 package files
 
 import (
-	"context"
-	"errors"
-
 	"github.com/shirabe-agent/shirabe"
 )
 
@@ -15,8 +12,4 @@ func pictured(source shirabe.Source, _ string, image []byte) picturedSource {
 
 func shown(pictures ...picturedSource) shirabe.ToolResult {
 	return shirabe.ToolResult{Attachments: pictures}
-}
-
-func officePicture(context.Context, []byte, string) ([]byte, error) {
-	return nil, errors.ErrUnsupported
 }
