@@ -88,6 +88,7 @@ const (
 	whyRepair  why = "repair"
 	whyCut     why = "cut"
 	whyNudge   why = "nudge"
+	whyPreface why = "preface"
 )
 
 // requested is stored before a request is sent. If nothing settles it, the

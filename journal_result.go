@@ -37,6 +37,8 @@ type resultFold struct {
 	// hasAnswer is set once Text is an answer to the latest message, which only
 	// another answer may replace.
 	hasAnswer bool
+
+	uncitedPrefaces []Source
 }
 
 func newResultFold(runID string) *resultFold {
@@ -205,8 +207,25 @@ func (r *resultFold) addSaid(f *said, text string) {
 	if len(f.Sources) > 0 {
 		sources := slices.Clone(f.Sources)
 		fillAttached(sources, wire.Split(f.blocks))
-		r.Sources = append(r.Sources, sources...)
+		if f.Why == whyPreface {
+			r.uncitedPrefaces = sources
+		} else {
+			r.Sources = append(r.Sources, sources...)
+		}
 	}
+}
+
+// addCitedPrefaces makes a source of each preface that the answer cites.
+func (r *resultFold) addCitedPrefaces() {
+	var uncited []Source
+	for _, s := range r.uncitedPrefaces {
+		if slices.ContainsFunc(r.Citations, func(c Citation) bool { return c.Location == s.Location }) {
+			r.Sources = append(r.Sources, s)
+		} else {
+			uncited = append(uncited, s)
+		}
+	}
+	r.uncitedPrefaces = uncited
 }
 
 func (r *resultFold) addReply(f *replied) {
@@ -237,6 +256,7 @@ func (r *resultFold) addReply(f *replied) {
 	if len(r.turn.text) > 0 && (f.Final || !r.hasAnswer) {
 		r.show(r.turn)
 		r.hasAnswer = f.Final
+		r.addCitedPrefaces()
 	}
 }
 

@@ -37,6 +37,8 @@ type state struct {
 		tools           []definition
 		banned          []string
 	}
+	// prefaced is set once the tools' prefaces have been said.
+	prefaced bool
 	// toolsChanged is set once a message has changed the tools.
 	toolsChanged bool
 	history      history.History
@@ -321,6 +323,8 @@ func (f *said) apply(s *state) {
 		s.repaired = true
 	case whyNudge:
 		s.nudged = true
+	case whyPreface:
+		s.prefaced = true
 	}
 	if len(f.Sources) > 0 && s.exposure != nil {
 		s.exposure.private.Store(true)

@@ -14,6 +14,9 @@ import (
 
 // turn asks Claude for one reply and stores it.
 func (r *run) turn(ctx context.Context) error {
+	if err := r.sayPrefaces(ctx); err != nil {
+		return err
+	}
 	r.tools.notePrivate()
 	first, err := r.sender.send(ctx, &requestPlan{
 		kind: StepReply, quote: r.budget.turnQuote, build: r.requests.turn, tools: r.tools, hasFallback: len(r.untriedModels()) > 0,
@@ -254,4 +257,33 @@ func (r *run) fallback(ctx context.Context, because string) []fact {
 		return []fact{change}
 	}
 	return nil
+}
+
+// sayPrefaces adds those of the tools to the run's first message. That is done at
+// the first turn, since a queued message is stored by a process that runs no tool.
+func (r *run) sayPrefaces(ctx context.Context) error {
+	s, tools := r.state, r.tools.set
+	if s.turns > 0 || s.prefaced || s.wrapUpFor != "" {
+		return nil
+	}
+	if tools.mayNeedApproval() && !r.lineage.team.exposure.private.Load() {
+		return nil
+	}
+	var attachments []Attachment
+	for _, p := range tools.prefaces() {
+		text, err := p.text(ctx)
+		text = cleanPrompt(strings.ReplaceAll(text, "\x00", ""))
+		if err == nil && text != "" {
+			attachments = append(attachments, Attachment{Name: p.name, Data: []byte(text)})
+		}
+	}
+	if len(attachments) == 0 {
+		return nil
+	}
+	attached := r.tools.attacher.attach(ctx, attachments)
+	blocks := wire.Join(attached.blocks)
+	if !r.budget.hasRoomFor(ctx, len(blocks)) {
+		return nil
+	}
+	return r.writer.commit(ctx, &said{content: content{blocks}, Why: whyPreface, Sources: attached.sources, Surplus: attached.surplus})
 }

@@ -129,6 +129,14 @@ func (b *runBudget) firstRequestNeeds(ctx context.Context, available float64) fl
 	return b.turnQuote().Need().Min
 }
 
+// hasRoomFor reports whether the first turn, and a wrap-up after it, are within the
+// cap even with more tokens of input.
+func (b *runBudget) hasRoomFor(ctx context.Context, more int) bool {
+	limit := b.state.limits.MaxCost
+	extra := b.wrapUpPrice(more) - b.wrapUpPrice(0)
+	return b.firstRequestNeeds(ctx, limit)+2*extra <= limit
+}
+
 // reserve sets money aside for a request, and returns the quote that it went by.
 // Where the money is not enough for a reply, it has the input counted first.
 func (b *runBudget) reserve(ctx context.Context, plan *requestPlan) (*budget.Quote, error) {

@@ -34,6 +34,7 @@ type Tool struct {
 	needsApproval                    func(context.Context, json.RawMessage) bool
 	timeout                          time.Duration
 	maxResult                        int
+	preface                          preface
 
 	// A tool with a sub-agent, or with a search to give to one, has no call.
 	agent  *Agent
@@ -136,6 +137,22 @@ func StartEarly() ToolOption { return func(t *Tool) { t.readOnly, t.early = true
 // such as local files. Once it has, [Call.AfterPrivate] is set for the rest of
 // the run, and the web tools wait for approval.
 func Private() ToolOption { return func(t *Tool) { t.private = true } }
+
+// Preface has a tool add text to the first message of a run, such as a list of the
+// files that it reads. It is sent as a private attachment with that name, once
+// however many tools have it, and is among the sources only if Claude cites it.
+//
+// Being private, it would close the web. So it is left out if any of the agent's
+// tools can need approval, unless the run has read private text already. It is also
+// left out if text is nil, fails or returns nothing, or if the cap has no room for it.
+func Preface(name string, text func(context.Context) (string, error)) ToolOption {
+	return func(t *Tool) { t.preface = preface{name, text} }
+}
+
+type preface struct {
+	name string
+	text func(context.Context) (string, error)
+}
 
 // Strict has the API keep the input to the schema as Claude writes it.
 func Strict() ToolOption { return func(t *Tool) { t.strict = true } }
@@ -252,6 +269,25 @@ func (s *toolset) find(name string) *Tool {
 // private reports whether any tool here or in a sub-agent is [Private].
 func (s *toolset) private() bool {
 	return slices.ContainsFunc(s.tools, func(t Tool) bool { return t.private || t.agent != nil && t.agent.tools.private() })
+}
+
+// mayNeedApproval reports whether any tool here or in a sub-agent has a rule for that.
+func (s *toolset) mayNeedApproval() bool {
+	return slices.ContainsFunc(s.tools, func(t Tool) bool {
+		return t.needsApproval != nil || t.agent != nil && t.agent.tools.mayNeedApproval()
+	})
+}
+
+// prefaces returns those of the tools, each name once.
+func (s *toolset) prefaces() []preface {
+	var all []preface
+	for _, t := range s.tools {
+		isRepeat := slices.ContainsFunc(all, func(p preface) bool { return p.name == t.preface.name })
+		if t.preface.text != nil && !isRepeat {
+			all = append(all, t.preface)
+		}
+	}
+	return all
 }
 
 func (s *toolset) searches() bool {

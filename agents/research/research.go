@@ -68,6 +68,9 @@ func New(c Config) (*shirabe.Agent, error) {
 		if err != nil {
 			return nil, err
 		}
+		if d.name == filesDesk {
+			assistant = assistant.With(c.Docs.Preface()) // the lead plans by the list of files
+		}
 		tools = append(tools, assistant)
 	}
 	if len(desks) > 1 {

@@ -88,7 +88,9 @@ func New(c Config) (_ *Reviewer, err error) {
 
 // codeTools are the file tools that are of use on source code.
 func codeTools(folder *files.Folder) []shirabe.Tool {
-	return []shirabe.Tool{folder.ReadFile(), folder.ListFiles(), folder.SearchFiles(), folder.GrepFiles()}
+	// The task names the files that matter, so no list of the others comes with it.
+	search := folder.SearchFiles().With(shirabe.Preface("", nil))
+	return []shirabe.Tool{folder.ReadFile(), folder.ListFiles(), search, folder.GrepFiles()}
 }
 
 func (c Config) system() string {

@@ -4,9 +4,6 @@ package coverage
 
 import "encoding/json"
 
-// ListName is the name of the list of files that comes with a run's first message.
-const ListName = "List of files"
-
 // A Record is the record of one tool call. It is stored with the run, so add
 // fields, and never rename one.
 type Record struct {

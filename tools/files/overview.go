@@ -9,11 +9,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/internal/passage"
 )
 
 // mostListed is the most files that an overview names one by one.
 const mostListed = 100
+
+const overviewName = "List of files"
 
 // Overview lists the files for Claude, with their titles and pages and which of
 // them cannot be searched. Over 100 files it sums up their folders and types. It
@@ -42,6 +45,9 @@ func (f *Folder) Overview(ctx context.Context) (string, error) {
 	}
 	return strings.Join(lines, "\n"), nil
 }
+
+// Preface has a tool put the [Folder.Overview] in the first message of a run.
+func (f *Folder) Preface() shirabe.ToolOption { return shirabe.Preface(overviewName, f.Overview) }
 
 // describe returns a file's path, and in brackets what is known of it.
 func (f *Folder) describe(file surveyed) string {

@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/shirabe-agent/shirabe"
+	ct "github.com/shirabe-agent/shirabe/claudetest"
 )
 
 func TestOverview(t *testing.T) {
@@ -65,5 +68,36 @@ func TestATableKeepsItsHeader(t *testing.T) {
 	source := search(t, f, "route400", "").Sources[0]
 	if !strings.HasPrefix(source.Passages[0], "route,fare\nroute") || source.Layout == nil || len(source.Layout.Tables) != 1 {
 		t.Errorf("found %q, laid out as %+v", source.Passages, source.Layout)
+	}
+}
+
+func TestTheFirstMessageListsTheFiles(t *testing.T) {
+	f := open(t, Options{Unrooted: true}, write(t, t.TempDir(), map[string]string{"merger.md": "# Project Heron"}))
+	agent, srv := converse(t, shirabe.Config{Tools: f.Tools()}, ct.Say("One."), ct.Say("Two."))
+	res, err := agent.Run(t.Context(), "What is there?")
+	must(t, err)
+	first := srv.LastRequest()
+	wantContains(t, string(first.Body), "merger.md", "Project Heron")
+	if len(first.Messages) != 1 || first.Task() != "What is there?" || strings.Contains(first.System, "merger") || len(res.Sources) > 0 {
+		t.Errorf("the list is not an aside to the task: %s", first.Body)
+	}
+	_, err = res.Conversation().Run(t.Context(), "And?")
+	must(t, err)
+	if n := strings.Count(string(srv.LastRequest().Body), "merger.md"); n != 1 {
+		t.Errorf("the second request lists the files %d times", n)
+	}
+}
+
+func TestNoNameIsSentWhileTheWebIsOpen(t *testing.T) {
+	f := open(t, Options{Unrooted: true}, write(t, t.TempDir(), map[string]string{"merger.md": "# Project Heron"}))
+	search := shirabe.WebSearch(shirabe.SearchOptions{})
+	helper, _ := converse(t, shirabe.Config{Tools: []shirabe.Tool{search}})
+	for _, web := range []shirabe.Tool{search, helper.AsTool("helper", "Search the web.")} {
+		agent, srv := converse(t, shirabe.Config{Tools: append(f.Tools(), web)}, ct.Say("One."))
+		_, err := agent.Run(t.Context(), "What is there?")
+		must(t, err)
+		if body := string(srv.LastRequest().Body); strings.Contains(body, "merger") {
+			t.Errorf("%s: a name was sent in %s", web.Name(), body)
+		}
 	}
 }

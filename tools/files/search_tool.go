@@ -34,12 +34,13 @@ type searchInput struct {
 }
 
 // SearchFiles returns the search_files tool, which gives the best passages for
-// a query as sources. The rest of the folder is indexed in the background.
+// a query as sources. The rest of the folder is indexed in the background. It has
+// the [Folder.Preface].
 func (f *Folder) SearchFiles() shirabe.Tool {
 	// It does not start early: a dropped reply would leave passages counted as sent.
 	return shirabe.NewTool("search_files", "Find the best passages in the local files. It matches words, not meaning, "+
 		"so use the documents' language and try synonyms. No operators. Give path when you know which file it is in.",
-		f.searchTool, shirabe.ReadOnly(), shirabe.Private())
+		f.searchTool, shirabe.ReadOnly(), shirabe.Private(), f.Preface())
 }
 
 func (f *Folder) searchTool(ctx context.Context, in searchInput) (shirabe.ToolResult, error) {

@@ -93,7 +93,9 @@ func showPDFPage(ctx context.Context, source shirabe.Source, doc *document, data
 		return shirabe.ToolResult{}, err
 	}
 	source.Page = page
-	return shown(pictured(source, "Page "+strconv.Itoa(page), encoded)), nil
+	var result shirabe.ToolResult
+	addPicture(&result, source, "Page "+strconv.Itoa(page), encoded)
+	return result, nil
 }
 
 func showImage(source shirabe.Source, doc *document, data []byte) (shirabe.ToolResult, error) {
@@ -104,7 +106,18 @@ func showImage(source shirabe.Source, doc *document, data []byte) (shirabe.ToolR
 	if err != nil {
 		return shirabe.ToolResult{}, err
 	}
-	return shown(pictured(source, "The image", fitted)), nil
+	var result shirabe.ToolResult
+	addPicture(&result, source, "The image", fitted)
+	return result, nil
+}
+
+// addPicture adds an image, and a source that stands for it, since the API cannot
+// cite an image. The two have the same location and page.
+func addPicture(result *shirabe.ToolResult, source shirabe.Source, name string, image []byte) {
+	source.Opaque = true
+	source.Passages = []string{name + ", as a picture. Cite this for what you see in it."}
+	result.Sources = append(result.Sources, source)
+	result.Attachments = append(result.Attachments, shirabe.Attachment{Name: place(source.Location, source.Page), Data: image})
 }
 
 // showVisual answers read_file for an image, or a PDF with no text. The PDF goes
@@ -117,7 +130,7 @@ func (f *Folder) showVisual(ctx context.Context, e entry, visual *extract.Visual
 		return shirabe.ToolResult{Attachments: []shirabe.Attachment{{Name: e.location(), Data: visual.Data}}}, nil
 	}
 	result, err := showPDFPage(ctx, shirabe.Source{Location: e.location()}, new(document), visual.Data, page)
-	result.Text = sentences(result.Text, "The file is a scan. To see another page, call again with its number as scan.")
+	result.Text = "The file is a scan. To see another page, call again with its number as scan."
 	return result, err
 }
 
@@ -161,7 +174,7 @@ func showParts(ctx context.Context, source shirabe.Source, doc *document, data [
 	if len(parts) == 0 {
 		return shirabe.ToolResult{}, noPicture(all, page)
 	}
-	var sources []picturedSource
+	var result shirabe.ToolResult
 	var problems []string
 	for _, p := range parts[:min(len(parts), mostAtOnce)] {
 		name := "Picture " + strconv.Itoa(p.number)
@@ -174,16 +187,15 @@ func showParts(ctx context.Context, source shirabe.Source, doc *document, data [
 			continue
 		}
 		source.Page = doc.pageNumber(p.Page)
-		sources = append(sources, pictured(source, name, image))
+		addPicture(&result, source, name, image)
 	}
-	if len(sources) == 0 {
+	if len(result.Sources) == 0 {
 		return shirabe.ToolResult{}, errors.New(sentences(problems...))
 	}
 	if len(parts) > mostAtOnce {
 		problems = append(problems, fmt.Sprintf("The page has %d more, which cannot be shown.", len(parts)-mostAtOnce))
 	}
-	result := shown(sources...)
-	result.Text = sentences(append(problems, result.Text)...)
+	result.Text = sentences(problems...)
 	return result, nil
 }
 

@@ -9,6 +9,9 @@ import (
 	"testing"
 
 	"github.com/shirabe-agent/shirabe"
+	ct "github.com/shirabe-agent/shirabe/claudetest"
+	"github.com/shirabe-agent/shirabe/evidence/check"
+	"github.com/shirabe-agent/shirabe/internal/pdf/pdftest"
 	"github.com/shirabe-agent/shirabe/internal/secret/secrettest"
 	"github.com/shirabe-agent/shirabe/internal/shared"
 )
@@ -53,5 +56,21 @@ func TestViewThePicturesOfOfficeFiles(t *testing.T) {
 	sizeOfOnly(t, result, err)
 	if _, err := f.view(t.Context(), viewInput{"paper.docx", 2}); err == nil || !strings.Contains(err.Error(), "those that have are 1") {
 		t.Errorf("a second picture: %v", err)
+	}
+}
+
+func TestAClaimCanRestOnAPicture(t *testing.T) {
+	f := open(t, Options{Unrooted: true}, write(t, t.TempDir(), map[string]string{"claim.pdf": string(pdftest.Pages(pdftest.Lines("The receipt follows."), pdftest.Scan))}))
+	agent, _ := converse(t, shirabe.Config{Tools: f.Tools(), Check: check.Checker{}.Check},
+		ct.Turn(ct.ToolUse("view_page", `{"path":"claim.pdf","page":2}`), ct.ToolUse("read_file", `{"path":"claim.pdf"}`)),
+		ct.Turn(ct.Cite("There is a receipt.", "receipt follows"), ct.Cite(" It is for tea.", "Page 2, as a picture")))
+	res, err := agent.Run(t.Context(), "What was bought?")
+	must(t, err)
+	wantContains(t, res.ToolCalls[1].Result, "were not read: 2")
+	if c := res.Checks; len(c) != 2 || c[0].Status != shirabe.Found || c[1].Status != shirabe.Unchecked {
+		t.Errorf("the checks are %+v", c)
+	}
+	if c := res.Citations; len(c) != 2 || c[1].Location != "claim.pdf" || c[1].Page != 2 {
+		t.Errorf("the citations are %+v; want the picture's on page 2", c)
 	}
 }
