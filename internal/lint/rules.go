@@ -6,14 +6,11 @@ package lint
 
 import "github.com/quasilyte/go-ruleguard/dsl"
 
+// hiddenAssignment relies on this: a simple statement whose parent is an if or a
+// switch can only be in its header.
 func hiddenAssignment(m dsl.Matcher) {
-	m.Match(
-		`if $step; $_ { $*_ }`,
-		`if $step; $_ { $*_ } else $_`,
-		`switch $step; { $*_ }`,
-		`switch $step; $_ { $*_ }`,
-	).
-		Where(!m["step"].Text.Matches(`^[\w\s,]+:=`)).
+	m.Match(`$*_ = $*_`, `$_ += $_`, `$_ -= $_`, `$_ *= $_`, `$_ /= $_`, `$_ |= $_`, `$_++`, `$_--`).
+		Where(m["$$"].Node.Parent().Is("IfStmt") || m["$$"].Node.Parent().Is("SwitchStmt") || m["$$"].Node.Parent().Is("TypeSwitchStmt")).
 		Report("give this step a line of its own: a header may only declare")
 }
 
