@@ -37,6 +37,11 @@ type resultFold struct {
 	// hasAnswer is set once Text is an answer to the latest message, which only
 	// another answer may replace.
 	hasAnswer bool
+	// beforeRepair is the checked answer that a repair is to replace, until the new
+	// one has been checked too.
+	beforeRepair *exchange
+	// lastEnd is how the work on the latest message last stopped.
+	lastEnd ended
 
 	uncitedPrefaces []Source
 }
@@ -142,6 +147,9 @@ func (r *resultFold) add(f fact) {
 		r.addReply(reply)
 		return
 	}
+	if message, ok := f.(*said); ok && message.Why == whyMessage {
+		r.closeExchange()
+	}
 	step := stepOf(f)
 	if step.Kind != "" {
 		r.step(step)
@@ -163,6 +171,7 @@ func (r *resultFold) add(f fact) {
 		c.At = r.state.updated
 	case *checked:
 		r.Checks = append([]Check{}, f.Checks...)
+		r.beforeRepair = nil
 		if r.state.head.Format != "" && f.BadOutput == "" {
 			r.Output = json.RawMessage(cmp.Or(f.Respelled, r.state.lastText))
 		}
@@ -171,6 +180,7 @@ func (r *resultFold) add(f fact) {
 		r.hasAnswer = true
 	case *ended:
 		r.Millis += f.Millis
+		r.lastEnd = *f
 	}
 }
 
@@ -198,6 +208,9 @@ func (r *resultFold) addSaid(f *said, text string) {
 	// Only the rest of an answer that was cut is joined to its start.
 	goesOn := f.Why == whySteer || f.Why == whyWrapUp || f.Why == whyResume && !r.hasAnswer
 	r.joining = r.joining && (f.Why == whyCut || goesOn && r.state.stop == "max_tokens")
+	if f.Why == whyRepair && len(r.Checks) > 0 {
+		r.beforeRepair = new(r.exchange())
+	}
 	if f.Why == whyMessage {
 		r.Task = text
 		r.hasAnswer = false
@@ -304,6 +317,9 @@ func (r *resultFold) finish() {
 	r.Estimated = r.Estimated || s.inFlight != nil
 	if len(r.lost.text) > 0 && !r.hasAnswer && !r.joining && (r.Status == StatusLimit || r.Status == StatusCanceled) {
 		r.show(r.lost)
+	}
+	if s.end != nil {
+		r.undoUncheckedRepair()
 	}
 	for _, c := range s.calls {
 		if c.waits() {

@@ -81,6 +81,8 @@ type Result struct {
 	Data json.RawMessage `json:"-"`
 
 	conversation *Conversation
+	// earlier is shared between results, so it is only ever appended to.
+	earlier []exchange
 }
 
 // Spend returns the run's bill.

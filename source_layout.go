@@ -9,6 +9,10 @@ type Layout struct {
 	Tables   []Table   `json:"tables,omitempty"`
 	// Lines says where the text outside tables is printed on the page of a PDF.
 	Lines []Line `json:"lines,omitempty"`
+	// Digest is the SHA-256, in hexadecimal, of the PDF that the boxes were measured
+	// in. A report draws the page only from a file that has it. It is empty if the
+	// page must not be shown, as when it holds a secret.
+	Digest string `json:"digest,omitempty"`
 }
 
 // Section is a part of a document. It lasts until the next one begins.
@@ -30,6 +34,8 @@ type Table struct {
 	// Sheet is the name of its sheet in a workbook.
 	Sheet   string   `json:"sheet,omitempty"`
 	Columns []Column `json:"columns"`
+	// HeaderBox is where its header is printed, if that is on this page.
+	HeaderBox Box `json:"header_box,omitzero"`
 	// Rows are the rows below the header that are in the passages, in order.
 	Rows []Row `json:"rows"`
 }

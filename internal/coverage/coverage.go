@@ -15,6 +15,9 @@ type Record struct {
 	Folder *Count `json:"folder,omitempty"`
 }
 
+// InPart starts the reason of a [Gap] if the rest of the file was read.
+const InPart = "in part: "
+
 // A Gap is a file that was not read, and why.
 type Gap struct {
 	Path   string `json:"path"`

@@ -8,6 +8,8 @@ package extract
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"io"
 	"io/fs"
 	"net/url"
@@ -24,6 +26,8 @@ type Document struct {
 	document.Document
 	// Masked says what secrets were overwritten. Whoever passes on Pages should say so.
 	Masked Masking
+	// Digest is the SHA-256, in hexadecimal, of a file that has pages.
+	Digest string
 
 	pdf []byte // the file, kept for Scan if it has scanned pages
 }
@@ -63,6 +67,9 @@ func Read(ctx context.Context, r io.Reader, opts Options) (Document, error) {
 	}
 	if len(doc.Scans) > 0 {
 		doc.pdf = data
+	}
+	if doc.Paged {
+		doc.Digest = fmt.Sprintf("%x", sha256.Sum256(data))
 	}
 	doc.Title = document.OneLine(strings.ToValidUTF8(doc.Title, ""))
 	if !opts.Public {

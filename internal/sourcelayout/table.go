@@ -71,6 +71,11 @@ func (t *tableBuilder) row(index int, s shown) shirabe.Row {
 
 func (t *tableBuilder) finish() shirabe.Table {
 	table := shirabe.Table{Caption: t.from.Caption, Unit: t.from.Unit, Sheet: t.from.Sheet, Columns: t.columns}
+	for row := range t.from.HeaderRows {
+		for column := range t.columns {
+			table.HeaderBox = union(table.HeaderBox, inThousandths(t.from.Cell(row, column).Box))
+		}
+	}
 	for _, index := range slices.Sorted(maps.Keys(t.rows)) {
 		row := t.rows[index]
 		if _, follows := t.rows[index-1]; !follows {

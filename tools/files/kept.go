@@ -19,6 +19,7 @@ type keptHeader struct {
 	Path   string          `json:"path"`
 	Stamp  int64           `json:"stamp"`
 	Masked extract.Masking `json:"masked"`
+	Digest string          `json:"digest,omitempty"`
 }
 
 func keptPath(cache, realPath string) string {
@@ -27,7 +28,7 @@ func keptPath(cache, realPath string) string {
 
 // keep writes a document to the cache, in place of any earlier version.
 func keep(cache string, doc *document) error {
-	header, err := json.Marshal(keptHeader{doc.realPath, doc.stamp, doc.Masked})
+	header, err := json.Marshal(keptHeader{doc.realPath, doc.stamp, doc.Masked, doc.Digest})
 	if err != nil {
 		return err
 	}
@@ -65,7 +66,7 @@ func loadKept(cache string, v version) (*document, error) {
 		return nil, err
 	}
 	markUsed(path)
-	return &document{extract.Document{Document: doc, Masked: header.Masked}, v}, nil
+	return &document{extract.Document{Document: doc, Masked: header.Masked, Digest: header.Digest}, v}, nil
 }
 
 // keptSource returns the real path of the document that a kept file is a copy of.

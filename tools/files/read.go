@@ -14,7 +14,6 @@ import (
 	"github.com/shirabe-agent/shirabe/internal/passage"
 	"github.com/shirabe-agent/shirabe/internal/secret"
 	"github.com/shirabe-agent/shirabe/internal/sourcecode"
-	"github.com/shirabe-agent/shirabe/internal/sourcelayout"
 )
 
 type readInput struct {
@@ -104,7 +103,7 @@ func passagesWithLead(doc *document, page int, span model.Span) ([]string, *shir
 		passages = append(passages, p.Text)
 		spans = append(spans, p.Span)
 	}
-	return passages, sourcelayout.Of(doc.model(), page, passages, spans)
+	return passages, doc.layout(page, passages, spans)
 }
 
 // numberedPassages cuts source code between lines.

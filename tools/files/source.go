@@ -7,7 +7,6 @@ import (
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/evidence/index"
 	model "github.com/shirabe-agent/shirabe/internal/document"
-	"github.com/shirabe-agent/shirabe/internal/sourcelayout"
 )
 
 // sourcesOf gathers hits into a source for each page, in the order of their best.
@@ -44,7 +43,7 @@ func (f *Folder) layoutOf(ctx context.Context, h hit, passages []string, spans [
 	if err != nil || !sameStamp(doc.stamp, h.Stamp) || page > len(doc.Pages) || spans[len(spans)-1].End > len(doc.Pages[page-1]) {
 		return nil
 	}
-	return sourcelayout.Of(doc.model(), page, passages, spans)
+	return doc.layout(page, passages, spans)
 }
 
 // hit is one of the index, with its file's location for a name.

@@ -7,10 +7,11 @@ import (
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/evidence/index"
+	"github.com/shirabe-agent/shirabe/internal/coverage"
 )
 
 // inPart begins the problem of a file whose other pages are searched.
-const inPart = "in part: "
+const inPart = coverage.InPart
 
 // Summary says what a search covers.
 type Summary struct {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/shirabe-agent/shirabe"
+	"github.com/shirabe-agent/shirabe/internal/coverage"
 	"github.com/shirabe-agent/shirabe/internal/secret"
 )
 
@@ -65,6 +66,9 @@ func (f *Fetcher) fetch(ctx context.Context, in input) (shirabe.ToolResult, erro
 	}
 	result, err := excerpt(doc, strings.TrimSpace(in.Query), in.Offset)
 	result.Text = doc.WithScanNote(strings.TrimSpace(result.Text + " " + secret.Note(doc.Masked.Count)))
+	if doc.Unread != "" {
+		result.Record = coverage.Record{Unread: []coverage.Gap{{Path: doc.url, Reason: coverage.InPart + doc.Unread}}}.JSON()
+	}
 	return result, err
 }
 

@@ -1,0 +1,64 @@
+package shirabe_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"testing"
+
+	"github.com/shirabe-agent/shirabe"
+	"github.com/shirabe-agent/shirabe/claudetest"
+)
+
+func agentWithCheck(t *testing.T, srv *claudetest.Server, check func(context.Context, *shirabe.Result) (shirabe.Verdict, error)) *shirabe.Agent {
+	t.Helper()
+	t.Cleanup(srv.Close)
+	agent, err := shirabe.New(shirabe.Config{BaseURL: srv.URL, Check: check})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return agent
+}
+
+func TestEarlierAnswersKeepTheirChecks(t *testing.T) {
+	srv := claudetest.NewServer(claudetest.Say("One."), claudetest.Say("Two."), claudetest.Say("Three."))
+	agent := agentWithCheck(t, srv, func(_ context.Context, res *shirabe.Result) (shirabe.Verdict, error) {
+		return shirabe.Verdict{Checks: []shirabe.Check{{Text: "of " + res.Text}}}, nil
+	})
+	res, err := agent.Run(t.Context(), "First?")
+	for _, question := range []string{"Second?", "Third?"} {
+		if err != nil {
+			t.Fatal(err)
+		}
+		res, err = res.Conversation().Run(t.Context(), question)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got string
+	for _, e := range res.Earlier() {
+		got += fmt.Sprintln(e.Task, e.Text, e.Checks[0].Text, e.Status, len(e.Steps), len(e.Earlier()))
+	}
+	equal(t, "the earlier answers", got, "First? One. of One. done 2 0\nSecond? Two. of Two. done 4 1\n")
+}
+
+func TestARepairThatWasNotCheckedLeavesTheCheckedAnswer(t *testing.T) {
+	for _, how := range []string{"cancelled", "failed"} {
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		srv := claudetest.NewServer(claudetest.Say("It is 6."), claudetest.Say("Still 6."))
+		agent := agentWithCheck(t, srv, func(_ context.Context, res *shirabe.Result) (shirabe.Verdict, error) {
+			if res.Text == "It is 6." {
+				return shirabe.Verdict{Checks: []shirabe.Check{{Text: "6", Status: shirabe.NotFound}}, Repair: "Fix it."}, nil
+			}
+			if how == "cancelled" {
+				cancel()
+			}
+			return shirabe.Verdict{}, errors.New("the check broke off")
+		})
+		res, err := agent.Run(ctx, "How many?")
+		if err == nil || res.Text != "It is 6." || len(res.Checks) != 1 {
+			t.Errorf("%s: the answer is %q with the checks %v, and the error %v", how, res.Text, res.Checks, err)
+		}
+	}
+}
