@@ -11,8 +11,8 @@ import (
 
 type me struct {
 	store.Token
-	Limits     store.Tenant `json:"limits" doc:"Zero means no limit."`
-	MonthSpend float64      `json:"month_spend_usd"`
+	Limits store.Tenant `json:"limits" doc:"Zero means no limit."`
+	store.Month
 }
 
 func (s *server) me(ctx context.Context, c caller, _ *struct{}) (*reply[me], error) {
@@ -20,8 +20,8 @@ func (s *server) me(ctx context.Context, c caller, _ *struct{}) (*reply[me], err
 	if err != nil {
 		return nil, err
 	}
-	spent, err := s.store.MonthSpend(ctx, c.Tenant)
-	return replyWith(me{c.Token, limits, spent}), err
+	month, err := s.store.Month(ctx, c.Tenant)
+	return replyWith(me{c.Token, limits, month}), err
 }
 
 type agentOffer struct {
@@ -54,9 +54,10 @@ type spendInput struct {
 }
 
 type spending struct {
-	Rows       []store.CostRow `json:"rows" nullable:"false" doc:"What the runs that are still stored have spent."`
-	MonthSpend float64         `json:"month_spend_usd" doc:"All that counts against the cap this month, in UTC: classification and deleted runs too."`
-	MonthlyCap float64         `json:"monthly_cap_usd" doc:"Zero means none."`
+	Rows []store.CostRow `json:"rows" nullable:"false" doc:"What the runs that are still stored have spent."`
+	// Month is all that counts against the cap: classification and deleted runs too.
+	store.Month
+	MonthlyCap float64 `json:"monthly_cap_usd" doc:"Zero means none."`
 }
 
 func (s *server) spend(ctx context.Context, c caller, in *spendInput) (*reply[spending], error) {
@@ -68,5 +69,5 @@ func (s *server) spend(ctx context.Context, c caller, in *spendInput) (*reply[sp
 	year, month, day := time.Now().In(zone).Date()
 	since := time.Date(year, month, day+1-in.Days, 0, 0, 0, 0, zone)
 	rows, err := s.store.Costs(ctx, store.CostQuery{Owner: c.Tenant, Since: since, Location: zone})
-	return replyWith(spending{rows, account.Body.MonthSpend, account.Body.Limits.MonthlyCap}), err
+	return replyWith(spending{rows, account.Body.Month, account.Body.Limits.MonthlyCap}), err
 }

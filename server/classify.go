@@ -14,6 +14,7 @@ import (
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/agents/classify"
+	"github.com/shirabe-agent/shirabe/internal/allowance"
 	"github.com/shirabe-agent/shirabe/models"
 )
 
@@ -58,10 +59,22 @@ func (s *server) classify(ctx context.Context, c caller, in *struct{ Body classi
 		return replyWith(answer), nil
 	case errors.Is(err, shirabe.ErrRefused):
 		return nil, huma.Error422UnprocessableEntity(plain(err))
-	case errors.Is(err, shirabe.ErrInvalid), errors.Is(err, shirabe.ErrMaxCost), ctx.Err() != nil:
+	case errors.Is(err, shirabe.ErrMaxCost):
+		return nil, s.blameMonth(ctx, c.Tenant, cfg.Agent.MaxCost, err)
+	case errors.Is(err, shirabe.ErrInvalid), ctx.Err() != nil:
 		return nil, err
 	}
 	return nil, hidden(ctx, http.StatusBadGateway, "Claude gave the server no answer", err)
+}
+
+// blameMonth names the tenant's month in err, if less is left of it than the cap
+// on one classification.
+func (s *server) blameMonth(ctx context.Context, tenant string, ownCap float64, err error) error {
+	funds, readErr := allowance.Read(ctx, s.store, tenant)
+	if readErr != nil || !funds.Capped() || funds.Left() >= ownCap {
+		return err
+	}
+	return funds.Refuse(err)
 }
 
 // classifier uses only models that callers may pick.

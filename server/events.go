@@ -121,7 +121,7 @@ func (l *listener) catchUp(ctx context.Context) (over bool, err error) {
 	if err := l.drain(ctx, top); err != nil {
 		return false, err
 	}
-	l.send("", "run", res)
+	l.send("", "run", bodyOf(ctx, l.store, res))
 	return !l.follow, nil
 }
 

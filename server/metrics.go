@@ -53,6 +53,7 @@ func (m *Metrics) AfterRequest(_ context.Context, r shirabe.Request, s shirabe.S
 	}
 	m.add("claude_requests_total", 1, "model", r.Model, "outcome", outcome)
 	m.add("cost_dollars_total", s.Cost, "model", r.Model)
+	m.add("unconfirmed_dollars_total", s.Unconfirmed, "model", r.Model)
 	for kind, tokens := range map[string]int{
 		"input": s.Usage.InputTokens, "cache_read": s.Usage.CacheReadTokens, "cache_write": s.Usage.CacheWriteTokens, "output": s.Usage.OutputTokens,
 	} {
@@ -132,7 +133,8 @@ func (m *Metrics) write(b *strings.Builder) {
 		{"runs_total", "Times that a run ended, or began to wait, on this worker."},
 		{"claude_requests_total", "Attempts at a request to Claude."},
 		{"tokens_total", "Tokens that were billed."},
-		{"cost_dollars_total", "Dollars that were spent."},
+		{"cost_dollars_total", "Dollars that were billed."},
+		{"unconfirmed_dollars_total", "Dollars that lost requests may have cost on top of that."},
 	} {
 		describe(b, counter.name, "counter", counter.help)
 		for _, s := range all {

@@ -10,6 +10,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/shirabe-agent/shirabe"
+	"github.com/shirabe-agent/shirabe/internal/allowance"
 	"github.com/shirabe-agent/shirabe/store"
 	"github.com/shirabe-agent/shirabe/worker"
 )
@@ -35,7 +36,17 @@ func (wait) Schema(huma.Registry) *huma.Schema {
 type runReply struct {
 	Status   int
 	Location string `header:"Location"`
-	Body     *shirabe.Result
+	Body     *runBody
+}
+
+// runBody is a run as the API gives it.
+type runBody struct {
+	*shirabe.Result
+	Detail string `json:"detail,omitempty" doc:"If the tenant's monthly cap has stopped the run, a sentence that says so."`
+}
+
+func bodyOf(ctx context.Context, s *store.Store, res *shirabe.Result) *runBody {
+	return &runBody{Result: res, Detail: allowance.ExplainStop(ctx, s, res)}
 }
 
 // own returns the summary of a tenant's top-level run. Every route with an id
@@ -100,11 +111,11 @@ func (s *server) accepted(ctx context.Context, c caller, id string, w wait) (*ru
 	if err != nil {
 		return nil, err
 	}
-	res = c.view(res)
+	body := s.view(ctx, c, res)
 	if w.limit > 0 && store.Stopped(res.Status) {
-		return &runReply{Status: http.StatusOK, Body: res}, nil
+		return &runReply{Status: http.StatusOK, Body: body}, nil
 	}
-	return &runReply{Status: http.StatusAccepted, Body: res}, nil
+	return &runReply{Status: http.StatusAccepted, Body: body}, nil
 }
 
 type getInput struct {
@@ -113,17 +124,20 @@ type getInput struct {
 	At   int    `query:"at" minimum:"1" doc:"The seq of an end event, for the run as it stood then."`
 }
 
-func (s *server) get(ctx context.Context, c caller, in *getInput) (*reply[*shirabe.Result], error) {
+func (s *server) get(ctx context.Context, c caller, in *getInput) (*reply[*runBody], error) {
 	res, err := s.resultAt(ctx, c, in.ID, in.At, in.Wait)
-	return replyWith(c.view(res)), err
+	if err != nil {
+		return nil, err
+	}
+	return replyWith(s.view(ctx, c, res)), nil
 }
 
 // view is as much of a run as the caller may be shown.
-func (c caller) view(res *shirabe.Result) *shirabe.Result {
-	if res == nil || slices.Contains(c.Rights, store.RightRead) {
-		return res
+func (s *server) view(ctx context.Context, c caller, res *shirabe.Result) *runBody {
+	if !slices.Contains(c.Rights, store.RightRead) {
+		return &runBody{Result: &shirabe.Result{ID: res.ID, Status: res.Status}}
 	}
-	return &shirabe.Result{ID: res.ID, Status: res.Status}
+	return bodyOf(ctx, s.store, res)
 }
 
 type listInput struct {
@@ -153,7 +167,7 @@ type idInput struct {
 	ID string `path:"id"`
 }
 
-func (s *server) cancel(ctx context.Context, c caller, in *idInput) (*reply[*shirabe.Result], error) {
+func (s *server) cancel(ctx context.Context, c caller, in *idInput) (*reply[*runBody], error) {
 	run, err := s.own(ctx, c, in.ID)
 	if err != nil {
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/server"
@@ -237,7 +238,7 @@ func TestTenantLimits(t *testing.T) {
 
 	poor := s.user("globex")
 	check(t, s.store.PutTenant(t.Context(), store.Tenant{Name: "globex", MonthlyCap: 0.000001}))
-	poor.post("/v1/runs", task("hello")).want(402, "this month")
-	poor.post("/v1/classify", classify).want(402, "cap")
+	poor.post("/v1/runs", task("hello")).want(402, time.Now().UTC().Format("January 2006"))
+	poor.post("/v1/classify", classify).want(402, "monthly cap", time.Now().UTC().Format("January 2006"))
 	poor.get("/v1/me").want(200, `"tenant":"globex"`, `"monthly_cap_usd":0.000001`)
 }

@@ -34,6 +34,7 @@ func (s *Store) Cancel(ctx context.Context, id string) error {
 				return err
 			}
 		}
+		s.keeper.stopHeld(id)
 		if err := pause.For(ctx, s.timing.poll/5); err != nil {
 			return err
 		}

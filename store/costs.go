@@ -30,10 +30,11 @@ type CostRow struct {
 	Agent    string        `json:"agent"`
 	Requests int           `json:"requests"`
 	Usage    shirabe.Usage `json:"usage"`
-	// Cost, Saved and Estimated are as in [shirabe.Spend].
-	Cost      float64 `json:"cost_usd"`
-	Saved     float64 `json:"saved_usd"`
-	Estimated bool    `json:"estimated,omitempty"`
+	// Cost, Unconfirmed, Saved and Estimated are as in [shirabe.Spend].
+	Cost        float64 `json:"cost_usd"`
+	Unconfirmed float64 `json:"unconfirmed_usd"`
+	Saved       float64 `json:"saved_usd"`
+	Estimated   bool    `json:"estimated,omitempty"`
 }
 
 // Add adds the figures of another row to r's.
@@ -41,6 +42,7 @@ func (r *CostRow) Add(other CostRow) {
 	r.Requests += other.Requests
 	r.Usage = r.Usage.Add(other.Usage)
 	r.Cost += other.Cost
+	r.Unconfirmed += other.Unconfirmed
 	r.Saved += other.Saved
 	r.Estimated = r.Estimated || other.Estimated
 }
@@ -49,7 +51,7 @@ func (r *CostRow) Add(other CostRow) {
 // begin. The databases then need no knowledge of zones.
 const selectCosts = `
 	SELECT min(s.at), s.model, top.agent, sum(s.requests), sum(s.input), sum(s.cache_read), sum(s.cache_write), sum(s.output), sum(s.thinking),
-		sum(s.web_searches), sum(s.cost), sum(s.saved), count(*) FILTER (WHERE s.estimated) > 0
+		sum(s.web_searches), sum(s.cost), sum(s.unconfirmed), sum(s.saved), count(*) FILTER (WHERE s.estimated) > 0
 	FROM shirabe_spend s JOIN shirabe_runs r ON r.num = s.run JOIN shirabe_runs top ON top.id = r.root
 	WHERE %s GROUP BY s.at / 900000, s.model, top.agent ORDER BY 1`
 
@@ -69,7 +71,7 @@ func (s *Store) Costs(ctx context.Context, q CostQuery) ([]CostRow, error) {
 			var key, part CostRow
 			u := &part.Usage
 			err := rows.Scan(&at, &key.Model, &key.Agent, &part.Requests, &u.InputTokens, &u.CacheReadTokens, &u.CacheWriteTokens,
-				&u.OutputTokens, &u.ThinkingTokens, &u.WebSearches, &part.Cost, &part.Saved, &part.Estimated)
+				&u.OutputTokens, &u.ThinkingTokens, &u.WebSearches, &part.Cost, &part.Unconfirmed, &part.Saved, &part.Estimated)
 			key.Day = time.UnixMilli(at).In(cmp.Or(q.Location, time.Local)).Format(time.DateOnly)
 			if _, seen := index[key]; !seen {
 				index[key], costs = len(costs), append(costs, key)

@@ -136,7 +136,7 @@ func wantSpend(t *testing.T, run *shirabe.Result, answered []*claudetest.Request
 		if step.Kind == shirabe.StepReply {
 			replies += step.Spend.Cost
 		} else if step.Spend != nil {
-			lost += step.Spend.Cost
+			lost += step.Spend.Unconfirmed
 		}
 	}
 	if !sameDollars(billed, replies) || oneLost && lost == 0 {
@@ -157,6 +157,9 @@ func wantTotals(t *testing.T, s *Store, res *shirabe.Result) {
 	}
 	if listed.Status != res.Status || !sameDollars(listed.Cost, res.Cost) || !sameDollars(total.Cost, res.Cost) || total.Usage != res.Usage {
 		t.Errorf("the run is %s at $%v for %+v, but is listed as %s at $%v, with the costs %+v", res.Status, res.Cost, res.Usage, listed.Status, listed.Cost, total)
+	}
+	if math.Abs(listed.Unconfirmed-res.Unconfirmed)+math.Abs(total.Unconfirmed-res.Unconfirmed) > 1e-9 {
+		t.Errorf("$%v is unconfirmed, but the listing has $%v and the costs $%v", res.Unconfirmed, listed.Unconfirmed, total.Unconfirmed)
 	}
 }
 
@@ -199,7 +202,7 @@ func TestOneCallFails(t *testing.T) {
 }
 
 // TestCapCountsWhatAKilledProcessSpent resumes a run with a cap that would let it
-// go on, were the request that died not counted at its worst.
+// go on, were the request that died not counted.
 func TestCapCountsWhatAKilledProcessSpent(t *testing.T) {
 	dbtest.OnEach(t, func(t *testing.T, dsn string) {
 		s := openStore(t, dsn)
@@ -212,6 +215,7 @@ func TestCapCountsWhatAKilledProcessSpent(t *testing.T) {
 		id, err := s.Resolve(t.Context(), "last")
 		check(t, err)
 
+		exec(t, s, "UPDATE shirabe_entries SET at = at - 3600000") // so there was time for the longest reply
 		limits := shirabe.WithLimits(shirabe.Limits{MaxCost: 0.25})
 		_, err = shop.finish(t.Context(), id, limits)
 		wantError(t, err, shirabe.ErrMaxCost)

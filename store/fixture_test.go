@@ -1,10 +1,13 @@
 package store
 
 import (
+	"database/sql"
 	"errors"
 	"flag"
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/shirabe-agent/shirabe"
@@ -31,46 +34,124 @@ var fixtureRuns = []struct {
 // the format changes, and never replace a released one.
 func TestFixtures(t *testing.T) {
 	t.Parallel()
-	paths, err := filepath.Glob("testdata/*.sqlite")
-	check(t, err)
-	if len(paths) == 0 {
-		t.Fatal("there are no fixtures")
+	for format, schema := range map[string]int{"v2": 4, "v3": 5} {
+		t.Run(format, func(t *testing.T) {
+			dbtest.OnEach(t, func(t *testing.T, dsn string) { resumeFixtureRuns(t, openFixture(t, format, schema, dsn)) })
+		})
 	}
-	for _, path := range paths {
-		copied := dbtest.SQLite(t)
-		check(t, os.WriteFile(copied, readFile(t, path), 0o600))
-		s := openStore(t, copied)
-		for _, tt := range fixtureRuns {
-			t.Run(filepath.Base(path)+"/"+tt.owner, func(t *testing.T) {
-				runs, err := s.Runs(t.Context(), Filter{Owner: tt.owner, Status: tt.status, Search: "返金"})
-				check(t, err)
-				if len(runs) != 1 {
-					t.Fatalf("%d runs are %s, want 1", len(runs), tt.status)
-				}
-				shop, srv := newShop(t, s)
-				for _, name := range tt.effects {
-					check(t, os.WriteFile(filepath.Join(shop.dir, name), []byte("x"), 0o600))
-				}
-				if tt.status == shirabe.StatusLimit {
-					res, err := shop.agent().Resume(t.Context(), runs[0].ID)
-					wantError(t, err, shirabe.ErrMaxTurns)
-					if res.Text != "Unfinished." {
-						t.Errorf("the work so far is %q", res.Text)
-					}
-				} else if tt.pending != "" {
-					res, err := shop.agent().Resume(t.Context(), runs[0].ID)
-					wantError(t, err, shirabe.ErrWaiting)
-					if res.Pending[0].Name != tt.pending {
-						t.Errorf("the run waits on %+v, want %s", res.Pending, tt.pending)
-					}
-				}
-				res := shop.wantFinish(t, runs[0].ID, shirabe.WithLimits(shirabe.Limits{MaxTurns: 10}))
-				srv.Close()
-				if !sameDollars(res.Cost, runs[0].Cost+srv.Bill().Dollars) {
-					t.Errorf("the run cost $%v, after $%v stored and $%v billed", res.Cost, runs[0].Cost, srv.Bill().Dollars)
-				}
-			})
+}
+
+// openFixture opens a copy of a fixture at dsn. For PostgreSQL, its rows are put into
+// the tables as they were at that version of the schema.
+func openFixture(t *testing.T, name string, schema int, dsn string) *Store {
+	t.Helper()
+	file := dsn
+	if !IsPath(dsn) {
+		file = dbtest.SQLite(t)
+	}
+	check(t, os.WriteFile(file, readFile(t, filepath.Join("testdata", name+".sqlite")), 0o600))
+	if IsPath(dsn) {
+		return openStore(t, dsn)
+	}
+	from, err := sql.Open("sqlite", file)
+	check(t, err)
+	defer from.Close()
+	old, err := newStore(dsn, patientTiming())
+	check(t, err)
+	defer old.Close()
+	check(t, old.migrate(t.Context(), migrations()[:schema]))
+	for _, table := range []string{"runs", "entries", "spend", "leases", "tenants", "queue", "stops", "accounts"} {
+		copyTable(t, from, old, "shirabe_"+table)
+	}
+	exec(t, old, "SELECT setval(pg_get_serial_sequence('shirabe_runs', 'num'), max(num)) FROM shirabe_runs")
+	return openStore(t, dsn)
+}
+
+func copyTable(t *testing.T, from *sql.DB, to *Store, table string) {
+	t.Helper()
+	rows, err := from.QueryContext(t.Context(), "SELECT * FROM "+table+" ORDER BY 1")
+	check(t, err)
+	defer rows.Close()
+	columns, err := rows.ColumnTypes()
+	check(t, err)
+	for rows.Next() {
+		values, into, marks := make([]any, len(columns)), make([]any, len(columns)), make([]string, len(columns))
+		for i, column := range columns {
+			into[i], marks[i] = &values[i], fmt.Sprint("$", i+1)
+			switch column.DatabaseTypeName() {
+			case "BOOLEAN":
+				marks[i] += "::bigint <> 0"
+			case "BLOB":
+				marks[i] = "coalesce(" + marks[i] + ", ''::bytea)" // an empty one is read as nil
+			}
 		}
+		check(t, rows.Scan(into...))
+		for i, value := range values {
+			if truth, ok := value.(bool); ok {
+				values[i] = map[bool]int{true: 1}[truth]
+			}
+		}
+		exec(t, to, "INSERT INTO "+table+" OVERRIDING SYSTEM VALUE VALUES ("+strings.Join(marks, ", ")+")", values...)
+	}
+	check(t, rows.Err())
+}
+
+// The fixture has a tenant's cancelled run and a finished one. Format 2 had counted
+// the whole reservation of the cancelled request as spent.
+func TestFormat2GetsItsUnconfirmedFigure(t *testing.T) {
+	dbtest.OnEach(t, func(t *testing.T, dsn string) {
+		const billed, unconfirmed = 0.0131696, 1.842069
+		s := openFixture(t, "v2-tenant", 4, dsn)
+		runs, err := s.Runs(t.Context(), Filter{Status: shirabe.StatusCanceled})
+		check(t, err)
+		res, err := shirabe.ReadResult(t.Context(), s, runs[0].ID)
+		check(t, err)
+		rows, err := s.Costs(t.Context(), CostQuery{})
+		check(t, err)
+		month, err := s.monthAt(t.Context(), "acme", res.Created)
+		check(t, err)
+		for where, got := range map[string]float64{"run": res.Unconfirmed, "listing": runs[0].Unconfirmed, "costs": rows[0].Unconfirmed, "month": month.Unconfirmed} {
+			if !sameDollars(got, unconfirmed) {
+				t.Errorf("the %s has $%v unconfirmed, want $%v", where, got, unconfirmed)
+			}
+		}
+		if !sameDollars(month.Billed, billed) || !sameDollars(rows[0].Cost, billed) {
+			t.Errorf("the month is %+v and the costs are %+v, want $%v billed", month, rows, billed)
+		}
+	})
+}
+
+func resumeFixtureRuns(t *testing.T, s *Store) {
+	for _, tt := range fixtureRuns {
+		t.Run(tt.owner, func(t *testing.T) {
+			runs, err := s.Runs(t.Context(), Filter{Owner: tt.owner, Status: tt.status, Search: "返金"})
+			check(t, err)
+			if len(runs) != 1 {
+				t.Fatalf("%d runs are %s, want 1", len(runs), tt.status)
+			}
+			shop, srv := newShop(t, s)
+			for _, name := range tt.effects {
+				check(t, os.WriteFile(filepath.Join(shop.dir, name), []byte("x"), 0o600))
+			}
+			if tt.status == shirabe.StatusLimit {
+				res, err := shop.agent().Resume(t.Context(), runs[0].ID)
+				wantError(t, err, shirabe.ErrMaxTurns)
+				if res.Text != "Unfinished." {
+					t.Errorf("the work so far is %q", res.Text)
+				}
+			} else if tt.pending != "" {
+				res, err := shop.agent().Resume(t.Context(), runs[0].ID)
+				wantError(t, err, shirabe.ErrWaiting)
+				if res.Pending[0].Name != tt.pending {
+					t.Errorf("the run waits on %+v, want %s", res.Pending, tt.pending)
+				}
+			}
+			res := shop.wantFinish(t, runs[0].ID, shirabe.WithLimits(shirabe.Limits{MaxTurns: 10}))
+			srv.Close()
+			if !sameDollars(res.Cost, runs[0].Cost+srv.Bill().Dollars) {
+				t.Errorf("the run cost $%v, after $%v stored and $%v billed", res.Cost, runs[0].Cost, srv.Bill().Dollars)
+			}
+		})
 	}
 }
 

@@ -70,7 +70,7 @@ func (j *Job) Drop(ctx context.Context, reason string) error {
 	defer j.Release()
 	fail := bind("UPDATE shirabe_runs SET status = $1, reason = $2, updated = $3 WHERE num = $4",
 		string(shirabe.StatusFailed), storable(reason), time.Now().UnixMilli(), j.lease.run)
-	return j.fenced(ctx, append([]statement{fail}, recordStop(j.lease.run, shirabe.StatusFailed)...)...)
+	return j.fenced(ctx, append([]statement{fail}, recordStop(j.lease.run, shirabe.StatusFailed, false)...)...)
 }
 
 // fenced commits a batch if the lease is still the job's, in the way of [fence].

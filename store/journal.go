@@ -18,11 +18,11 @@ func (s *Store) Create(ctx context.Context, first shirabe.Commit) (shirabe.Lease
 	l := &lease{store: s, id: r.ID, grant: grant{epoch: 1}, listed: listingOf(r)}
 	err := s.write(ctx, durable(first), func(ctx context.Context, tx *sql.Tx) error {
 		err := tx.QueryRowContext(ctx, `
-			INSERT INTO shirabe_runs (id, parent, root, epoch, entries, agent, owner, model, status, reason, turns, cost, created, updated, task, search)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
+			INSERT INTO shirabe_runs (id, parent, root, epoch, entries, agent, owner, model, status, reason, turns, cost, created, updated, task, search, unconfirmed)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)
 			ON CONFLICT (id) DO NOTHING RETURNING num`,
 			r.ID, r.Parent, cmp.Or(r.Root, r.ID), l.epoch, len(first.Entries), storable(r.Agent), storable(r.Owner), l.listed.model, l.listed.status, l.listed.reason,
-			r.Turns, r.Cost, r.Created.UnixMilli(), r.Updated.UnixMilli(), storable(r.Task), searchText(r.Task)).Scan(&l.run)
+			r.Turns, r.Cost, r.Created.UnixMilli(), r.Updated.UnixMilli(), storable(r.Task), searchText(r.Task), r.Unconfirmed).Scan(&l.run)
 		if errors.Is(err, sql.ErrNoRows) {
 			return busy("there is already a run %q", r.ID)
 		} else if err != nil {
@@ -55,7 +55,7 @@ func listingOf(r shirabe.RunInfo) listing {
 // fence updates a run's row, and so locks it. Unless the epoch is still the
 // lease's and the entries follow those that are stored, it sets a NULL where none
 // is allowed, which fails the whole commit with no need to wait for an answer.
-const fence = `UPDATE shirabe_runs SET turns = $1, cost = $2, updated = $3,
+const fence = `UPDATE shirabe_runs SET turns = $1, cost = $2, unconfirmed = $8, updated = $3,
 	entries = CASE WHEN epoch = $4 AND entries = $5 THEN entries + $6 END WHERE num = $7`
 
 func (l *lease) Append(ctx context.Context, c shirabe.Commit) error { return l.append(ctx, c, false) }
@@ -70,7 +70,10 @@ func (l *lease) append(ctx context.Context, c shirabe.Commit, last bool) error {
 		return nil
 	}
 	s, r, first, listed := l.store, c.Run, c.Entries[0].Seq, listingOf(c.Run)
-	batch := []statement{bind(fence, r.Turns, r.Cost, r.Updated.UnixMilli(), l.epoch, first, len(c.Entries), l.run)}
+	batch := []statement{bind(fence, r.Turns, r.Cost, r.Updated.UnixMilli(), l.epoch, first, len(c.Entries), l.run, r.Unconfirmed)}
+	if l.listed == (listing{}) {
+		batch = append(batch, replaceReservations(l.grant, c)...)
+	}
 	if listed != l.listed {
 		batch = append(batch, bind("UPDATE shirabe_runs SET model = $1, status = $2, reason = $3 WHERE num = $4", listed.model, listed.status, listed.reason, l.run))
 		batch = append(batch, s.queueChanges(ctx, l.run, c)...)
@@ -113,10 +116,10 @@ func inserts(run int64, c shirabe.Commit) (batch []statement) {
 	}
 	e, u := c.Entries[0], c.Spend.Usage
 	return append(batch, bind(`
-		INSERT INTO shirabe_spend (run, seq, at, model, input, cache_read, cache_write, output, thinking, web_searches, cost, saved, estimated, requests)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)`,
+		INSERT INTO shirabe_spend (run, seq, at, model, input, cache_read, cache_write, output, thinking, web_searches, cost, saved, estimated, requests, unconfirmed)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)`,
 		run, e.Seq, e.At.UnixMilli(), storable(c.Spend.Model), u.InputTokens, u.CacheReadTokens, u.CacheWriteTokens,
-		u.OutputTokens, u.ThinkingTokens, u.WebSearches, c.Spend.Cost, c.Spend.Saved, c.Spend.Estimated, max(1, c.Spend.Requests)))
+		u.OutputTokens, u.ThinkingTokens, u.WebSearches, c.Spend.Cost, c.Spend.Saved, c.Spend.Estimated, max(1, c.Spend.Requests), c.Spend.Unconfirmed))
 }
 
 // entriesPerRead bounds the memory of [Store.Entries]. Between reads it holds no

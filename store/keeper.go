@@ -73,6 +73,16 @@ func (k *keeper) leases() []*lease {
 	return slices.Collect(maps.Values(k.held))
 }
 
+// stopHeld tells the holder of a run to stop, if it is in this process. It would
+// hear at the next poll, but a request costs money for as long as it is open.
+func (k *keeper) stopHeld(runID string) {
+	for _, l := range k.leases() {
+		if l.id == runID {
+			l.cancel(context.Canceled)
+		}
+	}
+}
+
 func (s *Store) releaseAll() {
 	k := &s.keeper
 	k.mu.Lock()

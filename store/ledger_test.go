@@ -113,6 +113,42 @@ func TestLedgerOfADeadProcess(t *testing.T) {
 	})
 }
 
+func TestTakeOverReplacesADeadWorkersReservation(t *testing.T) {
+	dbtest.OnEach(t, func(t *testing.T, dsn string) {
+		ctx, dead, next := t.Context(), cappedStore(t, dsn), openStore(t, dsn)
+		run := info("a")
+		run.Owner = "acme"
+		enqueueRun(t, dead, run)
+		jobs, err := dead.Take(ctx, 1)
+		check(t, err)
+		frozen := dead.Ledger("acme")
+		_, err = frozen.Reserve(jobs[0].Lend(ctx), 8, 8)
+		check(t, err)
+		reserve(t, frozen, 1, 1, 1) // for work that is not queued
+		exec(t, next, "UPDATE shirabe_leases SET expires = 0")
+		exec(t, next, "UPDATE shirabe_accounts SET expires = 0")
+		wantMonth(t, next, 9)
+
+		_, err = next.Reap(ctx)
+		check(t, err)
+		expect(t, next.Ledger("acme"), 5, true)
+		l, err := next.Claim(ctx, "a")
+		check(t, err)
+		lost := step(run, 1)
+		lost.Spend = &shirabe.Spend{Unconfirmed: 0.5}
+		check(t, l.Append(ctx, lost))
+		exec(t, next, "UPDATE shirabe_accounts SET expires = 0")
+		wantMonth(t, next, 1.5)
+
+		check(t, frozen.SettleApart(jobs[0].Lend(ctx), 8, 2, 0.25))
+		check(t, frozen.Settle(ctx, 1, 0))
+		if month, err := next.Month(ctx, "acme"); err != nil || month.Billed != 2 || month.Unconfirmed != 0.75 {
+			t.Errorf("after the worker woke, the month is %+v, %v", month, err)
+		}
+		reserve(t, next.Ledger("acme"), 1, 20, 7.25)
+	})
+}
+
 func TestLedgersDoNotWaitForEachOther(t *testing.T) {
 	dbtest.OnEach(t, func(t *testing.T, dsn string) {
 		s := cappedStore(t, dsn)

@@ -20,9 +20,14 @@ var createServer string
 //go:embed migrations/0004_waiting.sql
 var addWaiting string
 
+//go:embed migrations/0005_unconfirmed.sql
+var addUnconfirmed string
+
 // migrations returns the scripts that build the schema. A database's version is
 // how many of them it has had, so add to the end and never edit a released one.
-func migrations() []string { return []string{createRuns, createQueue, createServer, addWaiting} }
+func migrations() []string {
+	return []string{createRuns, createQueue, createServer, addWaiting, addUnconfirmed}
+}
 
 // migrate applies the scripts that the database lacks, all or none. One that is
 // up to date is only read.

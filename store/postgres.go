@@ -24,7 +24,12 @@ func (s *Store) connectPostgres(dsn string) error {
 	}
 	s.name = fmt.Sprintf("PostgreSQL at %s:%d/%s", cfg.Host, cfg.Port, cfg.Database)
 	s.dialect = &dialect{
-		types:      []string{"{serial}", "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY", "{bytes}", "BYTEA", "{binary}", `"C"`, "{clustered}", ""},
+		types: []string{
+			"{serial}", "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY", "{bytes}", "BYTEA", "{binary}", `"C"`, "{clustered}", "",
+			"{month}", "to_char(to_timestamp(at / 1000) AT TIME ZONE 'UTC', 'YYYY-MM')",
+			// PostgreSQL's JSON functions refuse a text that has \u0000 anywhere in it.
+			"{unaccounted}", `CAST(substring(encode(data, 'escape') FROM '"unaccounted_usd":([-+.e0-9]+)') AS DOUBLE PRECISION)`,
+		},
 		now:        "CAST(extract(epoch FROM clock_timestamp()) * 1000 AS BIGINT)",
 		position:   "strpos",
 		syncOn:     "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'",

@@ -115,9 +115,17 @@ func (s *Store) queueChanges(ctx context.Context, run int64, c shirabe.Commit) [
 				"ON CONFLICT (run) DO UPDATE SET state = 'queued', since = excluded.since, take_overs = 0, stop = FALSE WHERE shirabe_queue.state = 'waiting'", run, tenant),
 		}
 	case c.Run.Parent == "" && Stopped(c.Run.Status):
-		return recordStop(run, c.Run.Status)
+		return recordStop(run, c.Run.Status, endsOutOfBudget(c))
 	}
 	return nil
+}
+
+func endsOutOfBudget(c shirabe.Commit) bool {
+	if c.Run.Status != shirabe.StatusLimit || len(c.Entries) == 0 {
+		return false
+	}
+	end, err := shirabe.ReadUpdate(c.Entries[len(c.Entries)-1])
+	return err == nil && end.OutOfBudget
 }
 
 // Depth counts the runs in the queue, of all tenants.

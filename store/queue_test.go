@@ -18,15 +18,21 @@ func enqueue(t *testing.T, s *Store, ids ...string) {
 	t.Helper()
 	for _, id := range ids {
 		r := info(id)
-		r.Owner, r.Status = id[:1], shirabe.StatusQueued
-		check(t, s.Enqueue(t.Context(), shirabe.StatusWaiting, func(ctx context.Context) error {
-			l, err := s.Create(ctx, step(r, 0))
-			if err == nil {
-				l.Release()
-			}
-			return err
-		}))
+		r.Owner = id[:1]
+		enqueueRun(t, s, r)
 	}
+}
+
+func enqueueRun(t *testing.T, s *Store, r shirabe.RunInfo) {
+	t.Helper()
+	r.Status = shirabe.StatusQueued
+	check(t, s.Enqueue(t.Context(), shirabe.StatusWaiting, func(ctx context.Context) error {
+		l, err := s.Create(ctx, step(r, 0))
+		if err == nil {
+			l.Release()
+		}
+		return err
+	}))
 }
 
 func take(t *testing.T, s *Store, n int, want string) []*Job {

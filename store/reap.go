@@ -20,7 +20,10 @@ func (s *Store) Reap(ctx context.Context) (reaped []string, err error) {
 				return err
 			}
 			jobs, err = s.seize(ctx, tx, some, "state = 'queued', take_overs = take_overs + 1 WHERE state = 'taken'")
-			return err
+			if err != nil {
+				return err
+			}
+			return execAll(ctx, tx, s.expectSettlement(runsOf(jobs)))
 		})
 		if err != nil {
 			return reaped, err

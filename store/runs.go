@@ -76,14 +76,14 @@ func topLevel() *conditions { return &conditions{terms: []string{"r.parent = ''"
 // selectRuns takes conditions and a limit. It picks the runs first, so that only
 // their sub-runs are added up.
 const selectRuns = `
-	SELECT r.num, r.id, r.parent, r.root, r.agent, r.owner, r.model, r.task, r.status, r.reason, r.turns, r.created, r.updated, (
-		WITH RECURSIVE tree (id, cost) AS (
-			SELECT r.id, r.cost
-			UNION ALL
-			SELECT sub.id, sub.cost FROM tree, shirabe_runs sub WHERE sub.root = r.root AND sub.parent = tree.id
-		) SELECT sum(cost) FROM tree)
-	FROM shirabe_runs r
-	WHERE r.num IN (SELECT r.num FROM shirabe_runs r WHERE %s ORDER BY r.created DESC, r.num DESC LIMIT %d)
+	WITH RECURSIVE tree (top, id, root, cost, unconfirmed) AS (
+		SELECT num, id, root, cost, unconfirmed FROM shirabe_runs
+		WHERE num IN (SELECT r.num FROM shirabe_runs r WHERE %s ORDER BY r.created DESC, r.num DESC LIMIT %d)
+		UNION ALL
+		SELECT tree.top, sub.id, sub.root, sub.cost, sub.unconfirmed FROM tree, shirabe_runs sub WHERE sub.root = tree.root AND sub.parent = tree.id
+	)
+	SELECT r.num, r.id, r.parent, r.root, r.agent, r.owner, r.model, r.task, r.status, r.reason, r.turns, r.created, r.updated, sums.cost, sums.unconfirmed
+	FROM (SELECT top, sum(cost) AS cost, sum(unconfirmed) AS unconfirmed FROM tree GROUP BY top) sums JOIN shirabe_runs r ON r.num = sums.top
 	ORDER BY r.created DESC, r.num DESC`
 
 func (s *Store) list(ctx context.Context, where *conditions, status shirabe.Status, limit int) ([]shirabe.RunInfo, error) {
@@ -112,7 +112,7 @@ func (s *Store) list(ctx context.Context, where *conditions, status shirabe.Stat
 		return each(ctx, tx, fmt.Sprintf(selectRuns, where, limit), where.args, func(rows *sql.Rows) error {
 			var r shirabe.RunInfo
 			var num, created, updated int64
-			err := rows.Scan(&num, &r.ID, &r.Parent, &r.Root, &r.Agent, &r.Owner, &r.Model, &r.Task, &r.Status, &r.Reason, &r.Turns, &created, &updated, &r.Cost)
+			err := rows.Scan(&num, &r.ID, &r.Parent, &r.Root, &r.Agent, &r.Owner, &r.Model, &r.Task, &r.Status, &r.Reason, &r.Turns, &created, &updated, &r.Cost, &r.Unconfirmed)
 			r.Created, r.Updated = time.UnixMilli(created).UTC(), time.UnixMilli(updated).UTC()
 			if r.Status == shirabe.StatusRunning && !slices.Contains(live, num) {
 				r.Status = shirabe.StatusInterrupted

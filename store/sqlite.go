@@ -36,7 +36,11 @@ func (s *Store) connectSQLite(path string) (err error) {
 		return s.explain(ErrDamaged)
 	}
 	s.dialect = &dialect{
-		types:    []string{"{serial}", "INTEGER PRIMARY KEY AUTOINCREMENT", "{bytes}", "BLOB", "{binary}", "BINARY", "{clustered}", "WITHOUT ROWID"},
+		types: []string{
+			"{serial}", "INTEGER PRIMARY KEY AUTOINCREMENT", "{bytes}", "BLOB", "{binary}", "BINARY", "{clustered}", "WITHOUT ROWID",
+			"{month}", "strftime('%Y-%m', at / 1000, 'unixepoch')",
+			"{unaccounted}", "CASE WHEN json_valid(CAST(data AS TEXT)) THEN CAST(data AS TEXT) ->> 'unaccounted_usd' END",
+		},
 		now:      "CAST(unixepoch('subsec') * 1000 AS INTEGER)",
 		position: "instr",
 		syncOn:   "PRAGMA synchronous = FULL",

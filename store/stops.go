@@ -23,22 +23,24 @@ type Stop struct {
 	Tenant string
 	Status shirabe.Status
 	Reason string
-	// Cost is in dollars, and includes sub-runs.
-	Cost float64
+	// Cost, Unconfirmed and OutOfBudget are as in [shirabe.Result].
+	Cost, Unconfirmed float64
+	OutOfBudget       bool
 }
 
 // recordStop follows the update of a run's row, and does nothing unless the run is
 // in the queue. One that waits stays there, so that its end is told of too.
-func recordStop(run int64, status shirabe.Status) []statement {
+func recordStop(run int64, status shirabe.Status, outOfBudget bool) []statement {
 	leave := "DELETE FROM shirabe_queue WHERE run = $1"
 	if status == shirabe.StatusWaiting {
 		leave = "UPDATE shirabe_queue SET state = 'waiting' WHERE run = $1"
 	}
 	return []statement{
 		bind(`
-			INSERT INTO shirabe_stops (run, seq, at, tenant, status, reason, cost)
-			SELECT r.id, r.entries - 1, r.updated, q.tenant, r.status, r.reason, (SELECT sum(cost) FROM shirabe_runs WHERE root = r.id)
-			FROM shirabe_queue q JOIN shirabe_runs r ON r.num = q.run WHERE q.run = $1 AND q.state <> r.status`, run),
+			INSERT INTO shirabe_stops (run, seq, at, tenant, status, reason, out_of_budget, cost, unconfirmed)
+			SELECT r.id, r.entries - 1, r.updated, q.tenant, r.status, r.reason, $2,
+				(SELECT sum(cost) FROM shirabe_runs WHERE root = r.id), (SELECT sum(unconfirmed) FROM shirabe_runs WHERE root = r.id)
+			FROM shirabe_queue q JOIN shirabe_runs r ON r.num = q.run WHERE q.run = $1 AND q.state <> r.status`, run, outOfBudget),
 		bind(leave, run),
 	}
 }
@@ -60,10 +62,10 @@ func (s *Store) PassStops(ctx context.Context, pass func(context.Context, *sql.T
 				return err
 			}
 			var stops []Stop
-			err := each(ctx, tx, "DELETE FROM shirabe_stops WHERE num IN ("+oldest+") RETURNING run, seq, at, tenant, status, reason, cost", nil, func(rows *sql.Rows) error {
+			err := each(ctx, tx, "DELETE FROM shirabe_stops WHERE num IN ("+oldest+") RETURNING run, seq, at, tenant, status, reason, cost, unconfirmed, out_of_budget", nil, func(rows *sql.Rows) error {
 				var st Stop
 				var at int64
-				err := rows.Scan(&st.RunID, &st.Seq, &at, &st.Tenant, &st.Status, &st.Reason, &st.Cost)
+				err := rows.Scan(&st.RunID, &st.Seq, &at, &st.Tenant, &st.Status, &st.Reason, &st.Cost, &st.Unconfirmed, &st.OutOfBudget)
 				st.At = time.UnixMilli(at).UTC()
 				stops = append(stops, st)
 				return err

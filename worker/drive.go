@@ -34,7 +34,7 @@ func (w *Worker) work(ctx context.Context, job *store.Job) {
 	if res == nil {
 		return // it panicked after its last commit
 	}
-	w.log.InfoContext(ctx, "a job ended", "run", res.ID, "tenant", job.Tenant, "status", res.Status, "reason", res.Reason, "cost_usd", res.Cost)
+	w.log.InfoContext(ctx, "a job ended", "run", res.ID, "tenant", job.Tenant, "status", res.Status, "reason", res.Reason, "cost_usd", res.Cost, "unconfirmed_usd", res.Unconfirmed)
 	if w.cfg.OnStop != nil {
 		w.cfg.OnStop(res)
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/riverqueue/river/riverdriver"
 
 	"github.com/shirabe-agent/shirabe"
+	"github.com/shirabe-agent/shirabe/internal/allowance"
 	"github.com/shirabe-agent/shirabe/internal/pause"
 	"github.com/shirabe-agent/shirabe/store"
 )
@@ -32,8 +33,6 @@ const (
 	tick = 500 * time.Millisecond
 	// patience bounds work that is worth trying but that a later tick makes good.
 	patience = 5 * time.Second
-	// smallChange, in dollars, is too little of a monthly cap to accept a run on.
-	smallChange = 0.01
 )
 
 // Queue is a process's way in to the runs of all workers. It is safe for
@@ -97,7 +96,8 @@ func (q *Queue) Close() error {
 // Submit stores a message for a worker to answer: the first of a new run, or a
 // further one. The agent of c must have the queue's store as its Journal.
 //
-// It returns [ErrFull], [shirabe.ErrMaxCost] if the tenant's month is spent,
+// It returns [ErrFull], [shirabe.ErrMaxCost] if what is left of the tenant's month
+// cannot pay for the first request,
 // [shirabe.ErrNoRun] for another tenant's run, [shirabe.ErrBusy] while an earlier
 // message is unanswered, and [shirabe.ErrWaiting] while a call waits for a
 // decision, since a message would close that call.
@@ -105,11 +105,18 @@ func (q *Queue) Submit(ctx context.Context, tenant string, c *shirabe.Conversati
 	if err := q.store.CheckRoom(ctx, tenant); err != nil {
 		return err
 	}
-	if err := q.checkMonth(ctx, tenant); err != nil {
+	funds, err := allowance.Read(ctx, q.store, tenant)
+	if err != nil {
 		return err
 	}
 	options = append(slices.Clip(options), shirabe.WithOwner(tenant))
-	err := q.enqueue(ctx, c.ID(), shirabe.StatusWaiting, func(ctx context.Context) error { return c.Submit(ctx, message, options...) })
+	if funds.Capped() {
+		options = append(options, shirabe.WithFunds(funds.Left()))
+	}
+	err = q.enqueue(ctx, c.ID(), shirabe.StatusWaiting, func(ctx context.Context) error { return c.Submit(ctx, message, options...) })
+	if errors.Is(err, shirabe.ErrMaxCost) && funds.Capped() {
+		return funds.Refuse(err)
+	}
 	if !errors.Is(err, store.ErrBarred) {
 		return err
 	}
@@ -119,18 +126,6 @@ func (q *Queue) Submit(ctx context.Context, tenant string, c *shirabe.Conversati
 		return fmt.Errorf("%w: %s", shirabe.ErrNoRun, c.ID())
 	}
 	return fmt.Errorf("%w; approve or deny the call, or cancel the run", shirabe.ErrWaiting)
-}
-
-func (q *Queue) checkMonth(ctx context.Context, tenant string) error {
-	t, err := q.store.Tenant(ctx, tenant)
-	if err != nil || t.MonthlyCap == 0 {
-		return err
-	}
-	spent, err := q.store.MonthSpend(ctx, tenant)
-	if err == nil && t.MonthlyCap-spent < smallChange {
-		return fmt.Errorf("%w: tenant %q has spent $%.2f of its $%g for this month; raise the cap, or wait for the next", shirabe.ErrMaxCost, tenant, spent, t.MonthlyCap)
-	}
-	return err
 }
 
 // Decide stores a decision on a call that a run waits with, and queues the run,

@@ -69,11 +69,13 @@ type webhookBody struct {
 }
 
 type webhookRun struct {
-	ID     string         `json:"id"`
-	Tenant string         `json:"tenant"`
-	Status shirabe.Status `json:"status"`
-	Reason string         `json:"reason"`
-	Cost   float64        `json:"cost_usd"`
+	ID          string         `json:"id"`
+	Tenant      string         `json:"tenant"`
+	Status      shirabe.Status `json:"status"`
+	Reason      string         `json:"reason"`
+	Cost        float64        `json:"cost_usd"`
+	Unconfirmed float64        `json:"unconfirmed_usd,omitempty"`
+	OutOfBudget bool           `json:"out_of_budget,omitempty"`
 }
 
 func (delivery) Kind() string { return "shirabe_webhook" }
@@ -89,7 +91,7 @@ func deliveryOf(s store.Stop) delivery {
 	}
 	return delivery{
 		ID:   fmt.Sprintf("msg_%s_%d", s.RunID, s.Seq),
-		Body: webhookBody{kind, s.At, webhookRun{s.RunID, s.Tenant, s.Status, PublicReason(s.Status, s.Reason), s.Cost}},
+		Body: webhookBody{kind, s.At, webhookRun{s.RunID, s.Tenant, s.Status, PublicReason(s.Status, s.Reason), s.Cost, s.Unconfirmed, s.OutOfBudget}},
 	}
 }
 

@@ -19,6 +19,9 @@ import (
 const (
 	// DefaultConcurrency is how many runs a worker drives at once unless told otherwise.
 	DefaultConcurrency = 1000
+	// DefaultGrace is how long a worker that is stopping lets work finish, unless
+	// told otherwise.
+	DefaultGrace = 15 * time.Second
 	// maxTakeOvers is how often a run is taken over before it is ended as failed,
 	// since it may be what brings its workers down. Hand-overs do not count, and
 	// each message or decision starts the count again.
@@ -37,6 +40,9 @@ type Config struct {
 	Agent func(ctx context.Context, run *shirabe.RunInfo, data json.RawMessage) (agent *shirabe.Agent, release func(), err error)
 	// Concurrency caps the runs driven at once. Zero means [DefaultConcurrency].
 	Concurrency int
+	// Grace is how long a request to Claude or a side effect that has begun gets to
+	// finish when the worker stops. Zero means [DefaultGrace].
+	Grace time.Duration
 	// Logger gets a line for each run that stops and each failure. Nil means none.
 	Logger *slog.Logger
 	// Webhook, if it has a URL, is told of each run that ends or waits.
@@ -68,6 +74,8 @@ func New(cfg Config) (*Worker, error) {
 		return nil, shirabe.Invalid("a worker needs Config.Queue and Config.Agent")
 	case cfg.Concurrency < 0:
 		return nil, shirabe.Invalid("the concurrency is %d; it cannot be negative", cfg.Concurrency)
+	case cfg.Grace < 0:
+		return nil, shirabe.Invalid("the grace period is %v; it cannot be negative", cfg.Grace)
 	case cfg.Retention < 0:
 		return nil, shirabe.Invalid("the retention is %v; give a time, or zero to keep runs for ever", cfg.Retention)
 	}
@@ -76,12 +84,13 @@ func New(cfg Config) (*Worker, error) {
 		return nil, err
 	}
 	cfg.Concurrency = cmp.Or(cfg.Concurrency, DefaultConcurrency)
+	cfg.Grace = cmp.Or(cfg.Grace, DefaultGrace)
 	return &Worker{cfg: cfg, log: cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler)), signer: signer, backoff: webhookBackoff, ready: newSignal()}, nil
 }
 
-// Run works until ctx is done, then hands its runs over and returns nil. A side
-// effect that has begun gets ten seconds to finish. A database that is lost
-// meanwhile is waited out.
+// Run works until ctx is done, then hands its runs over and returns nil. What has
+// begun gets [Config.Grace] to finish. A database that is lost meanwhile is waited
+// out.
 func (w *Worker) Run(ctx context.Context) error {
 	q := w.cfg.Queue
 	jobs, err := w.newRiverClient()
@@ -112,7 +121,7 @@ func (w *Worker) Run(ctx context.Context) error {
 
 	runs, handOver := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer handOver(nil)
-	context.AfterFunc(ctx, func() { handOver(shirabe.ErrHandOver) })
+	context.AfterFunc(ctx, func() { handOver(shirabe.HandOverWithin(w.cfg.Grace)) })
 	for w.ready.wait(ctx) {
 		w.fill(ctx, runs)
 	}

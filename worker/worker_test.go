@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -65,37 +64,46 @@ func TestDamagedRunLeavesTheQueue(t *testing.T) {
 	})
 }
 
-func TestHandOver(t *testing.T) {
+func TestHandOverLetsWhatHasBegunFinish(t *testing.T) {
 	dbtest.OnEach(t, func(t *testing.T, dsn string) {
 		var requests, charges atomic.Int32
+		finish := make(chan struct{})
 		api := fakeAPI(t, func(r *claudetest.Request) claudetest.Reply {
 			switch {
-			case r.Task() == "stream" && requests.Add(1) == 1:
-				return claudetest.Say("Cut short.").Stall()
-			case r.Task() == "charge" && r.Turn() == 0:
-				return claudetest.Call("charge", "{}")
+			case r.Task() == "stream":
+				requests.Add(1)
+				return claudetest.Turn(claudetest.Text("Paid for "), claudetest.Hold(finish), claudetest.Text("once."))
+			case r.Turn() == 0:
+				return claudetest.Call(r.Task(), "{}")
 			}
 			return claudetest.Say("Done.")
 		})
-		finish := make(chan struct{})
-		letFinish := sync.OnceFunc(func() { close(finish) })
 		charge := shirabe.NewTool("charge", "Charge the card.", func(ctx context.Context, _ struct{}) (string, error) {
 			charges.Add(1)
 			<-finish
 			return "charged", ctx.Err()
 		})
-		old, next := newNode(t, dsn, api, charge), newNode(t, dsn, api, charge)
-		streaming, charging := old.submit("acme", "stream"), old.submit("acme", "charge")
+		// A call that only reads is cut off at once, which shows that the hand-over has begun.
+		var looks atomic.Int32
+		look := shirabe.NewTool("look", "Look.", func(ctx context.Context, _ struct{}) (string, error) {
+			if looks.Add(1) == 1 {
+				<-ctx.Done()
+				close(finish)
+			}
+			return "seen", ctx.Err()
+		}, shirabe.ReadOnly())
+		old, next := newNode(t, dsn, api, charge, look), newNode(t, dsn, api, charge, look)
+		streaming, charging, looking := old.submit("acme", "stream"), old.submit("acme", "charge"), old.submit("acme", "look")
 		// One more take-over would fail them.
 		old.exec("UPDATE shirabe_queue SET take_overs = $1", maxTakeOvers)
-		// The charge ends once the hand-over has cut the stream off, so within its grace.
-		stop := old.work(Config{Agent: func(context.Context, *shirabe.RunInfo, json.RawMessage) (*shirabe.Agent, func(), error) {
-			return old.agent, letFinish, nil
-		}})
-		eventually(t, "both are under way", func() bool { return requests.Load() == 1 && charges.Load() == 1 })
+		stop := old.work(Config{Grace: longWait})
+		eventually(t, "all are under way", func() bool { return requests.Load() == 1 && charges.Load() == 1 && looks.Load() == 1 })
 		next.work(Config{})
 		go stop()
-		next.await(streaming, shirabe.StatusDone)
+		next.await(looking, shirabe.StatusDone)
+		if res := next.await(streaming, shirabe.StatusDone); requests.Load() != 1 || res.Unconfirmed != 0 {
+			t.Errorf("%d requests, with $%g unconfirmed", requests.Load(), res.Unconfirmed)
+		}
 		if res := next.await(charging, shirabe.StatusDone); charges.Load() != 1 || res.ToolCalls[0].Outcome != shirabe.OutcomeRan {
 			t.Errorf("%d charges, the first of them %s", charges.Load(), res.ToolCalls[0].Outcome)
 		}
@@ -109,11 +117,11 @@ func TestOutageDoesNotEndARun(t *testing.T) {
 		n := newNode(t, dsn, fakeAPI(t, echo))
 		check(t, n.store.PutTenant(t.Context(), store.Tenant{Name: "acme", MonthlyCap: 100}))
 		id := n.submit("acme", "one")
-		n.exec("ALTER TABLE shirabe_accounts RENAME TO away")
+		n.exec("ALTER TABLE shirabe_accounts RENAME COLUMN spent TO away")
 		var builds atomic.Int32
 		n.work(Config{Agent: func(context.Context, *shirabe.RunInfo, json.RawMessage) (*shirabe.Agent, func(), error) {
 			if builds.Add(1) == 2 {
-				n.exec("ALTER TABLE away RENAME TO shirabe_accounts")
+				n.exec("ALTER TABLE shirabe_accounts RENAME COLUMN away TO spent")
 			}
 			return n.agent, nil, nil
 		}})

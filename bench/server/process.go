@@ -109,7 +109,7 @@ func startServer(ctx context.Context, binary, db, apiURL string) (*server, error
 		return nil, err
 	}
 	defer logFile.Close()
-	s := &server{cmd: exec.CommandContext(ctx, binary, "serve", "--addr", "127.0.0.1:0"), dir: dir, token: strings.TrimSpace(string(token))}
+	s := &server{cmd: exec.CommandContext(ctx, binary, "serve", "--addr", "127.0.0.1:0", "--grace", "1ms"), dir: dir, token: strings.TrimSpace(string(token))}
 	s.cmd.Env, s.cmd.Stderr = env, logFile
 	stdout, err := s.cmd.StdoutPipe()
 	if err != nil {

@@ -110,7 +110,7 @@ func TestSIGTERMHandsOverAndClosesStreams(t *testing.T) {
 	t.Parallel()
 	const token = "a-token-from-the-environment"
 	u := newUser(t, claudetest.Say("Never finished.").Stall(), claudetest.Say("Finished.")).with("SHIRABE_TOKEN=" + token)
-	first := u.listening("serve")
+	first := u.listening("serve", "--grace", "100ms")
 	run := "/v1/runs/" + first.call(202, token, "/v1/runs", `{"agent":"research","task":"Why?"}`).result().ID
 	events := first.request(200, token, run+"/events", "")
 	first.reaches(u.api, 1)

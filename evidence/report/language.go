@@ -56,7 +56,7 @@ type words struct {
 	searched, pending, consulted, skippedFiles   string
 	meaning, ofTotal, counted, judged, notJudged string
 	report, passage, close, hint, inSource       string
-	noted, usage, estimate                       string
+	noted, usage, estimate, unconfirmed          string
 
 	kinds    map[shirabe.CheckKind]string
 	statuses map[shirabe.CheckStatus]string

@@ -19,6 +19,9 @@ func (p *page) stepSection() {
 	if res.Estimated {
 		cost = fmt.Sprintf(w.estimate, cost)
 	}
+	if res.Unconfirmed > 0 {
+		cost += fmt.Sprintf(w.unconfirmed, res.Unconfirmed)
+	}
 	took := (time.Duration(res.Millis) * time.Millisecond).Round(100 * time.Millisecond)
 	p.add(`<p class="cost"><strong>%s</strong> · %s · %s</p></section>`+"\n", cost, took.String(),
 		fmt.Sprintf(w.usage, res.Model, res.Turns, grouped(res.Usage.PromptTokens()), 100*res.Usage.CacheShare(), grouped(res.Usage.OutputTokens), res.ID))

@@ -24,6 +24,7 @@ func english() *words {
 		report:    "Research report", passage: "Passage %d", close: "Close", hint: "Select a number to read the passage behind it.",
 		inSource: "This passage is in the source",
 		noted:    "A note was sent to Claude", usage: "%s · turns: %d · tokens in: %s (%.0f%% cached) · tokens out: %s · run %s", estimate: "about %s",
+		unconfirmed: " + $%.4f unconfirmed",
 		kinds: map[shirabe.CheckKind]string{
 			shirabe.CheckCitation: "Citations", shirabe.CheckQuote: "Quotations", shirabe.CheckFigure: "Figures", shirabe.CheckLink: "Links",
 		},
@@ -69,6 +70,7 @@ func japanese() *words {
 		report:    "調査レポート", passage: "引用箇所 %d", close: "閉じる", hint: "番号を選ぶと、根拠となる箇所が開きます。",
 		inSource: "この箇所は出典にあります",
 		noted:    "Claude に指示を送信", usage: "%s · %dターン · 入力%sトークン（キャッシュ%.0f%%）· 出力%sトークン · 実行 ID %s", estimate: "約%s",
+		unconfirmed: " + 未確定 $%.4f",
 		kinds: map[shirabe.CheckKind]string{
 			shirabe.CheckCitation: "引用箇所", shirabe.CheckQuote: "引用文", shirabe.CheckFigure: "数値", shirabe.CheckLink: "リンク",
 		},

@@ -69,6 +69,41 @@ func TestHistoryAndSpend(t *testing.T) {
 	}
 }
 
+func TestUnconfirmedSpendAndASpentMonth(t *testing.T) {
+	release := make(chan struct{})
+	s := newSite(t, ct.NewServer(ct.Say("Never finished.").Stall(), ct.Turn(ct.Text("Looking."), ct.Hold(release), ct.ToolUse("look_up", `{"id":"7"}`)), ct.Say("It was paid.")))
+	must(t, s.store.PutTenant(t.Context(), store.Tenant{Name: tenant, MonthlyCap: 40}))
+	p := s.visit()
+	p.ask("support", "Was it paid?")
+	s.awaitRequests(1)
+	p.click("#cancel")
+	p.see(".outcome", "cancelled")
+	month, err := s.store.Month(t.Context(), tenant)
+	must(t, err)
+	dollars := func(amount float64) string {
+		return eval[string](p, `import("./format.js").then((format) => format.dollars(%s))`, amount)
+	}
+	both := dollars(month.Billed) + " + " + dollars(month.Unconfirmed) + " unconfirmed"
+	p.see("#cost", both)
+	p.open("#/history")
+	p.see(".amount", both)
+	p.open("#/spend")
+	p.until(`all(".figures dd").slice(0, 3).map((e) => e.textContent).join() === %s`, dollars(month.Spent)+","+dollars(month.Billed)+","+dollars(month.Unconfirmed))
+	p.screenshot()
+
+	p.ask("support", "And order 7?")
+	s.awaitRequests(2)
+	must(t, s.store.PutTenant(t.Context(), store.Tenant{Name: tenant, MonthlyCap: 0.01}))
+	close(release)
+	p.see(".outcome", "monthly cap of tenant \"Example Ferries\" for "+month.Title)
+	p.wantCount(".composer input[type=number]", 0)
+	p.click("#follow-up")
+	p.write("Thanks.")
+	p.click(".composer .primary")
+	p.see(".composer .error", month.Title)
+	p.screenshot()
+}
+
 func TestEveryViewFitsAPhone(t *testing.T) {
 	word := strings.Repeat("w", 200)
 	p := newSite(t, ct.NewServer(ct.Call("refund", `{"note":"`+word+`"}`))).visit()

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/agents/research"
@@ -111,6 +112,15 @@ func (s *site) delay(suffix string) (arrived <-chan struct{}, letThrough func())
 func (s *site) post(path, body string) *shirabe.Result {
 	s.t.Helper()
 	return s.call(http.MethodPost, path, body)
+}
+
+func (s *site) awaitRequests(count int) {
+	s.t.Helper()
+	for deadline := time.Now().Add(patience); len(s.claude.Requests()) < count; time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			s.t.Fatalf("Claude never got %d requests", count)
+		}
+	}
 }
 
 func (s *site) awaitStop(runID string) {

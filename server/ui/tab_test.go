@@ -2,6 +2,7 @@ package ui_test
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -196,7 +197,7 @@ func (p *tab) screenshot() {
 	p.t.Helper()
 	picture, err := chromedp.Run(p.ctx, chromedp.CaptureScreenshot())
 	must(p.t, err)
-	must(p.t, os.WriteFile(filepath.Join(p.t.ArtifactDir(), "page.png"), picture, 0o600))
+	must(p.t, os.WriteFile(filepath.Join(p.t.ArtifactDir(), rand.Text()+".png"), picture, 0o600))
 }
 
 func (p *tab) press(keys string) {

@@ -176,12 +176,12 @@ func (l *labelling) explain(c rowCounts, err error) {
 		}
 		l.host.Log.Print(style, text)
 	}
-	if spend := l.result.Spend; !l.options.Quiet && (c.answered || spend.Cost > 0) {
+	if spend := l.result.Spend; !l.options.Quiet && (c.answered || spend.Cost+spend.Unconfirmed > 0) {
 		parts := []string{fmt.Sprintf("%d of %s labelled", c.Labelled, output.Plural(len(l.result.Rows), "row"))}
 		if c.Empty > 0 {
 			parts = append(parts, fmt.Sprintf("%d empty", c.Empty))
 		}
-		parts = append(parts, fmt.Sprintf("%d asked", l.result.Asked), output.Price(spend.Cost, spend.Estimated), output.Percent(spend.Usage.CacheShare())+" cached", output.Elapsed(l.outcome.Millis))
+		parts = append(parts, fmt.Sprintf("%d asked", l.result.Asked), output.Spend(spend), output.Percent(spend.Usage.CacheShare())+" cached", output.Elapsed(l.outcome.Millis))
 		l.host.Log.Print(term.Dim, strings.Join(parts, output.Separator))
 	}
 }

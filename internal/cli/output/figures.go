@@ -15,12 +15,21 @@ const Separator = " · "
 // Totals is the cost, cache share, turns and time of a run.
 func Totals(res *shirabe.Result) string {
 	return strings.Join([]string{
-		Price(res.Cost, res.Estimated), Percent(res.Usage.CacheShare()) + " cached", Plural(res.Turns, "turn"), Elapsed(res.Millis),
+		Spend(res.Spend()), Percent(res.Usage.CacheShare()) + " cached", Plural(res.Turns, "turn"), Elapsed(res.Millis),
 	}, Separator)
 }
 
 // Percent writes a share from 0 to 1.
 func Percent(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }
+
+// Spend writes what was billed and, if there is any, what lost requests may have
+// cost on top of that.
+func Spend(s shirabe.Spend) string {
+	if s.Unconfirmed == 0 {
+		return Price(s.Cost, s.Estimated)
+	}
+	return Price(s.Cost, s.Estimated) + " + " + Dollars(s.Unconfirmed) + " unconfirmed"
+}
 
 // Price is [Dollars] for an amount that may be an estimate.
 func Price(amount float64, estimated bool) string {

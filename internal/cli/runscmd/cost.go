@@ -88,12 +88,16 @@ func printCosts(by string, rows []store.CostRow) error {
 	for _, key := range keys {
 		columns = append(columns, term.Column{Name: strings.ToUpper(key)})
 	}
-	for _, name := range []string{"REQUESTS", "IN", "CACHED", "OUT", "COST", "SAVED"} {
-		columns = append(columns, term.Column{Name: name, Align: term.Right})
-	}
 	var total store.CostRow
 	for _, row := range rows {
 		total.Add(row)
+	}
+	figures := []string{"REQUESTS", "IN", "CACHED", "OUT", "COST", "SAVED"}
+	if total.Unconfirmed > 0 {
+		figures = append(figures, "UNCONFIRMED")
+	}
+	for _, name := range figures {
+		columns = append(columns, term.Column{Name: name, Align: term.Right})
 	}
 	*costKey(keys[0], &total) = "total"
 
@@ -103,8 +107,9 @@ func printCosts(by string, rows []store.CostRow) error {
 		for _, key := range keys {
 			cells = append(cells, *costKey(key, &row))
 		}
-		table = append(table, append(cells, strconv.Itoa(row.Requests), strconv.Itoa(row.Usage.PromptTokens()),
-			output.Percent(row.Usage.CacheShare()), strconv.Itoa(row.Usage.OutputTokens), output.Price(row.Cost, row.Estimated), output.Dollars(row.Saved)))
+		cells = append(cells, strconv.Itoa(row.Requests), strconv.Itoa(row.Usage.PromptTokens()), output.Percent(row.Usage.CacheShare()),
+			strconv.Itoa(row.Usage.OutputTokens), output.Price(row.Cost, row.Estimated), output.Dollars(row.Saved), output.Dollars(row.Unconfirmed))
+		table = append(table, cells[:len(columns)])
 	}
 	return output.Columns(columns, table)
 }

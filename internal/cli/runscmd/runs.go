@@ -49,7 +49,7 @@ func Runs(h *host.Host) *cobra.Command {
 			var rows [][]string
 			for _, r := range runs {
 				opening, _, _ := strings.Cut(strings.TrimSpace(r.Task), "\n\n") // a diff or a document may follow
-				rows = append(rows, []string{r.ID, r.Created.Local().Format(output.MinuteFormat), string(r.Status), r.Agent, strconv.Itoa(r.Turns), output.Dollars(r.Cost), term.Clip(opening, 100)})
+				rows = append(rows, []string{r.ID, r.Created.Local().Format(output.MinuteFormat), string(r.Status), r.Agent, strconv.Itoa(r.Turns), output.Spend(shirabe.Spend{Cost: r.Cost, Unconfirmed: r.Unconfirmed}), term.Clip(opening, 100)})
 			}
 			return output.Columns([]term.Column{
 				{Name: "RUN"}, {Name: "BEGAN"}, {Name: "STATUS"}, {Name: "AGENT"},

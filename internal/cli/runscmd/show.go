@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/shirabe-agent/shirabe"
+	"github.com/shirabe-agent/shirabe/internal/allowance"
 	"github.com/shirabe-agent/shirabe/internal/cli/flags"
 	"github.com/shirabe-agent/shirabe/internal/cli/host"
 	"github.com/shirabe-agent/shirabe/internal/cli/output"
@@ -58,7 +59,12 @@ cost and cache misses, then the answer. It needs no key and costs nothing.`,
 			case out != "":
 				return nil
 			}
-			if err := output.Lines(timelineOf(res, term.FormatOf(os.Stdout), full)); err != nil {
+			format := term.FormatOf(os.Stdout)
+			lines := timelineOf(res, format, full)
+			if why := allowance.ExplainStop(cmd.Context(), st, res); why != "" {
+				lines = append(lines, format.Wrap(term.Yellow, "", why)...)
+			}
+			if err := output.Lines(lines); err != nil {
 				return err
 			}
 			if summary != nil || res.Text == "" {

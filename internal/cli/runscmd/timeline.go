@@ -117,8 +117,8 @@ func (t *timeline) step(indent string, key turnKey, step shirabe.Step) {
 		title = output.Verdict(*d)
 	}
 	t.add(term.Cyan, indent, step.At.Local().Format(time.TimeOnly)+" "+title)
-	if spend := step.Spend; spend != nil && spend.Usage != (shirabe.Usage{}) {
-		t.add(term.Dim, inner, output.Price(spend.Cost, spend.Estimated)+output.Separator+tokens(spend.Usage))
+	if spend := step.Spend; spend != nil && (spend.Usage != shirabe.Usage{} || spend.Unconfirmed > 0) {
+		t.add(term.Dim, inner, output.Spend(*spend)+output.Separator+tokens(spend.Usage))
 	}
 	if miss := step.CacheMiss; miss != nil {
 		t.add(term.Yellow, inner, fmt.Sprintf("cache miss: %s, %s", miss.Reason, output.Plural(miss.Tokens, "token")))

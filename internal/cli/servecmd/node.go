@@ -24,10 +24,6 @@ import (
 	"github.com/shirabe-agent/shirabe/worker"
 )
 
-// drainTime is how long requests in progress get at shutdown. It matches what a
-// side effect gets.
-const drainTime = 10 * time.Second
-
 // nodeOptions are the flags that serve and worker share.
 type nodeOptions struct {
 	flags.Options
@@ -35,6 +31,7 @@ type nodeOptions struct {
 	agents, models []string
 	concurrency    int
 	retention      time.Duration
+	grace          time.Duration
 	logLevel       string
 }
 
@@ -44,6 +41,7 @@ func (o *nodeOptions) addFlags(f *pflag.FlagSet) {
 	o.AddServers(f)
 	f.StringSliceVar(&o.models, "allow-model", nil, "let callers pick only `MODEL` (repeatable; default: any in \"shirabe models\" that is not retired)")
 	f.Var(flags.Count(&o.concurrency), "concurrency", fmt.Sprintf("the most runs that this process does at once (default %d)", worker.DefaultConcurrency))
+	f.Var(flags.Duration(&o.grace), "grace", fmt.Sprintf("on SIGTERM, give requests and side effects that have begun this long to finish (default %v)", worker.DefaultGrace))
 	f.Var(flags.Age(&o.retention), "retention", "delete runs and their documents this long after they end, such as 30d (default: never)")
 	f.Var(flags.Word(&o.webhook, "URL"), "webhook", "post to URL when a run ends or waits, signed with $SHIRABE_WEBHOOK_SECRET (default $SHIRABE_WEBHOOK_URL)")
 	f.Var(flags.Choice(&o.logLevel, "LEVEL", "debug", "info", "warn", "error"), "log-level", "debug, info, warn or error (default info)")
@@ -57,6 +55,7 @@ func (o *nodeOptions) addFlags(f *pflag.FlagSet) {
 type node struct {
 	config server.Config
 	store  *store.Store
+	grace  time.Duration
 	worker *worker.Worker // nil if it only accepts runs
 }
 
@@ -64,6 +63,7 @@ func openNode(ctx context.Context, h *host.Host, o *nodeOptions, works bool) (n 
 	if !works && (o.webhook != "" || o.retention != 0 || o.concurrency != 0) {
 		return n, exit.Usage("--webhook, --retention and --concurrency are a worker's; give them to `shirabe worker`")
 	}
+	n.grace = cmp.Or(o.grace, worker.DefaultGrace)
 	cfg := &n.config
 	h.Quiet = true // standard error is for the log
 	cfg.Logger = newLogger(o.logLevel)
@@ -87,7 +87,8 @@ func openNode(ctx context.Context, h *host.Host, o *nodeOptions, works bool) (n 
 		return n, nil
 	}
 	n.worker, err = worker.New(worker.Config{
-		Queue: cfg.Queue, Agent: cfg.Catalog.Open, Concurrency: o.concurrency, Retention: o.retention, Logger: cfg.Logger, OnStop: cfg.Metrics.RunStopped,
+		Queue: cfg.Queue, Agent: cfg.Catalog.Open, Concurrency: o.concurrency, Grace: n.grace,
+		Retention: o.retention, Logger: cfg.Logger, OnStop: cfg.Metrics.RunStopped,
 		Webhook: worker.Webhook{URL: cmp.Or(o.webhook, os.Getenv("SHIRABE_WEBHOOK_URL")), Secret: os.Getenv("SHIRABE_WEBHOOK_SECRET")},
 	})
 	return n, err
@@ -142,7 +143,7 @@ func (n node) run(ctx context.Context, l net.Listener, handler http.Handler) err
 	log.InfoContext(ctx, "started", "version", host.Version(), "worker", n.worker != nil)
 
 	<-ctx.Done()
-	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTime)
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), n.grace)
 	defer cancel()
 	if web.Shutdown(grace) != nil {
 		_ = web.Close() // the listener is closed already

@@ -59,7 +59,7 @@ func printTenants(ctx context.Context, st *store.Store, names []string, asJSON b
 	}
 	type spender struct {
 		store.Tenant
-		Spent float64 `json:"month_spend_usd"`
+		store.Month
 	}
 	var list []spender
 	var rows [][]string
@@ -67,19 +67,22 @@ func printTenants(ctx context.Context, st *store.Store, names []string, asJSON b
 		if len(names) > 0 && !slices.Contains(names, t.Name) {
 			continue
 		}
-		spent, err := st.MonthSpend(ctx, t.Name)
+		month, err := st.Month(ctx, t.Name)
 		if err != nil {
 			return err
 		}
-		list = append(list, spender{t, spent})
-		rows = append(rows, []string{t.Name, output.Dollars(spent), limitText(t.MonthlyCap, output.Dollars), limitText(t.MaxRunning, strconv.Itoa), limitText(t.MaxQueued, strconv.Itoa)})
+		list = append(list, spender{t, month})
+		rows = append(rows, []string{
+			t.Name, output.Dollars(month.Spent), output.Dollars(month.Billed), output.Dollars(month.Unconfirmed),
+			limitText(t.MonthlyCap, output.Dollars), limitText(t.MaxRunning, strconv.Itoa), limitText(t.MaxQueued, strconv.Itoa),
+		})
 	}
 	if asJSON {
 		return output.JSONList(list)
 	}
 	return output.Columns([]term.Column{
-		{Name: "TENANT"}, {Name: "THIS MONTH", Align: term.Right}, {Name: "CAP", Align: term.Right},
-		{Name: "MAX RUNNING", Align: term.Right}, {Name: "MAX QUEUED", Align: term.Right},
+		{Name: "TENANT"}, {Name: "THIS MONTH", Align: term.Right}, {Name: "BILLED", Align: term.Right}, {Name: "UNCONFIRMED", Align: term.Right},
+		{Name: "CAP", Align: term.Right}, {Name: "MAX RUNNING", Align: term.Right}, {Name: "MAX QUEUED", Align: term.Right},
 	}, rows)
 }
 

@@ -7,6 +7,9 @@ export function dollars(amount) {
   return amount.toLocaleString("en-US", { style: "currency", currency: "USD", maximumFractionDigits: digits });
 }
 
+/** Writes what was billed and, if there is any, what lost requests may have cost on top. */
+export const spent = (billed, unconfirmed) => dollars(billed) + (unconfirmed > 0 ? ` + ${dollars(unconfirmed)} unconfirmed` : "");
+
 export const count = (n, noun) => `${n.toLocaleString("en-US")} ${noun}${n === 1 ? "" : "s"}`;
 
 export const duration = (ms) => (ms < 1000 ? `${ms} ms` : `${(ms / 1000).toFixed(1)} s`);

@@ -2,7 +2,7 @@
 
 import { pause } from "./api.js";
 import { attempt, emptyState, errorLine, h, heading, put, written } from "./dom.js";
-import { count, dollars, statusBadge, statusNames, time } from "./format.js";
+import { count, spent, statusBadge, statusNames, time } from "./format.js";
 
 const typingPause = 200;
 
@@ -63,5 +63,5 @@ export async function historyView({ api }, signal) {
 function row(run) {
   return h("li", {}, h("a", { href: `#/runs/${run.id}` },
     written("span", "task", run.task), statusBadge(run.status),
-    h("span", { class: "quiet" }, `${run.agent} · `, time(run.created)), h("span", { class: "quiet amount" }, dollars(run.cost_usd))));
+    h("span", { class: "quiet" }, `${run.agent} · `, time(run.created)), h("span", { class: "quiet amount" }, spent(run.cost_usd, run.unconfirmed_usd))));
 }

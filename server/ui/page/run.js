@@ -4,7 +4,7 @@ import { pause, researches, runPath } from "./api.js";
 import { composer } from "./composer.js";
 import { DecisionCard, keyOf } from "./decision.js";
 import { attempt, errorLine, field, h, heading, oncePerFrame, put, written } from "./dom.js";
-import { dollars, exactJSON, statusBadge, time } from "./format.js";
+import { dollars, exactJSON, sentence, spent, statusBadge, time } from "./format.js";
 import { reportOf } from "./report.js";
 import { holdCardsStill } from "./still.js";
 import { follow } from "./stream.js";
@@ -61,7 +61,7 @@ class RunView {
         h("span", { class: "cost" }, this.#cost, this.#meter),
         this.#cancel, this.#delete),
       this.#offline, this.#error, this.#transcript.element, this.#followUp);
-    this.#draw(run.status, run.cost_usd);
+    this.#draw(run.status, run.cost_usd, run.unconfirmed_usd ?? 0);
     holdCardsStill(this.element, signal);
     this.#listen();
     this.#watchQueue();
@@ -109,21 +109,21 @@ class RunView {
     this.#paint();
   }
 
-  #paint = oncePerFrame(() => this.#draw(this.#transcript.status, this.#transcript.cost));
+  #paint = oncePerFrame(() => this.#draw(this.#transcript.status, this.#transcript.cost, this.#transcript.unconfirmed));
 
-  #draw(status, cost) {
+  #draw(status, cost, unconfirmed) {
     if (this.element.dataset.status !== status) put(this.#status, statusBadge(status));
     this.element.dataset.status = status;
     const cap = this.#run.limits.max_cost_usd;
-    this.#cost.textContent = `${this.#settled && this.#run.estimated ? "about " : ""}${dollars(cost)}${cap ? ` of ${dollars(cap)}` : ""}`;
-    Object.assign(this.#meter, { hidden: !cap, max: cap ?? 1, high: 0.8 * (cap ?? 1), value: cost });
+    this.#cost.textContent = `${this.#settled && this.#run.estimated ? "about " : ""}${spent(cost, unconfirmed)}${cap ? ` of ${dollars(cap)}` : ""}`;
+    Object.assign(this.#meter, { hidden: !cap, max: cap ?? 1, high: 0.8 * (cap ?? 1), value: cost + unconfirmed });
 
     const may = this.#session.may("run");
     const over = !["queued", "running", "interrupted", "waiting"].includes(status);
     this.#cancel.hidden = !may || over;
     this.#delete.hidden = !may || !over;
     this.#followUp.hidden = !may || !over || !this.#agent;
-    this.#newCapField.hidden = this.#run.reason !== "max_cost" || !(cap < this.#agent?.max_cost_usd);
+    this.#newCapField.hidden = this.#run.reason !== "max_cost" || this.#run.out_of_budget || !(cap < this.#agent?.max_cost_usd);
   }
 
   #settle(run) {
@@ -131,6 +131,7 @@ class RunView {
     this.#settled = true;
     this.#run = run;
     this.#transcript.cost = run.cost_usd;
+    this.#transcript.unconfirmed = run.unconfirmed_usd ?? 0;
     this.#session.changed();
     this.#showCards(exchange, run);
     put(exchange.outcome, stopNotice(run));
@@ -195,8 +196,10 @@ class RunView {
   }
 }
 
-function stopNotice({ status, reason }) {
-  const limit = reason === "max_cost" ? "its spending cap" : `a limit (${reason})`;
+function stopNotice({ status, reason, detail, out_of_budget }) {
+  if (detail) return h("p", { class: "notice" }, sentence(detail));
+  const cap = out_of_budget ? "a spending cap that it shares with other runs" : "its spending cap";
+  const limit = reason === "max_cost" ? cap : `a limit (${reason})`;
   const text = {
     canceled: "The run was cancelled. A follow-up takes it up again.",
     failed: `The run failed: ${reason}`,

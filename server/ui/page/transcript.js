@@ -10,6 +10,7 @@ export class Transcript {
   element = h("div", { class: "transcript" });
   status = "queued";
   cost = 0;
+  unconfirmed = 0;
   /** The exchange of the latest message. */
   current = null;
   #runID;
@@ -28,6 +29,7 @@ export class Transcript {
     const lane = top ? this.current?.lane : this.#subLanes.get(event.run_id);
     if (!lane) return;
     this.cost += event.spend?.cost_usd ?? 0;
+    this.unconfirmed += event.spend?.unconfirmed_usd ?? 0;
     if (name === "thinking" || name === "text" || name === "gap") return this.#live(lane, name, event.text ?? "", top);
     if (name === "reply" || name === "begun") this.status = "running";
 
