@@ -127,5 +127,6 @@ func meets(doc extract.Document, refusal error, page, expect string) bool {
 		}
 		text = doc.Pages[n-1]
 	}
+	text = strings.ReplaceAll(text, "|", "") // a phrase may run along a row of a table
 	return strings.Contains(withoutSpace(norm.NFKC.String(text)), withoutSpace(norm.NFKC.String(expect)))
 }

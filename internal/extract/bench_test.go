@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/shirabe-agent/shirabe/internal/pdf/pdftest"
 )
 
 const benchLine = "The committee reviewed the quarterly figures and found that costs had risen by 12 percent."
@@ -32,9 +34,9 @@ func BenchmarkHTML(b *testing.B) {
 }
 
 func BenchmarkPDF(b *testing.B) {
-	page := textPage(slices.Repeat([]string{benchLine}, 40)...)
+	page := pdftest.Lines(slices.Repeat([]string{benchLine}, 40)...)
 	for _, pages := range []int{1, 50, 500} {
-		benchmarkRead(b, fmt.Sprint(pages, "pages"), makePDF("", slices.Repeat([]string{page}, pages)...), Options{})
+		benchmarkRead(b, fmt.Sprint(pages, "pages"), string(pdftest.Pages(slices.Repeat([]string{page}, pages)...)), Options{})
 	}
 }
 

@@ -6,20 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
-
-	"github.com/klippa-app/go-pdfium"
-	pdferrors "github.com/klippa-app/go-pdfium/errors"
-	"github.com/klippa-app/go-pdfium/references"
-	"github.com/klippa-app/go-pdfium/requests"
 
 	"github.com/shirabe-agent/shirabe/internal/document"
-)
-
-const (
-	maxPDFPages = 10_000
-	pdfTimeout  = 5 * time.Minute  // for a whole PDF
-	pageTimeout = 15 * time.Second // for opening it, and for each page
+	"github.com/shirabe-agent/shirabe/internal/layout"
+	"github.com/shirabe-agent/shirabe/internal/pdf"
 )
 
 // isPDF allows stray bytes before the header, as PDF viewers do, without taking
@@ -29,85 +19,146 @@ func isPDF(data []byte, ext string) bool {
 	return at == 0 || at > 0 && (ext == ".pdf" || bytes.HasSuffix(bytes.TrimSpace(data), []byte("%%EOF")))
 }
 
-func readPDF(ctx context.Context, data []byte, stall time.Duration) (document.Document, error) {
-	var doc document.Document
-	err := inSandbox(ctx, stall, func(engine pdfium.Pdfium, progress func()) (err error) {
-		doc, err = pdfText(engine, data, progress)
-		return err
-	})
-	return doc, err
-}
-
-func pdfText(engine pdfium.Pdfium, data []byte, progress func()) (document.Document, error) {
-	opened, err := engine.OpenDocument(&requests.OpenDocument{File: &data})
+// readPDF lists in Scans the pages that have next to no text which can be read.
+// It leaves them to the caller, and names any other loss in Unread.
+func readPDF(ctx context.Context, data []byte) (document.Document, error) {
+	read, err := pdf.Read(ctx, data)
 	if err != nil {
 		return document.Document{}, pdfError(err)
 	}
-	count, err := engine.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: opened.Document})
+	var b document.Builder
+	var scans, pictures []int
+	for i, page := range read.Pages {
+		b.NewPage()
+		if i == 0 {
+			noteUnreadParts(&b, read)
+		}
+		const stamp = 300 // characters
+		switch {
+		case page.Recognised:
+		case page.IsPicture && page.Glyphs <= stamp, 2*page.Unmapped > page.Glyphs && page.UnmappedFonts != nil:
+			scans = append(scans, i+1)
+		case page.IsPicture:
+			pictures = append(pictures, i+1)
+		}
+		for _, font := range page.UnmappedFonts {
+			b.AddUnread(fmt.Sprintf("text in the font %q, which has no Unicode map, was not read and is shown as \ufffd", font))
+		}
+		for _, block := range page.Blocks {
+			addPDFBlock(&b, page, block)
+		}
+	}
+	doc, err := b.Document()
 	if err != nil {
-		return document.Document{}, pdfError(err)
+		return document.Document{}, err
 	}
-	if count.PageCount > maxPDFPages {
-		return document.Document{}, fmt.Errorf("%w: the PDF has over %d pages; split it", ErrTooLarge, maxPDFPages)
+	doc.Title, doc.Scans = read.Title, scans
+	if pictures != nil {
+		doc.AddUnread("the pictures that are most of these pages were not read: " + pageRanges(pictures))
 	}
-	doc := document.Document{Paged: true, Verbatim: true}
-	var size int
-	for i := range count.PageCount {
-		progress()
-		page := requests.Page{ByIndex: &requests.PageByIndex{Document: opened.Document, Index: i}}
-		text, err := pageText(engine, page)
-		if err != nil {
-			return document.Document{}, fmt.Errorf("page %d: %w", i+1, pdfError(err))
-		}
-		size += len(text)
-		if size > document.MaxText {
-			return document.Document{}, document.OverLimit("the PDF's text", document.MaxText)
-		}
-		doc.Pages = append(doc.Pages, tidyPDFText(text))
-		if isScan(engine, page, doc.Pages[i]) {
-			doc.Scans = append(doc.Scans, i+1)
-		}
-	}
-	doc.Title = pdfTitle(engine, opened.Document)
 	return doc, nil
 }
 
-// pageText takes a page's text in one call. GetPageText makes one for each
-// character, which doubles the time.
-func pageText(engine pdfium.Pdfium, page requests.Page) (string, error) {
-	loaded, err := engine.FPDFText_LoadPage(&requests.FPDFText_LoadPage{Page: page})
-	if err != nil {
-		return "", err
+func noteUnreadParts(b *document.Builder, read pdf.Document) {
+	if read.HasXFA {
+		b.AddUnread("the XFA form in this PDF was not read; print it to a new PDF")
 	}
-	chars, err := engine.FPDFText_CountChars(&requests.FPDFText_CountChars{TextPage: loaded.TextPage})
-	if err != nil {
-		return "", err
+	for _, name := range read.Attachments {
+		b.AddUnread(fmt.Sprintf("the attached file %q was not read", name))
 	}
-	// Count also sizes the buffer, in UTF-16 units.
-	text, err := engine.FPDFText_GetText(&requests.FPDFText_GetText{TextPage: loaded.TextPage, Count: 2 * chars.Count})
-	if err != nil {
-		return "", err
-	}
-	_, err = engine.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: loaded.TextPage})
-	return text.Text, err
-}
-
-func pdfTitle(engine pdfium.Pdfium, doc references.FPDF_DOCUMENT) string {
-	title, err := engine.FPDF_GetMetaText(&requests.FPDF_GetMetaText{Document: doc, Tag: "Title"})
-	if err != nil || strings.EqualFold(title.Value, "untitled") {
-		return ""
-	}
-	return tidyPDFText(title.Value)
 }
 
 func pdfError(err error) error {
+	_, isLimit := errors.AsType[pdf.LimitError](err)
 	switch {
-	case errors.Is(err, pdferrors.ErrPassword), errors.Is(err, pdferrors.ErrSecurity):
+	case errors.Is(err, pdf.ErrEncrypted):
 		return ErrEncrypted
-	case errors.Is(err, pdferrors.ErrFormat):
-		return fmt.Errorf("%w: not a valid PDF, or cut short", ErrCorrupt)
-	case strings.Contains(err.Error(), "wasm error"): // PDFium aborts when memory runs out
-		return fmt.Errorf("%w: the PDF needs over %d MiB of memory, or is damaged", ErrTooLarge, pdfMemory>>20)
+	case errors.Is(err, pdf.ErrDamaged):
+		return fmt.Errorf("%w: %w", ErrCorrupt, err)
+	case isLimit:
+		return fmt.Errorf("%w: %w", ErrTooLarge, err)
 	}
-	return fmt.Errorf("%w: %w", ErrCorrupt, err)
+	return err
+}
+
+var blockKinds = [...]document.Kind{
+	layout.KindParagraph: document.KindParagraph,
+	layout.KindHeading:   document.KindHeading,
+	layout.KindItem:      document.KindItem,
+	layout.KindCaption:   document.KindCaption,
+	layout.KindTable:     document.KindTable,
+	layout.KindPicture:   document.KindPicture,
+	layout.KindNote:      document.KindNote,
+	layout.KindMargin:    document.KindMargin,
+}
+
+func addPDFBlock(b *document.Builder, page pdf.Page, from layout.Block) {
+	block := document.Block{Kind: blockKinds[from.Kind], Level: from.Level, Box: placeOn(page, from.Box), OCR: page.Recognised}
+	if from.Table != nil {
+		b.AddTable(block, pdfGrid(page, from.Table))
+		return
+	}
+	var text strings.Builder
+	for _, line := range from.Lines {
+		text.WriteString(markedText(line))
+		if len(from.Lines) > 1 {
+			block.Lines = append(block.Lines, document.Line{End: text.Len(), Box: placeOn(page, line.Box)})
+		}
+	}
+	b.Add(block, text.String())
+}
+
+func pdfGrid(page pdf.Page, table *layout.Table) document.Grid {
+	grid := document.Grid{HeaderRows: table.HeaderRows, Continues: table.Continues}
+	for r, row := range table.Rows {
+		texts, boxes := make([]string, len(row)), make([]document.Box, len(row))
+		for c, cell := range row {
+			for _, line := range cell.Lines {
+				texts[c] += markedText(line)
+			}
+			boxes[c] = placeOn(page, cell.Box)
+			if cell.Down+cell.Across > 0 {
+				grid.Merges = append(grid.Merges, document.Merge{Row: r, Column: c, Rows: cell.Down + 1, Columns: cell.Across + 1})
+			}
+		}
+		grid.Rows, grid.Boxes = append(grid.Rows, texts), append(grid.Boxes, boxes)
+	}
+	return grid
+}
+
+var runStyles = map[layout.Style]document.Style{
+	layout.Struck:  document.Struck,
+	layout.Raised:  document.Raised,
+	layout.Lowered: document.Lowered,
+	layout.Hidden:  document.Hidden,
+}
+
+func markedText(line layout.Line) string {
+	if len(line.Spans) == 1 && line.Spans[0].Style == 0 {
+		return line.Spans[0].Text
+	}
+	runs := make([]document.Run, len(line.Spans))
+	for i, span := range line.Spans {
+		runs[i].Text = span.Text
+		for from, to := range runStyles {
+			if span.Style&from != 0 {
+				runs[i].Style |= to
+			}
+		}
+	}
+	return document.Join(runs)
+}
+
+// placeOn returns the part of a box that is on the page, as fractions of the page.
+func placeOn(page pdf.Page, box layout.Box) document.Box {
+	box = box.Intersect(layout.Box{Right: page.Width, Bottom: page.Height})
+	if box.Area() == 0 {
+		return document.Box{}
+	}
+	return document.Box{
+		Left:   float32(box.Left / page.Width),
+		Top:    float32(box.Top / page.Height),
+		Right:  float32(box.Right / page.Width),
+		Bottom: float32(box.Bottom / page.Height),
+	}
 }

@@ -2,8 +2,6 @@ package extract
 
 import (
 	"bytes"
-	"compress/zlib"
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -12,149 +10,230 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
-	"github.com/klippa-app/go-pdfium"
-	"github.com/klippa-app/go-pdfium/requests"
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/shirabe-agent/shirabe/internal/document"
+	"github.com/shirabe-agent/shirabe/internal/pdf/pdftest"
 )
 
-// makePDF returns a PDF with a page for each content stream. A stream can use
-// the fonts /Latin and /Vertical, and the form /Slow, which draws 10^12 others.
-func makePDF(trailer string, contents ...string) string {
-	stream := func(dict, content string) string {
-		var packed bytes.Buffer
-		w := zlib.NewWriter(&packed)
-		_, _ = w.Write([]byte(content))
-		_ = w.Close()
-		return fmt.Sprintf("<<%s/Filter/FlateDecode/Length %d>>stream\n%s\nendstream", dict, packed.Len(), &packed)
-	}
-	objects := []string{"<</Type/Catalog/Pages 2 0 R>>", "", "<</Title(Annual report)>>",
-		`<</Font<</Latin<</Type/Font/Subtype/Type1/BaseFont/Helvetica/ToUnicode 18 0 R>>
-		/Vertical<</Type/Font/Subtype/Type0/BaseFont/Ryumin-Light/Encoding/UniJIS-UCS2-V/DescendantFonts[
-		<</Type/Font/Subtype/CIDFontType0/BaseFont/Ryumin-Light/CIDSystemInfo<</Registry(Adobe)/Ordering(Japan1)/Supplement 2>>
-		/FontDescriptor<</Type/FontDescriptor/FontName/Ryumin-Light/Flags 6>> >>]>> >>/XObject<</Slow 5 0 R>> >>`}
-	for range 12 {
-		objects = append(objects, stream(fmt.Sprintf("/Subtype/Form/BBox[0 0 9 9]/Resources<</XObject<</X %d 0 R>> >>", len(objects)+2), strings.Repeat("/X Do ", 10)))
-	}
-	objects = append(objects, "null", stream("", "1 beginbfchar <7e> <d842dfb7> endbfchar")) // ~ stands for 𠮷
-	var kids strings.Builder
-	for _, content := range contents {
-		objects = append(objects, stream("", content), fmt.Sprintf("<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Resources 4 0 R/Contents %d 0 R>>", len(objects)+1))
-		fmt.Fprintf(&kids, "%d 0 R ", len(objects))
-	}
-	objects[1] = fmt.Sprintf("<</Type/Pages/Count %d/Kids[%s]>>", len(contents), &kids)
-
-	var file, index strings.Builder
-	file.WriteString("%PDF-1.7\n")
-	for i, object := range objects {
-		fmt.Fprintf(&index, "%010d 00000 n \n", file.Len())
-		fmt.Fprintf(&file, "%d 0 obj\n%s\nendobj\n", i+1, object)
-	}
-	fmt.Fprintf(&file, "xref\n0 %d\n0000000000 65535 f \n%strailer\n<</Size %[1]d/Root 1 0 R/Info 3 0 R%[3]s>>\nstartxref\n%d\n%%%%EOF\n", len(objects)+1, &index, trailer, file.Len())
-	return file.String()
-}
-
-func textPage(lines ...string) string {
-	return "BT /Latin 10 Tf 12 TL 50 750 Td (" + strings.Join(lines, ") Tj T* (") + ") Tj ET"
+func readBytes(t *testing.T, file []byte) Document {
+	t.Helper()
+	return read(t, string(file), Options{})
 }
 
 func TestPDFPages(t *testing.T) {
 	const vertical = "BT /Vertical 10 Tf 10 TL 300 700 Td <7d4c> Tj T* <8cbb> Tj T* <7cbe> Tj T* <7b97> Tj ET"
-	file := makePDF("", textPage("A long docu-", "ment on non-", "EU trade by ~."), "", vertical)
+	file := pdftest.Pages(pdftest.Lines("A long docu-", "ment on non-", "EU trade by ~."), "", vertical)
 	want := []string{"A long document on non-EU trade by 𠮷.", "", "経費精算"}
 	var wg sync.WaitGroup
 	for _, prefix := range []string{"", "", "", "\r\n", "\ufeff"} {
 		wg.Go(func() {
-			doc, err := Read(t.Context(), strings.NewReader(prefix+file), Options{ContentType: "application/octet-stream"})
+			doc, err := Read(t.Context(), strings.NewReader(prefix+string(file)), Options{ContentType: "application/octet-stream"})
 			if err != nil || !slices.Equal(doc.Pages, want) || !doc.Paged || doc.Title != "Annual report" {
-				t.Errorf("got %+v and error %v, want the pages %q", doc, err, want)
+				t.Errorf("got %q and error %v, want the pages %q", doc.Pages, err, want)
 			}
 		})
 	}
 	wg.Wait()
 }
 
-func TestScannedPagesAmongTextAreNamed(t *testing.T) {
-	const scan = "BI /W 1 /H 1 /BPC 8 /CS /G ID x EI"
-	if got := read(t, makePDF("", scan, textPage("a"), "", scan, scan), Options{}).Unread; !strings.HasSuffix(got, ": 1, 4-5") {
-		t.Errorf("got %q, want pages 1 and 4-5", got)
-	}
-	stamped := "q 600 0 0 800 0 0 cm " + scan + " Q " + textPage("Scanned by an app")
-	if got := read(t, makePDF("", scan+" "+textPage("A logo"), stamped), Options{}).Unread; !strings.HasSuffix(got, ": 2") {
-		t.Errorf("got %q, want the stamped page", got)
-	}
-	if _, err := Read(t.Context(), strings.NewReader(makePDF("", stamped)), Options{}); !errors.As(err, new(*VisualError)) {
-		t.Errorf("got %v for a stamped scan, want a VisualError", err)
-	}
-	if got := read(t, makePDF("", textPage("a"), ""), Options{}).Unread; got != "" {
-		t.Errorf("got %q for a blank page", got)
+func TestPDFsThatWereMisread(t *testing.T) {
+	for name, want := range map[string]string{
+		"cells-fused": "| Region | Sold | Returned |\n| --- | --- | --- |\n| North | 3 | 0 |",
+		"table-gaps":  "| Entry | Debit | Credit |\n| --- | --- | --- |\n| Item A | 120 |  |\n| Item B |  | 500 |",
+		"form":        "Travel claim form. Fill in each box and hand it to the office.\n\nAmount claimed: 4,820",
+		"superscript": "The sample held 10^6 cells, as counted by the two technicians.",
+		"columns": "Staff who travel abroad may claim a daily allowance of 6,000 yen for each night that they spend away, " +
+			"and need no receipt for it. The claim is due within thirty days of their return to the office.\n\n" +
+			"Late claims go to the director.\n\n" +
+			"Contractors are paid under their own agreements and may not claim the allowance. Their fares are " +
+			"refunded up to 20,000 yen a trip if a manager approved the journey in writing before it began.\n\n" +
+			"Taxis are never refunded.",
+	} {
+		file, err := os.ReadFile(filepath.Join("testdata", "pdf", name+".pdf"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff([]string{want}, readBytes(t, file).Pages); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", name, diff)
+		}
 	}
 }
 
-func TestTidyPDFText(t *testing.T) {
-	for text, want := range map[string]string{
-		"ﬁscal ⽇本\r\n１２％": "fiscal 日本\n１２％",
-		"これまで、多くの企業で使われてきた機\n械学習である。\n次の段落": "これまで、多くの企業で使われてきた機械学習である。\n次の段落",
-		"第一章 総則\n目的を定める":                    "第一章 総則\n目的を定める",
+func TestPDFTextAsItIsShown(t *testing.T) {
+	text := pdftest.Text
+	shown := text(50, 700, "Pay 45")
+	for _, tt := range []struct{ name, content, entries, want string }{
+		{"struck by a line", text(50, 700, "within 3045 days") + "78.5 703 m 89.6 703 l S", "", "within ~~30~~45 days"},
+		{"struck by a thin bar", text(50, 700, "within 3045 days") + "78.5 702.6 11.1 0.6 re f", "", "within ~~30~~45 days"},
+		{"struck by a reviewer", text(50, 700, "within 3045 days"), "/Annots[<</Subtype/StrikeOut/Rect[78.5 698 89.6 708]>>]", "within ~~30~~45 days"},
+		{"underlined", text(50, 700, "within 45 days") + "50 698.5 m 115 698.5 l S", "", "within 45 days"},
+		{"crossed by a grid line", text(50, 700, "within 45 days") + "10 703 m 500 703 l S", "", "within 45 days"},
+		{"a note after a figure", "BT /Latin 10 Tf 50 700 Td (It cost 120) Tj /Latin 6 Tf 4 Ts (3) Tj ET", "", "It cost 120^3"},
+		{"raised at full size", "BT /Latin 10 Tf 50 700 Td (Up to 10) Tj 4 Ts (6) Tj ET", "", "Up to 10^6"},
+		{"lowered", "BT /Latin 10 Tf 50 700 Td (Binary 101) Tj /Latin 6 Tf -2 Ts (2) Tj ET", "", "Binary 101_2"},
+		{"white on white", shown + "1 g " + text(50, 600, "Pay 30"), "", "Pay 45\n\n[hidden: Pay 30]"},
+		{"white on black", "40 690 100 30 re f 1 g " + shown, "", "Pay 45"},
+		{"black on black", shown + "40 590 100 30 re f " + text(50, 600, "Pay 30"), "", "Pay 45\n\n[hidden: Pay 30]"},
+		{"not painted", shown + "3 Tr " + text(50, 600, "Pay 30"), "", "Pay 45\n\n[hidden: Pay 30]"},
+		{"off the page", shown + text(50, -100, "Pay 30"), "", "Pay 45\n\n[hidden: Pay 30]"},
+		{"too small to see", shown + "BT /Latin 0.4 Tf 50 600 Td (Pay 30) Tj ET", "", "Pay 45\n\n[hidden: Pay 30]"},
+		{"in a layer that is off", shown + "/OC /Off BDC " + text(50, 600, "Pay 30") + "EMC", "", "Pay 45\n\n[hidden: Pay 30]"},
+		{"painted out and replaced", text(50, 700, "Pay 30") + "1 g 40 690 100 30 re f 0 g " + shown, "", "Pay 45\n\n[hidden: Pay 30]"},
+		{"under a shape that is clipped away", shown + "q 0 0 5 5 re W n 1 g 0 0 600 800 re f Q", "", "Pay 45"},
+		{"a watermark", shown + "0.8 g BT /Latin 60 Tf .7 .7 -.7 .7 50 500 Tm (DRAFT) Tj ET", "", "Pay 45\n\nDRAFT"},
+		{"a comment", shown, "/Annots[<</Subtype/Text/Rect[90 695 110 715]/T(Legal)/Contents(Was 30)>>]", "Pay 45\n\n[Comment by Legal: Was 30]"},
+		{"a hidden comment", shown, "/Annots[<</Subtype/Text/F 2/Rect[90 695 110 715]/Contents(Was 30)>>]", "Pay 45"},
+		{"a stamp", shown, "/Annots[<</Subtype/Stamp/Name/Expired/Rect[50 600 150 650]>>]", "Pay 45\n\n[Stamp: Expired]"},
+		{"typed on the page", text(50, 700, "Name:"), "/Annots[<</Subtype/FreeText/Rect[90 696 200 710]/Contents(Sato)>>]", "Name: Sato"},
 	} {
-		if got := tidyPDFText(text); got != want {
-			t.Errorf("tidyPDFText(%q) = %q, want %q", text, got, want)
+		file := pdftest.File{Pages: []pdftest.Page{{Content: tt.content, Entries: tt.entries}}}
+		if got := readBytes(t, file.Bytes()).Pages[0]; got != tt.want {
+			t.Errorf("%s: got %q, want %q", tt.name, got, tt.want)
+		}
+	}
+}
+
+func TestPDFFormFields(t *testing.T) {
+	field := func(y int, entries string) string {
+		return fmt.Sprintf("<</Type/Annot/Subtype/Widget/F 4/T(f%d)/Rect[120 %d 220 %d]%s>>", y, y-3, y+9, entries)
+	}
+	const fields = "[20 0 R 21 0 R 22 0 R 23 0 R 24 0 R]"
+	file := pdftest.File{
+		Catalog: "/AcroForm<</Fields" + fields + ">>",
+		Pages: []pdftest.Page{{Entries: "/Annots" + fields, Content: pdftest.Text(50, 700, "Resident") + pdftest.Text(50, 680, "Smoker") +
+			pdftest.Text(50, 660, "Country") + pdftest.Text(50, 640, "Name") + pdftest.Text(50, 620, "Password")}},
+		Objects: []string{
+			field(700, "/FT/Btn/V/Yes/AS/Yes"),
+			field(680, "/FT/Btn/V/Off/AS/Off"),
+			field(660, "/FT/Ch/Ff 131072/V(JP)/Opt[[(FR)(France)][(JP)(Japan)]]"),
+			field(640, "/FT/Tx/V<feff4f5085e4>"),
+			field(620, "/FT/Tx/Ff 8192/V(hunter2)"),
+		},
+	}
+	got := readBytes(t, file.Bytes()).Pages[0]
+	words := strings.Join(strings.FieldsFunc(got, func(c rune) bool { return strings.ContainsRune("|- \n", c) }), " ")
+	if want := "Resident ☑ Smoker ☐ Country Japan Name 佐藤 Password"; words != want {
+		t.Errorf("got %q, want the words %q", got, want)
+	}
+}
+
+func TestPDFIsReadInEveryRotation(t *testing.T) {
+	content := pdftest.Text(50, 700, "Item") + pdftest.Text(200, 700, "Cost") + pdftest.Text(50, 685, "Tea") + pdftest.Text(200, 685, "120") +
+		pdftest.Text(50, 600, "Prices include tax.")
+	const want = "| Item | Cost |\n| --- | --- |\n| Tea | 120 |\n\nPrices include tax."
+	for degrees, centre := range map[int][2]float32{0: {0.35, 0.14}, 90: {0.86, 0.35}, 180: {0.65, 0.86}, 270: {0.14, 0.65}} {
+		file := pdftest.File{Pages: []pdftest.Page{{Content: content, Entries: fmt.Sprint("/Rotate ", degrees)}}}
+		doc := readBytes(t, file.Bytes())
+		if doc.Pages[0] != want {
+			t.Fatalf("turned by %d, got %q", degrees, doc.Pages[0])
+		}
+		box := doc.Blocks[0].Table.Cell(1, 1).Box
+		if box.Left > centre[0] || box.Right < centre[0] || box.Top > centre[1] || box.Bottom < centre[1] || box.Right-box.Left > 0.05 {
+			t.Errorf("turned by %d, the figure is at %v, want it around %v", degrees, box, centre)
+		}
+	}
+}
+
+func TestPDFTags(t *testing.T) {
+	tagged := func(id int, x, y float64, text string) string {
+		return fmt.Sprintf("/P <</MCID %d>> BDC %s EMC ", id, pdftest.Text(x, y, text))
+	}
+	// Nothing but the tags says that the first line is a heading, or where the rows part.
+	content := tagged(0, 50, 730, "Terms") +
+		tagged(1, 50, 700, "Notice") + tagged(2, 150, 700, "In writing") + tagged(3, 50, 688, "Period") + tagged(4, 150, 688, "One Month") +
+		tagged(5, 50, 676, "Renewal") + tagged(6, 150, 676, "Automatic")
+	element := func(role string, parent int, kids string) string {
+		return fmt.Sprintf("<</Type/StructElem/S/%s/P %d 0 R/Pg 30 0 R/K[%s]>>", role, parent, kids)
+	}
+	file := pdftest.File{
+		Catalog: "/MarkInfo<</Marked true>>/StructTreeRoot 20 0 R",
+		Pages:   []pdftest.Page{{Content: content, Entries: "/StructParents 0"}},
+		Objects: []string{
+			"<</Type/StructTreeRoot/K[21 0 R 22 0 R]/ParentTree<</Nums[0[21 0 R 25 0 R 26 0 R 25 0 R 26 0 R 27 0 R 28 0 R]]>> >>",
+			element("H2", 20, "0"), element("Table", 20, "23 0 R 24 0 R"),
+			element("TR", 22, "25 0 R 26 0 R"), element("TR", 22, "27 0 R 28 0 R"),
+			element("TD", 23, "1 3"), element("TD", 23, "2 4"), element("TD", 24, "5"), element("TD", 24, "6"),
+		},
+	}
+	const want = "## Terms\n\n| Notice Period | In writing One Month |\n| --- | --- |\n| Renewal | Automatic |"
+	if got := readBytes(t, file.Bytes()).Pages[0]; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestPDFFontWithNoUnicodeMapIsNamed(t *testing.T) {
+	const lost = "BT /Unmapped 10 Tf 50 600 Td <0037004b0048004f005200560057> Tj ET"
+	doc := readBytes(t, pdftest.Pages(pdftest.Lines("This line can be read.")+lost, lost))
+	if !strings.Contains(doc.Unread, `the font "Mystery"`) {
+		t.Errorf("Unread is %q, want it to name the font", doc.Unread)
+	}
+	if got := doc.Pages[0]; !strings.Contains(got, "Mystery") || !strings.HasSuffix(got, "This line can be read.\n\n\ufffd") {
+		t.Errorf("got %q, want a notice, the text, and a mark for what was lost", got)
+	}
+	if !slices.Equal(doc.Scans, []int{2}) {
+		t.Errorf("got the scans %v, want the page that has nothing else", doc.Scans)
+	}
+}
+
+func TestPDFPartsThatAreNotReadAreNamed(t *testing.T) {
+	file := pdftest.File{
+		Catalog: "/NeedsRendering true/AcroForm<</Fields[]/XFA 20 0 R>>/Names<</EmbeddedFiles<</Names[(a)<</F(costs.csv)/EF<</F 20 0 R>> >>]>> >>",
+		Pages:   []pdftest.Page{{Content: pdftest.Lines("Please wait.")}},
+		Objects: []string{pdftest.Stream("", "a,b")},
+	}
+	if got := readBytes(t, file.Bytes()).Unread; !strings.Contains(got, "XFA form") || !strings.Contains(got, `"costs.csv"`) {
+		t.Errorf("Unread is %q, want the form and the attached file", got)
+	}
+}
+
+func TestScannedPagesAmongTextAreNamed(t *testing.T) {
+	const logo = "q 60 0 0 60 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q "
+	const halves = "q 1 0 0 .5 0 0 cm " + pdftest.Scan + "Q q 1 0 0 .5 0 400 cm " + pdftest.Scan + "Q "
+	text := pdftest.Lines("a")
+	stamped := pdftest.Scan + pdftest.Lines("Received by the Records Office on 4 March 2024, case 2024-0173, page 2 of 9")
+	letterhead := pdftest.Scan + pdftest.Lines(slices.Repeat([]string{benchLine}, 30)...)
+	doc := readBytes(t, pdftest.Pages(pdftest.Scan, text, "", stamped, halves, logo+text, letterhead))
+	if !strings.HasSuffix(doc.Unread, ": 1, 4-5") {
+		t.Errorf("got %q, want pages 1 and 4-5", doc.Unread)
+	}
+	if got := doc.Pages[3]; !strings.Contains(got, "[Picture") || !strings.Contains(got, "Records Office") {
+		t.Errorf("the stamped scan reads %q, want its picture and its stamp", got)
+	}
+	if _, err := Read(t.Context(), bytes.NewReader(pdftest.Pages(stamped)), Options{}); !errors.As(err, new(*VisualError)) {
+		t.Errorf("got %v for a stamped scan, want a VisualError", err)
+	}
+}
+
+func TestTextBehindAScanIsReadAsOCR(t *testing.T) {
+	text := pdftest.Lines("Pay 45")
+	for _, content := range []string{pdftest.Scan + "3 Tr " + text, text + pdftest.Scan} {
+		doc := readBytes(t, pdftest.Pages(content))
+		i := slices.IndexFunc(doc.Blocks, func(b document.Block) bool { return doc.Text(b) == "Pay 45" })
+		if i < 0 || !doc.Blocks[i].OCR || len(doc.Scans) > 0 {
+			t.Errorf("got %q with the blocks %+v, want the text marked as OCR", doc.Pages, doc.Blocks)
 		}
 	}
 }
 
 func TestBadPDFs(t *testing.T) {
 	hash := "<" + strings.Repeat("ab", 32) + ">"
-	wantError(t, makePDF("/ID[<01><01>]/Encrypt<</Filter/Standard/V 1/R 2/P -4/O"+hash+"/U"+hash+">>", textPage("a")), Options{}, ErrEncrypted)
-	wantError(t, makePDF("", textPage("a"))[:40], Options{}, ErrCorrupt)
-	wantError(t, makePDF("", ""), Options{}, ErrEmpty)
+	locked := pdftest.File{Trailer: "/ID[<01><01>]/Encrypt<</Filter/Standard/V 1/R 2/P -4/O" + hash + "/U" + hash + ">>", Pages: []pdftest.Page{{}}}
+	wantError(t, string(locked.Bytes()), Options{}, ErrEncrypted)
+	wantError(t, string(pdftest.Pages(pdftest.Lines("a"))[:40]), Options{}, ErrCorrupt)
+	wantError(t, string(pdftest.Pages("")), Options{}, ErrEmpty)
+	wantError(t, string(pdftest.Pages(pdftest.Lines(slices.Repeat([]string{strings.Repeat("ab", 10_000)}, 13)...))), Options{}, ErrTooLarge)
 
-	scan := makePDF("", "BI /W 1 /H 1 /BPC 8 /CS /G ID x EI")
-	_, err := Read(t.Context(), strings.NewReader(scan), Options{})
-	if v, ok := errors.AsType[*VisualError](err); !ok || v.MediaType != "application/pdf" || string(v.Data) != scan {
+	scan := pdftest.Pages(pdftest.Scan)
+	_, err := Read(t.Context(), bytes.NewReader(scan), Options{})
+	if v, ok := errors.AsType[*VisualError](err); !ok || v.MediaType != "application/pdf" || !bytes.Equal(v.Data, scan) {
 		t.Errorf("got %v, want the scan in a VisualError", err)
 	}
 }
 
-func TestPDFThatHangsIsStopped(t *testing.T) {
-	slow := []byte(makePDF("", "/Slow Do"))
-	// More than there are sandboxes, to show that each is given back.
-	for range maxSandboxes + 1 {
-		if _, err := readPDF(t.Context(), slow, 30*time.Millisecond); !errors.Is(err, ErrTooLarge) || !strings.Contains(err.Error(), "time limit") {
-			t.Fatalf("got %v, want the time limit", err)
-		}
-	}
-	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
-	defer cancel()
-	if _, err := Read(ctx, bytes.NewReader(slow), Options{}); !errors.Is(err, context.DeadlineExceeded) {
-		t.Errorf("got %v, want the context's error", err)
-	}
-	if got := read(t, makePDF("", textPage("next")), Options{}).Pages[0]; got != "next" {
-		t.Errorf("the next PDF gave %q", got)
-	}
-}
-
-func TestSandboxSeesNoFiles(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "a.pdf")
-	if err := os.WriteFile(path, []byte(makePDF("", textPage("a"))), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	err := inSandbox(t.Context(), time.Minute, func(engine pdfium.Pdfium, _ func()) error {
-		if _, err := engine.OpenDocument(&requests.OpenDocument{FilePath: &path}); err == nil {
-			t.Error("PDFium opened a file on the disk")
-		}
-		return nil
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func TestScanIsThatPageAlone(t *testing.T) {
-	stamped := func(stamp string) string {
-		return "q 600 0 0 800 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q " + textPage(stamp)
-	}
-	doc := read(t, makePDF("", textPage("one"), stamped("two"), textPage("three")), Options{})
+	doc := readBytes(t, pdftest.Pages(pdftest.Lines("one"), pdftest.Scan+pdftest.Lines("two"), pdftest.Lines("three")))
 	data, err := doc.Scan(t.Context(), 2)
 	if err != nil {
 		t.Fatal(err)
@@ -165,7 +244,7 @@ func TestScanIsThatPageAlone(t *testing.T) {
 		t.Errorf("reading page 2 gave %v, want a VisualError", err)
 	}
 	data, err = doc.Scan(t.Context(), 3)
-	if err != nil || !slices.Equal(read(t, string(data), Options{}).Pages, []string{"three"}) {
+	if err != nil || !slices.Equal(readBytes(t, data).Pages, []string{"three"}) {
 		t.Errorf("page 3 is not alone: %v", err)
 	}
 	for _, page := range []int{-1, 0, 4} {

@@ -9,7 +9,7 @@ import (
 
 // readPDFWithScans reads a PDF, and names the pages whose text could not be read.
 func (r *reader) readPDFWithScans(ctx context.Context, f file) (document.Document, error) {
-	doc, err := readPDF(ctx, f.data, pageTimeout)
+	doc, err := readPDF(ctx, f.data)
 	if err != nil || len(doc.Scans) == 0 {
 		return doc, err
 	}

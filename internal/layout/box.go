@@ -44,7 +44,8 @@ func (b Box) overlapX(c Box) float64 { return min(b.Right, c.Right) - max(b.Left
 // overlapY is the height that both boxes share, or minus the gap between them.
 func (b Box) overlapY(c Box) float64 { return min(b.Bottom, c.Bottom) - max(b.Top, c.Top) }
 
-func (b Box) grown(by float64) Box { return Box{b.Left - by, b.Top - by, b.Right + by, b.Bottom + by} }
+// Grown returns b with each side moved outward.
+func (b Box) Grown(by float64) Box { return Box{b.Left - by, b.Top - by, b.Right + by, b.Bottom + by} }
 
 // A Direction is the way that text runs on the page.
 type Direction uint8

@@ -10,6 +10,7 @@ type Drawing struct {
 	Curves   []Box   // the bounds of every other path, as in a chart
 	Pictures []Box
 	Notes    []Note
+	Struck   []Box // areas whose text a reviewer struck out
 
 	// Tables are those that the author tagged. They are used where they agree with the page.
 	Tables []TaggedTable

@@ -15,7 +15,6 @@ const (
 	countAttachments
 	getAttachment
 	getAttachmentName
-	getAttachmentFile
 
 	// Pages.
 	getPageCount
@@ -55,6 +54,7 @@ const (
 	hasUnicodeMapError
 	getCharObject
 	getCharBox
+	getCharInk
 	getCharOrigin
 	getCharMatrix
 	getFontSize
@@ -115,7 +115,6 @@ var functionNames = [functionCount]string{
 	countAttachments:  "FPDFDoc_GetAttachmentCount",
 	getAttachment:     "FPDFDoc_GetAttachment",
 	getAttachmentName: "FPDFAttachment_GetName",
-	getAttachmentFile: "FPDFAttachment_GetFile",
 
 	getPageCount:    "FPDF_GetPageCount",
 	loadPage:        "FPDF_LoadPage",
@@ -152,6 +151,7 @@ var functionNames = [functionCount]string{
 	hasUnicodeMapError: "FPDFText_HasUnicodeMapError",
 	getCharObject:      "FPDFText_GetTextObject",
 	getCharBox:         "FPDFText_GetLooseCharBox",
+	getCharInk:         "FPDFText_GetCharBox",
 	getCharOrigin:      "FPDFText_GetCharOrigin",
 	getCharMatrix:      "FPDFText_GetMatrix",
 	getFontSize:        "FPDFTextObj_GetFontSize",

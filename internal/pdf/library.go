@@ -47,13 +47,18 @@ func newLibrary(ctx context.Context, instance pdfium.Pdfium) *library {
 	return l
 }
 
+func (l *library) find(f function) callable {
+	name := reflect.ValueOf(functionNames[f])
+	found, _ := l.lookUp.Call([]reflect.Value{name})[0].Interface().(callable)
+	return found
+}
+
 func (l *library) call(f function, args ...uint32) uint32 {
 	if l.err != nil {
 		return 0
 	}
 	if l.functions[f] == nil {
-		name := reflect.ValueOf(functionNames[f])
-		l.functions[f] = l.lookUp.Call([]reflect.Value{name})[0].Interface().(callable)
+		l.functions[f] = l.find(f)
 	}
 	for i, arg := range args {
 		l.stack[i] = uint64(arg)

@@ -2,6 +2,7 @@ package pdf
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -64,7 +65,7 @@ func runSandbox(ctx context.Context, pool pdfium.Pool, file []byte, limits timeL
 	if err == nil {
 		err = use(s)
 	}
-	if s.err != nil {
+	if s.err != nil && !errors.Is(err, s.err) {
 		return s.err // the cause of whatever else went wrong
 	}
 	return err

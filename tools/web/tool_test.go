@@ -219,7 +219,7 @@ func TestAScanAmongTextIsShownOnRequest(t *testing.T) {
 	wantResult(t, res.ToolCalls[0], false, "were not read: 2. To see one")
 	wantResult(t, res.ToolCalls[2], true, "the last is 2")
 	wantResult(t, res.ToolCalls[3], true, "omit scan")
-	if len(res.Sources) != 2 || res.Sources[1].Location != url+"#page=2" || !res.Sources[1].Opaque || s.count("/mixed") != 1 {
+	if len(res.Sources) != 3 || res.Sources[2].Location != url+"#page=2" || !res.Sources[2].Opaque || s.count("/mixed") != 1 {
 		t.Errorf("got %+v after %v", res.Sources, s.hits)
 	}
 }

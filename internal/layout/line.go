@@ -1,0 +1,288 @@
+package layout
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// A line is the words at one height, from left to right, or else a table.
+type line struct {
+	Box
+	words   []*word
+	phrases []phrase
+	size    float64
+	table   *Block
+}
+
+// A phrase is a part of a line with no wide gap in it, such as the text of a cell.
+type phrase struct {
+	Box
+	words   []*word
+	content content
+}
+
+// phraseGap is the share of the font's size past which a gap is more than a space.
+const phraseGap = 0.8
+
+// makeLines sorts words into lines, from the top down.
+func makeLines(words []*word) []*line { return rules{}.makeLines(words) }
+
+// makeLines also ends a phrase at each vertical rule.
+func (r rules) makeLines(words []*word) []*line {
+	words = slices.Clone(words)
+	height := func(w *word) float64 {
+		if w.table != nil {
+			return w.Top
+		}
+		return w.centreY()
+	}
+	slices.SortStableFunc(words, func(a, b *word) int { return cmp.Compare(height(a), height(b)) })
+	var lines []*line
+	for len(words) > 0 {
+		first := words[0]
+		if first.table != nil {
+			lines = append(lines, &line{Box: first.Box, words: words[:1:1], phrases: []phrase{{Box: first.Box, words: words[:1:1]}}, size: first.size, table: first.table})
+			words = words[1:]
+			continue
+		}
+		n, guide := 1, first
+		for ; n < len(words) && words[n].table == nil && isLevel(guide.Box, words[n].Box); n++ {
+			// A bullet or a large initial is a poor guide to where the line is.
+			if utf8.RuneCountInString(guide.text) == 1 {
+				guide = words[n]
+			}
+		}
+		lines = append(lines, r.newLine(words[:n:n]))
+		words = words[n:]
+	}
+	return lines
+}
+
+func isLevel(a, b Box) bool { return a.overlapY(b) > 0.62*min(a.Height(), b.Height()) }
+
+func (r rules) newLine(words []*word) *line {
+	slices.SortStableFunc(words, func(a, b *word) int { return cmp.Compare(a.Left, b.Left) })
+	l := &line{words: words}
+	longest := words[0]
+	for _, w := range words {
+		if !w.isScript() && (len(w.text) > len(longest.text) || longest.isScript()) {
+			longest = w
+		}
+	}
+	l.Box, l.size = bounds(words), longest.size
+	l.Top, l.Bottom = longest.Top, longest.Bottom
+
+	widest := l.widestSpace()
+	from := 0
+	for i := 1; i <= len(words); i++ {
+		if i == len(words) || l.breaksAt(i, from, widest) || r.parts(words[i-1], words[i]) && !bindsAt(words, i) {
+			l.phrases = append(l.phrases, newPhrase(words[from:i:i]))
+			from = i
+		}
+	}
+	// The bullet or number of a list is not a column.
+	if len(l.phrases) == 2 && len(l.phrases[0].words) == 1 && l.phrases[1].content == wording {
+		if marker := words[0]; marker.isScript() || isMarker(marker.text) || utf8.RuneCountInString(marker.text) == 1 && classify(marker.text) == wording && len(words) > 6 {
+			l.phrases = []phrase{newPhrase(words)}
+		}
+	}
+	return l
+}
+
+func bounds(words []*word) Box {
+	box := words[0].Box
+	for _, w := range words[1:] {
+		box = Box{min(box.Left, w.Left), min(box.Top, w.Top), max(box.Right, w.Right), max(box.Bottom, w.Bottom)}
+	}
+	return box
+}
+
+func newPhrase(words []*word) phrase {
+	p := phrase{Box: bounds(words), words: words}
+	hasCurrency := false
+	for _, w := range words {
+		switch c := classify(w.text); {
+		case w.isScript() || isSuffix(w.text) || w.text == "(":
+		case isCurrency(w.text):
+			hasCurrency = true
+		case c == wording && !(hasCurrency && p.content == amount && len(words) <= 3):
+			p.content = wording
+			return p
+		default:
+			p.content = max(p.content, c)
+			hasCurrency = hasCurrency || unicode.Is(unicode.Sc, firstRune(w.text))
+		}
+	}
+	return p
+}
+
+func isSuffix(s string) bool { return s == ")" || s == "%" || s == ")%" || s == "%)" }
+
+// widestSpace returns the widest gap that is only a space. It is wider in a justified line.
+func (l *line) widestSpace() float64 {
+	var stretched, lower int
+	var widest float64
+	for i, w := range l.words[1:] {
+		if gap := w.Left - l.words[i].Right; gap > 0.5*l.size && gap < 2*l.size {
+			stretched++
+			widest = max(widest, gap)
+		}
+		if startsLower(w.text) {
+			lower++
+		}
+	}
+	gaps := len(l.words) - 1
+	if stretched < 3 || 10*stretched < 8*gaps || 2*lower < gaps {
+		return phraseGap * l.size
+	}
+	middle := l.words[gaps/2+1].Left - l.words[gaps/2].Right
+	return max(phraseGap*l.size, min(widest, 1.3*middle))
+}
+
+// breaksAt reports whether the word at i begins a phrase. The last one began at from.
+func (l *line) breaksAt(i, from int, widestSpace float64) bool {
+	a, b := l.words[i-1], l.words[i]
+	gap := b.Left - a.Right
+	switch {
+	case b.led:
+		return true
+	case gap < 0.4*l.size:
+		return isCurrency(b.text) && classify(a.text) == amount
+	case bindsAt(l.words, i):
+		return false
+	case gap > widestSpace:
+		isSentenceGap := b.spaced && gap < 1.4*l.size && endsSentence(a.text) && i-from > 2 && classify(b.text) == wording
+		isSpreadLabel := from == 0 && gap < 4*l.size && isOneWide(a.text) && isOneWide(b.text)
+		return !isSentenceGap && !isSpreadLabel
+	}
+	isFigure := func(w *word) bool { return classify(w.text) != wording || isCurrency(w.text) || isSuffix(w.text) }
+	mayBeThousands := len(b.text) == 3 && len(a.text) <= 3 && gap < 0.65*l.size
+	return isFigure(a) && isFigure(b) && !mayBeThousands
+}
+
+func isOneWide(s string) bool {
+	c, size := utf8.DecodeRuneInString(s)
+	return size == len(s) && isWide(c) && unicode.IsLetter(c)
+}
+
+// bindsAt reports whether the word at i belongs with the one before, however far
+// apart they are set: a figure with its currency, its closing bracket or its note.
+func bindsAt(words []*word, i int) bool {
+	a, b := words[i-1], words[i]
+	gap := (b.Left - a.Right) / b.size
+	switch {
+	case isCurrency(a.text) || a.text == "(" || a.text == "△" || a.text == "▲":
+		return gap < 15 && (classify(b.text) != wording || b.text == "(")
+	case isSuffix(b.text):
+		return gap < 2 && (classify(a.text) == amount || isSuffix(a.text))
+	}
+	return b.isScript() && gap < 1
+}
+
+// amounts counts the figures of a line, apart from one that begins it.
+func (l *line) amounts() int {
+	count := 0
+	for _, p := range l.phrases[1:] {
+		if p.content == amount {
+			count++
+		}
+	}
+	return count
+}
+
+func (l *line) first() *word { return l.words[0] }
+func (l *line) last() *word  { return l.words[len(l.words)-1] }
+
+func (p phrase) first() *word { return p.words[0] }
+func (p phrase) last() *word  { return p.words[len(p.words)-1] }
+
+// isBold reports whether nearly all of the letters are bold.
+func isBold(words []*word) bool {
+	var bold, all int
+	for _, w := range words {
+		if w.isScript() {
+			continue
+		}
+		all += len(w.text)
+		if w.bold {
+			bold += len(w.text)
+		}
+	}
+	return 10*bold > 9*all
+}
+
+// writeLine returns the text of words that stand on one line.
+func writeLine(words []*word) Line {
+	box := bounds(words)
+	words = inReadingOrder(words)
+	var spans []Span
+	var text strings.Builder
+	text.Grow(8 * len(words))
+	style := words[0].style
+	for i, w := range words {
+		spaced := i > 0 && needsSpace(words, i)
+		if w.style != style {
+			// The space goes with the plainer of the two, so that a mark holds only its words.
+			if spaced && style == 0 {
+				text.WriteByte(' ')
+				spaced = false
+			}
+			spans = append(spans, Span{text.String(), style})
+			text.Reset()
+			style = w.style
+		}
+		if spaced {
+			text.WriteByte(' ')
+		}
+		text.WriteString(w.text)
+	}
+	return Line{Spans: append(spans, Span{text.String(), style}), Box: box}
+}
+
+func needsSpace(words []*word, i int) bool {
+	a, b := words[i-1], words[i]
+	gap := -a.overlapX(b.Box) / max(a.size, b.size)
+	switch {
+	case b.isScript():
+		return a.isScript() && gap > wordGap || gap > 1
+	case bindsAt(words, i):
+		return false
+	case isOneWide(a.text) && isOneWide(b.text):
+		return false
+	case isWide(lastRune(a.text)) || isWide(firstRune(b.text)):
+		return gap > wideGap || b.spaced && gap > wordGap
+	}
+	// Words that overlap by much were printed over each other.
+	return b.spaced || b.led || gap >= wordGap || gap < -0.4
+}
+
+// inReadingOrder reverses a line of Hebrew or Arabic, but not the runs of other words in it.
+func inReadingOrder(words []*word) []*word {
+	isReversed := func(w *word) bool { return isRightToLeft(firstRune(w.text)) || isRightToLeft(lastRune(w.text)) }
+	count := 0
+	for _, w := range words {
+		if isReversed(w) {
+			count++
+		}
+	}
+	if count == 0 {
+		return words
+	}
+	words = slices.Clone(words)
+	isMostly := 2*count >= len(words)
+	if isMostly {
+		slices.Reverse(words)
+	}
+	for from := 0; from < len(words); from++ {
+		to := from
+		for to < len(words) && isReversed(words[to]) != isMostly {
+			to++
+		}
+		slices.Reverse(words[from:to])
+		from = to
+	}
+	return words
+}

@@ -1,0 +1,240 @@
+package pdf
+
+import (
+	"fmt"
+	"math"
+	"unicode"
+	"unicode/utf16"
+
+	"github.com/shirabe-agent/shirabe/internal/layout"
+)
+
+// maxGlyphs bounds the work of laying out a page. A dense page has 10,000.
+const maxGlyphs = 250_000
+
+// A run is the glyphs of one text object, which share a font, a size and a colour.
+type run struct {
+	object    pointer
+	from, to  int // in the page's glyphs
+	box       layout.Box
+	font      *font
+	size      float64
+	direction layout.Direction
+	isSlanted bool // it runs along neither side of the page
+	isBold    bool
+	isUnlit   bool // it is neither filled nor stroked, as the text behind a scan
+	inLayer   bool // it is in a layer that may be switched off
+	colour    colour
+	tag       int32
+}
+
+// A glyphReader reads the text of one page.
+type glyphReader struct {
+	*page
+	text     pointer
+	isTagged bool
+
+	glyphs  []layout.Glyph
+	runs    []run
+	fonts   map[pointer]*font
+	slanted slantedText
+}
+
+// readGlyphs reuses the memory of an earlier page's reader.
+func (r *glyphReader) readGlyphs(p *page, isTagged bool) error {
+	*r = glyphReader{page: p, isTagged: isTagged, glyphs: r.glyphs[:0], runs: r.runs[:0], fonts: map[pointer]*font{}}
+	r.text = p.call(loadTextPage, p.handle)
+	if r.text == 0 {
+		return ErrDamaged
+	}
+	defer p.call(closeTextPage, r.text)
+	count := uint32(p.count(countChars, r.text))
+	if count > maxGlyphs {
+		return LimitError(fmt.Sprintf("the page has over %d characters", maxGlyphs))
+	}
+	spaced := false
+	for i := uint32(0); i < count; i++ {
+		c := rune(p.call(getUnicode, r.text, i))
+		if isBlank(c) {
+			// PDFium guesses at spaces too. The layout does that with more to go on.
+			if p.call(isGenerated, r.text, i) != 0 {
+				continue
+			}
+			if !r.isDot(i) {
+				spaced = true
+				continue
+			}
+			c = '.'
+		}
+		first := i
+		if utf16.IsSurrogate(c) && i+1 < count {
+			i++
+			c = utf16.DecodeRune(c, rune(p.call(getUnicode, r.text, i)))
+		}
+		if !isZeroWidth(c) {
+			r.addGlyph(first, c, spaced)
+			spaced = false
+		}
+	}
+	return nil
+}
+
+// isBlank includes the two control characters with which InDesign marks an indent.
+func isBlank(c rune) bool { return unicode.IsSpace(c) || c == '\a' || c == '\b' }
+
+// isDot reports whether a character that is said to be a space draws a dot. Some
+// programs map the full stop to a space, which would turn 2.5 into two numbers.
+func (r *glyphReader) isDot(index uint32) bool {
+	if len(r.runs) == 0 {
+		return false
+	}
+	r.call(getCharInk, r.text, index, r.out, r.out+8, r.out+16, r.out+24)
+	size := r.runs[len(r.runs)-1].size
+	width, height := (r.outDouble(1)-r.outDouble(0))/size, (r.outDouble(3)-r.outDouble(2))/size
+	return min(width, height) > 0.06 && max(width, height) < 0.22 && math.Abs(width-height) < 0.05
+}
+
+func isZeroWidth(c rune) bool {
+	return c == '\u200b' || c == '\ufeff' || c == '\u200e' || c == '\u200f'
+}
+
+func (r *glyphReader) addGlyph(index uint32, c rune, spaced bool) {
+	const lineEndHyphen, softHyphen = 2, 0xad // the first is PDFium's mark
+	if c == softHyphen || c == lineEndHyphen && r.call(isHyphen, r.text, index) == 1 {
+		c = '-'
+	}
+	r.call(getCharBox, r.text, index, r.out)
+	outline := r.outBox(r.toDisplay)
+	object := r.call(getCharObject, r.text, index)
+	if len(r.runs) == 0 || r.runs[len(r.runs)-1].object != object {
+		r.runs = append(r.runs, r.newRun(object, index, outline))
+	}
+	run := &r.runs[len(r.runs)-1]
+	c, isMapped := run.font.character(c, r.call(hasUnicodeMapError, r.text, index) != 1)
+	if run.isSlanted {
+		r.slanted.add(c, isMapped, spaced, outline, run.size)
+		return
+	}
+	r.call(getCharOrigin, r.text, index, r.out, r.out+8)
+	x, y := r.toDisplay.point(r.outDouble(0), r.outDouble(1))
+	box := run.glyphBox(x, y, outline)
+	if sum := box.Left + box.Top + box.Right + box.Bottom; math.IsNaN(sum) || math.IsInf(sum, 0) {
+		return
+	}
+	if !isMapped {
+		run.font.unmapped = append(run.font.unmapped, len(r.glyphs))
+	}
+	r.glyphs = append(r.glyphs, layout.Glyph{Box: box, Rune: c, Tag: run.tag, Direction: run.direction, Spaced: spaced, Bold: run.isBold})
+	run.to = len(r.glyphs)
+	run.box = run.box.Union(box)
+}
+
+// newRun describes a text object, given its first character.
+func (r *glyphReader) newRun(object pointer, index uint32, outline layout.Box) run {
+	const strokeOnly, fillAndStroke, invisible, clipOnly = 1, 2, 3, 7
+	n := run{object: object, from: len(r.glyphs), to: len(r.glyphs), font: r.fontOf(object)}
+
+	r.call(getFontSize, object, r.out)
+	size := r.outFloat(0)
+	r.call(getCharMatrix, r.text, index, r.out)
+	n.setGeometry(r.outMatrix().then(r.toDisplay), size, outline)
+
+	mode := r.call(getRenderMode, object)
+	n.isBold = n.font.isBold || mode == fillAndStroke
+	n.isUnlit = mode == invisible || mode == clipOnly
+	if mode == strokeOnly {
+		n.colour, _ = r.colourOf(getStrokeColour, object)
+	} else {
+		n.colour, _ = r.colourOf(getFillColour, object)
+	}
+
+	marks := r.count(countMarks, object)
+	for i := range marks {
+		n.inLayer = n.inLayer || r.markName(r.call(getMark, object, uint32(i))) == "OC"
+	}
+	if r.isTagged && marks > 0 {
+		n.tag = int32(r.integer(getMarkedContentID, object)) + 1
+	}
+	return n
+}
+
+func (r *glyphReader) markName(mark pointer) string {
+	const sizeIndex = outBytes/4 - 1
+	if r.call(getMarkName, mark, r.out, 4*sizeIndex, r.out+4*sizeIndex) == 0 {
+		return ""
+	}
+	return decodeUTF16(r.view(r.out, min(r.outWord(sizeIndex), 4*sizeIndex)))
+}
+
+// setGeometry works out the run's size and direction from its matrix.
+func (n *run) setGeometry(m matrix, fontSize float64, outline layout.Box) {
+	const steepest = 0.15 // the slope of about 9 degrees
+	dx, dy := m.a*fontSize, m.b*fontSize
+	advance, height := outline.Width(), outline.Height()
+	switch {
+	case dx >= math.Abs(dy):
+		n.direction = layout.Rightward
+	case -dx >= math.Abs(dy):
+		n.direction = layout.Leftward
+	case dy > 0:
+		n.direction, advance, height = layout.Downward, height, advance
+	default:
+		n.direction, advance, height = layout.Upward, height, advance
+	}
+	n.isSlanted = min(math.Abs(dx), math.Abs(dy)) > steepest*max(math.Abs(dx), math.Abs(dy))
+	if scale := math.Hypot(m.a, m.b); scale > 0 {
+		n.size = math.Abs(fontSize*(m.a*m.d-m.b*m.c)) / scale
+	}
+	// A Type 3 font has a scale of its own, which PDFium does not tell.
+	if advance > 4*n.size && height > 2*n.size || max(advance, height) < n.size/12 {
+		n.size = max(height, 1.8*advance)
+	}
+	n.size = max(n.size, 0.01)
+}
+
+// glyphBox returns the box of a glyph with its origin at x and y. Only the advance
+// is taken from its outline, since fonts disagree wildly about their height.
+func (n *run) glyphBox(x, y float64, outline layout.Box) layout.Box {
+	above, below := layout.Ascent*n.size, (1-layout.Ascent)*n.size
+	switch n.direction {
+	case layout.Downward:
+		return layout.Box{Left: x - below, Top: y, Right: x + above, Bottom: max(outline.Bottom, y)}
+	case layout.Leftward:
+		return layout.Box{Left: min(outline.Left, x), Top: y - below, Right: x, Bottom: y + above}
+	case layout.Upward:
+		return layout.Box{Left: x - above, Top: min(outline.Top, y), Right: x + below, Bottom: y}
+	}
+	return layout.Box{Left: x, Top: y - above, Right: max(outline.Right, x), Bottom: y + below}
+}
+
+// slantedText collects watermarks and tilted labels, which belong to no line.
+type slantedText struct {
+	pieces [][]rune
+	boxes  []layout.Box
+	last   layout.Box
+}
+
+func (s *slantedText) add(c rune, isMapped, spaced bool, box layout.Box, size float64) {
+	if !isMapped {
+		c = unicode.ReplacementChar
+	}
+	if len(s.pieces) == 0 || s.last.Grown(size).Intersect(box).Area() == 0 {
+		s.pieces = append(s.pieces, nil)
+		s.boxes = append(s.boxes, box)
+	}
+	i := len(s.pieces) - 1
+	if spaced && len(s.pieces[i]) > 0 {
+		s.pieces[i] = append(s.pieces[i], ' ')
+	}
+	s.pieces[i] = append(s.pieces[i], c)
+	s.boxes[i] = s.boxes[i].Union(box)
+	s.last = box
+}
+
+func (s *slantedText) notes() []layout.Note {
+	notes := make([]layout.Note, len(s.pieces))
+	for i, piece := range s.pieces {
+		notes[i] = layout.Note{Box: s.boxes[i], Text: string(piece)}
+	}
+	return notes
+}

@@ -1,0 +1,189 @@
+package pdf
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/shirabe-agent/shirabe/internal/layout"
+)
+
+const (
+	maxPages = 10_000
+	// maxDocumentGlyphs bounds the memory of what is read. Pages can share their
+	// content, so a small file can hold any amount of text.
+	maxDocumentGlyphs = 64 << 20
+	// pagesPerSandbox is the least work for which a further sandbox is worth starting.
+	pagesPerSandbox = 12
+)
+
+// A Document is what was read from a PDF.
+type Document struct {
+	Title string
+	Pages []Page
+	// HasXFA is true of a form whose fields are kept as XML, which is not read.
+	HasXFA bool
+	// Attachments names the files that are embedded in the PDF. They are not read.
+	Attachments []string
+}
+
+// A Page is a page's blocks, with what kept any of it from being read.
+type Page struct {
+	layout.Page
+	// Recognised is true of a scan whose text was put there by OCR.
+	Recognised bool
+	// UnmappedFonts names the fonts that do not say which characters their glyphs
+	// are. Their text is given as U+FFFD.
+	UnmappedFonts []string
+	// Glyphs counts the characters that the page draws, and Unmapped those that are not known.
+	Glyphs, Unmapped int
+}
+
+// Read returns the blocks of every page. A long file is spread over the cores.
+// A fault of the file is [ErrEncrypted], [ErrDamaged] or a [LimitError].
+func Read(ctx context.Context, file []byte) (Document, error) {
+	return read(ctx, file, defaultLimits)
+}
+
+func read(ctx context.Context, file []byte, limits timeLimits) (Document, error) {
+	r := reading{file: file, limits: limits}
+	if err := r.run(ctx); err != nil {
+		return Document{}, err
+	}
+	pages := make([]*layout.Page, len(r.document.Pages))
+	for i := range pages {
+		pages[i] = &r.document.Pages[i].Page
+	}
+	layout.Join(pages)
+	return r.document, nil
+}
+
+// A reading is the work on one file, which its sandboxes share page by page.
+type reading struct {
+	file     []byte
+	limits   timeLimits
+	document Document
+
+	next    atomic.Int64 // the index of the first page that nobody has taken
+	glyphs  atomic.Int64
+	helpers atomic.Int64
+}
+
+func (r *reading) run(ctx context.Context) error {
+	pool, err := textEngine.pool(ctx)
+	if err != nil {
+		return err
+	}
+	if err := sandboxSlots.take(ctx); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, r.limits.whole, r.limits.exceeded())
+	defer cancel()
+	group, ctx := errgroup.WithContext(ctx)
+
+	help := func() error {
+		defer sandboxSlots.release()
+		defer r.helpers.Add(-1)
+		return runSandbox(ctx, pool, r.file, r.limits, func(s *sandbox) error {
+			return r.readPages(s, func() bool { return !sandboxSlots.wanted() })
+		})
+	}
+	recruit := func() bool {
+		left := int64(len(r.document.Pages)) - r.next.Load()
+		if left >= pagesPerSandbox*(r.helpers.Load()+2) && sandboxSlots.borrow() {
+			r.helpers.Add(1)
+			group.Go(help)
+		}
+		return true
+	}
+	group.Go(func() error {
+		defer sandboxSlots.release()
+		return runSandbox(ctx, pool, r.file, r.limits, func(s *sandbox) error {
+			if err := r.describe(s); err != nil {
+				return err
+			}
+			return r.readPages(s, recruit)
+		})
+	})
+	return group.Wait()
+}
+
+// describe reads what belongs to no page, and makes room for the pages.
+func (r *reading) describe(s *sandbox) error {
+	const fullXFA, mostAttachments = 2, 100
+	count := s.pageCount()
+	if count > maxPages {
+		return LimitError(fmt.Sprintf("the PDF has over %d pages; split it", maxPages))
+	}
+	r.document.Pages = make([]Page, count)
+	r.document.HasXFA = s.call(getFormType, s.document) == fullXFA
+	if title := s.textOfKey(getMetaText, s.document, "Title"); !strings.EqualFold(title, "untitled") {
+		r.document.Title = title
+	}
+	for i := range min(s.count(countAttachments, s.document), mostAttachments) {
+		name := s.text(getAttachmentName, s.call(getAttachment, s.document, uint32(i)))
+		r.document.Attachments = append(r.document.Attachments, name)
+	}
+	return nil
+}
+
+// readPages takes pages until there are none, or until goOn, which it calls before each, says no.
+func (r *reading) readPages(s *sandbox, goOn func() bool) error {
+	reader := pageReader{isTagged: s.call(isTagged, s.document) != 0}
+	for goOn() {
+		index := int(r.next.Add(1) - 1)
+		if index >= len(r.document.Pages) {
+			break
+		}
+		page, err := reader.read(s, index)
+		if s.err != nil {
+			err = s.err
+		}
+		if err != nil {
+			return fmt.Errorf("page %d: %w", index+1, err)
+		}
+		if r.glyphs.Add(int64(page.Glyphs)) > maxDocumentGlyphs {
+			return LimitError(fmt.Sprintf("the PDF has over %d million characters; split it", maxDocumentGlyphs>>20))
+		}
+		r.document.Pages[index] = page
+	}
+	return nil
+}
+
+// A pageReader reads one page after another.
+type pageReader struct {
+	isTagged bool
+	text     glyphReader
+}
+
+func (r *pageReader) read(s *sandbox, index int) (Page, error) {
+	p, err := s.openPage(index)
+	if err != nil {
+		return Page{}, err
+	}
+	defer p.close()
+	if err := r.text.readGlyphs(p, r.isTagged); err != nil {
+		return Page{}, err
+	}
+	drawing := layout.Drawing{Width: p.bounds.Width(), Height: p.bounds.Height()}
+	var page Page
+	page.UnmappedFonts, page.Unmapped = r.text.resolveUnmapped()
+	hidden, recognised := p.readScene(&drawing).findHidden(r.text.runs, len(r.text.glyphs))
+	if len(hidden) > 0 {
+		if err := r.text.setAside(hidden); err != nil {
+			return Page{}, err
+		}
+		page.UnmappedFonts, page.Unmapped = r.text.resolveUnmapped()
+	}
+	drawing.Glyphs, drawing.Notes = r.text.glyphs, r.text.slanted.notes()
+	page.Glyphs, page.Recognised = len(drawing.Glyphs), recognised
+	if r.isTagged {
+		p.readTags(&drawing)
+	}
+	p.readAnnotations(&drawing)
+	page.Page, err = layout.Analyse(s.ctx, drawing)
+	return page, err
+}
