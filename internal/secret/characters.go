@@ -1,6 +1,9 @@
 package secret
 
-import "strings"
+import (
+	"strings"
+	"unicode/utf8"
+)
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
@@ -23,6 +26,8 @@ func isDotted(c byte) bool { return isURLSafe(c) || c == '.' }
 func isBase64(c byte) bool { return isAlphanumeric(c) || c == '+' || c == '/' || c == '=' }
 
 func isAnyBase64(c byte) bool { return isBase64(c) || isDotted(c) }
+
+func isBeyondASCII(c byte) bool { return c >= utf8.RuneSelf }
 
 func isBlank(c byte) bool { return c == ' ' || c == '\t' }
 

@@ -79,27 +79,37 @@ func endsWithWord(name string, words ...string) bool {
 type setting struct {
 	kind  nameKind
 	value string
-	// isLiteral is set if the value cannot be the name of a variable.
+	// isLiteral is set if the value cannot be an expression.
 	isLiteral bool
+	// isVariable is set for a variable of the environment, whose value is never a
+	// label or a message.
+	isVariable bool
+}
+
+func literal(kind nameKind, value string) setting {
+	return setting{kind: kind, value: value, isLiteral: true}
 }
 
 func (s setting) isSecret() bool {
 	const shortestPassword, shortestToken, shortestKey = 4, 8, 16
-	if len(s.value) < shortestPassword || isPlaceholder(s.value) {
+	isText := strings.Contains(s.value, " ") || hasAny(s.value, isBeyondASCII)
+	switch {
+	case len(s.value) < shortestPassword || isPlaceholder(s.value):
+		return false
+	case s.kind == passwordName && isText:
+		// Most are labels and messages, such as "Enter your password".
+		return s.isVariable && !isLabel(s.value)
+	case s.kind == passwordName:
+		return looksRandom(s.value) || s.isLiteral && !isLabel(s.value)
+	case isText || isAddress(s.value):
+		return false
+	case s.kind == keyName:
+		return len(s.value) >= shortestKey && looksRandom(s.value)
+	case len(s.value) < shortestToken:
 		return false
 	}
-	if hasAny(s.value, func(c byte) bool { return c == ' ' || c >= 0x80 }) {
-		// Most are labels and messages, such as "Enter your password".
-		return s.kind == passwordName && !hasAny(s.value, func(c byte) bool { return c >= 0x80 }) && hasAny(s.value, isDigit) && strings.Count(s.value, " ") <= 3
-	}
-	switch s.kind {
-	case passwordName:
-		return looksRandom(s.value) || s.isLiteral && !isLabel(s.value)
-	case keyName:
-		return len(s.value) >= shortestKey && looksRandom(s.value) && !isAddress(s.value)
-	}
-	isLongPhrase := s.isLiteral && len(s.value) >= shortestKey && !isLabel(s.value)
-	return len(s.value) >= shortestToken && !isAddress(s.value) && (looksRandom(s.value) || isLongPhrase)
+	isChosenPhrase := s.isVariable || s.isLiteral && len(s.value) >= shortestKey
+	return looksRandom(s.value) || isChosenPhrase && !isLabel(s.value)
 }
 
 // isPlaceholder reports whether a value only stands for a secret, as ${TOKEN},
@@ -115,14 +125,17 @@ func isPlaceholder(value string) bool {
 // isLabel reports whether a value is a word about secrets, a type or the name of
 // a variable of the environment.
 func isLabel(value string) bool {
+	if strings.ContainsAny(value, "!@#%&*+") {
+		return false
+	}
 	lower := strings.ToLower(value)
 	for _, word := range [...]string{"password", "passwd", "token", "credential", "your", "example"} {
 		if strings.Contains(lower, word) {
 			return true
 		}
 	}
-	isVariable := !hasAny(value, isLower) && strings.Contains(value, "_")
-	return isVariable || slices.Contains([]string{
+	isName := !hasAny(value, isLower) && strings.Contains(value, "_")
+	return isName || slices.Contains([]string{
 		"pass", "string", "text", "bytes", "bool", "boolean", "true", "false", "null", "none", "undefined", "required", "optional", "hidden", "secretstr",
 	}, lower)
 }

@@ -15,6 +15,9 @@ const (
 	// maxGap is the most bytes, other than white space, between two lines of a
 	// key: quotes, escapes, comment marks and the like.
 	maxGap = 12
+	// maxScraps is the most short runs between two lines of a key, which wrapping
+	// it again or escaping it for a URL leaves.
+	maxScraps = 2
 	// maxHeaders is the most bytes from a key's BEGIN line to its first line.
 	maxHeaders = 400
 )
@@ -143,37 +146,44 @@ func keyAfter(text string, after span) []span {
 // keyFrom returns a key's first line and those that follow it, up to an offset.
 func keyFrom(text string, first span, end int) []span {
 	lines := []span{first}
-	for {
+	sure := len(lines)
+	for len(lines)-sure <= maxScraps {
 		last := lines[len(lines)-1]
 		next := nextRun(text, span{last.end, min(end, last.end+maxKeyBytes)})
 		if next.size() == 0 || !areAdjacent(text, last, next) {
-			return lines
-		}
-		if next.size() < 3*keyLine && !isKeyLine(next.of(text)) {
-			if isLastLine(text, next) {
-				lines = append(lines, next)
-			}
-			return lines
+			break
 		}
 		lines = append(lines, next)
+		if continuesKey(next.of(text)) {
+			sure = len(lines)
+		}
 	}
+	if sure < len(lines) && isLastLine(text, lines[sure]) {
+		sure++
+	}
+	return lines[:sure]
 }
 
 // keyBefore returns the lines of a key that lead up to its END line.
 func keyBefore(text string, before span) []span {
 	var lines []span
+	sure := 0
 	next := span{skipBack(text, before.end, func(c byte) bool { return c == '-' }), before.end}
 	for _, run := range slices.Backward(allRuns(text, before)) {
-		isLine := run.size() >= 3*keyLine || isKeyLine(run.of(text)) || len(lines) < 2 && isLastLine(text, run)
-		if !isLine || !areAdjacent(text, run, next) {
+		if len(lines)-sure > maxScraps || !areAdjacent(text, run, next) {
 			break
 		}
 		lines = append(lines, run)
+		if continuesKey(run.of(text)) || len(lines) == 1 && isLastLine(text, run) {
+			sure = len(lines)
+		}
 		next = run
 	}
-	slices.Reverse(lines)
-	return lines
+	slices.Reverse(lines[:sure])
+	return lines[:sure]
 }
+
+func continuesKey(run string) bool { return len(run) >= 3*keyLine || isKeyLine(run) }
 
 func isKeyLine(run string) bool { return len(run) >= keyLine && looksRandom(run) }
 

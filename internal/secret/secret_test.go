@@ -10,8 +10,10 @@ import (
 	"encoding/json"
 	"encoding/pem"
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/shirabe-agent/shirabe/internal/secret/secrettest"
 )
@@ -44,22 +46,23 @@ func TestPrivateKeysHoweverTheyAreWritten(t *testing.T) {
 	inJSON, _ := json.Marshal(map[string]string{"type": "service_account", "private_key": key})
 	twiceInJSON, _ := json.Marshal(string(inJSON))
 	for name, text := range map[string]string{
-		"PEM":              key,
-		"CRLF":             strings.ReplaceAll(key, "\n", "\r\n"),
-		"OpenSSH":          strings.ReplaceAll(key, "PRIVATE", "OPENSSH PRIVATE"),
-		"PGP":              strings.Replace(strings.ReplaceAll(key, "PRIVATE KEY", "PGP PRIVATE KEY BLOCK"), "\n", "\nVersion: GnuPG v2\n\n", 1),
-		"JSON":             string(inJSON),
-		"JSON in JSON":     string(twiceInJSON),
-		"escaped slashes":  strings.ReplaceAll(string(inJSON), "/", `\/`),
-		"YAML":             "key: |\n    " + strings.ReplaceAll(key, "\n", "\n    "),
-		"joined strings":   `key := "` + strings.ReplaceAll(key, "\n", "\\n\" +\n\t\t\"") + `"`,
-		"comment":          "// " + strings.ReplaceAll(key, "\n", "\n// "),
-		"one line":         strings.ReplaceAll(key, "\n", " "),
-		"paragraphs":       strings.ReplaceAll(key, "\n", "\n\n"),
-		"no END":           lines[0] + body + "\nThat is all.",
-		"no BEGIN":         "It ends:\n" + body + lines[len(lines)-2],
-		"PuTTY":            "Private-Lines: 18\n" + body + "Private-MAC: 0",
-		"middle of a hunk": "@@ -3,5 +3,5 @@\n " + lines[3] + "-" + lines[4] + "+" + lines[5] + " " + lines[6],
+		"PEM":                   key,
+		"CRLF":                  strings.ReplaceAll(key, "\n", "\r\n"),
+		"OpenSSH":               strings.ReplaceAll(key, "PRIVATE", "OPENSSH PRIVATE"),
+		"PGP":                   strings.Replace(strings.ReplaceAll(key, "PRIVATE KEY", "PGP PRIVATE KEY BLOCK"), "\n", "\nVersion: GnuPG v2\n\n", 1),
+		"JSON":                  string(inJSON),
+		"JSON in JSON":          string(twiceInJSON),
+		"escaped slashes":       strings.ReplaceAll(string(inJSON), "/", `\/`),
+		"YAML":                  "key: |\n    " + strings.ReplaceAll(key, "\n", "\n    "),
+		"joined strings":        `key := "` + strings.ReplaceAll(key, "\n", "\\n\" +\n\t\t\"") + `"`,
+		"comment":               "// " + strings.ReplaceAll(key, "\n", "\n// "),
+		"one line":              strings.ReplaceAll(key, "\n", " "),
+		"paragraphs":            strings.ReplaceAll(key, "\n", "\n\n"),
+		"no END":                lines[0] + body + "\nThat is all.",
+		"wrapped again, no END": lines[0] + regexp.MustCompile(`(?m)^(.{30})(.{30})`).ReplaceAllString(body, "$1\n$2\n"),
+		"no BEGIN":              "It ends:\n" + body + lines[len(lines)-2],
+		"PuTTY":                 "Private-Lines: 18\n" + body + "Private-MAC: 0",
+		"middle of a hunk":      "@@ -3,5 +3,5 @@\n " + lines[3] + "-" + lines[4] + "+" + lines[5] + " " + lines[6],
 	} {
 		t.Run(name, func(t *testing.T) { wantMasked(t, text, key) })
 	}
@@ -126,7 +129,11 @@ func TestSettings(t *testing.T) {
 		"sword" + "fish": {
 			"DB_PASSWORD=%s", "  password: %s # rotate\n", `password = "%s"`, "postgres://app:%s@db/shop", "<password>%s</password>",
 		},
-		"p@ss;" + "w0rd!": {"SMTP_PASS=%s\n", "spring.datasource.password=%s", "amqp://app:%s@queue"},
+		"super" + "secret":           {"JWT_SECRET=%s", `API_TOKEN="%s"`},
+		"correct horse" + " battery": {`SMTP_PASSWORD = "%s"`},
+		"MyPass" + "word!":           {"ADMIN_PASSWORD=%s"},
+		"合言葉" + "123":                {"DB_PASSWORD=%s\n"},
+		"p@ss;" + "w0rd!":            {"SMTP_PASS=%s\n", "spring.datasource.password=%s", "amqp://app:%s@queue"},
 	} {
 		for _, format := range formats {
 			wantMasked(t, fmt.Sprintf(format, value), value)
@@ -141,7 +148,7 @@ func TestOrdinaryTextIsLeftAlone(t *testing.T) {
 		"const header = \"" + begin + "\"\nconst footer = \"" + end + "\"\n",
 		"token = lexer.Next()", "token := tokens[0]", "password: string", "Password: cfg.Password,", "password = new_password",
 		"self.token = token", "next_token = groups[-1].name", "token: OAuth2Token", `headers["Authorization"] = self.build_digest_header(r)`,
-		 `"password": "Password"`, `"password": "パスワード"`, `password: "Enter your password"`, `if token == "abc12345" {`,
+		`"password": "Password"`, `"password": "パスワード"`, `password: "Enter your password"`, `if token == "abc12345" {`,
 		"API_KEY=${API_KEY}", "API_KEY=$KEY", "API_KEY=<your key>", "API_KEY=your-api-key-goes-here", "TOKEN=", "PASSWORD=xxxxxxxx",
 		"token: ${{ secrets.GITHUB_TOKEN }}", "PASSWORD_FILE=/run/db1", "MAX_TOKENS=4096", "PWD=/home/me", `tokenEnv = "GITHUB_TOKEN"`,
 		`key: "2026-01-01T00:00:00Z"`, "postgres://user:password@host/db", "https://example.com:8080/a@b", "Authorization: Bearer $TOKEN",
@@ -173,6 +180,9 @@ func FuzzMask(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		masked, count := Mask(text)
 		wantSameShape(t, text, masked)
+		if utf8.ValidString(text) && !utf8.ValidString(masked) {
+			t.Errorf("a character of %q was cut", text)
+		}
 		if count == 0 && masked != text {
 			t.Errorf("%q was changed in silence", text)
 		}

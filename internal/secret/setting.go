@@ -60,11 +60,14 @@ func valueAfterSign(text string, sign int, isWebKey bool) span {
 		return credentialInHeader(text, value.start)
 	}
 	s := setting{kind: kind, value: value.of(text), isLiteral: isQuoted}
-	isTight := text[sign] == '=' && name.end == sign && value.start == start
+	isTight := text[sign] == '=' && name.end == sign && start == skip(text, start, isBlank)
+	inCapitals := !hasAny(name.of(text), isLower)
 	switch {
 	case isQuoted:
-	case isTight && !hasAny(name.of(text), isLower):
-		s.isLiteral = !strings.ContainsAny(s.value, "([") || !looksLikeCode(s.value) // a variable of the environment
+		s.isVariable = inCapitals && (isTight || kind == passwordName)
+	case isTight && inCapitals:
+		s.isLiteral = !strings.ContainsAny(s.value, "([") || !looksLikeCode(s.value)
+		s.isVariable = s.isLiteral
 	case isTight && name.start > 0 && strings.IndexByte("?&;:", text[name.start-1]) >= 0:
 		value.end = skip(text[:value.end], value.start, func(c byte) bool { return c != '&' && c != ';' })
 		s.value = value.of(text) // a parameter of a URL or of a connection string
@@ -101,6 +104,9 @@ func valueAt(text string, start int) (value span, isQuoted bool) {
 		end := skip(text, start, func(c byte) bool { return !isSpace(c) && !isQuote(c) })
 		if lineBreak := strings.Index(text[start:end], `\n`); lineBreak >= 0 {
 			end = start + lineBreak
+		}
+		if end == start+maxValue {
+			end = max(start, skipBack(text, end, isBeyondASCII)) // so that no character is cut
 		}
 		return span{start, end}, false
 	}
@@ -147,7 +153,7 @@ func passwordInURL(text string, start int) span {
 		return span{}
 	}
 	password := span{start + colon + 1, start + at}
-	if !(setting{passwordName, password.of(text), true}).isSecret() {
+	if !literal(passwordName, password.of(text)).isSecret() {
 		return span{}
 	}
 	return password
@@ -161,7 +167,7 @@ func credentialInHeader(text string, start int) span {
 		start = afterScheme + 1
 	}
 	credential := span{start, skip(text, start, isAnyBase64)}
-	if !(setting{tokenName, credential.of(text), hasScheme}).isSecret() {
+	if !(setting{kind: tokenName, value: credential.of(text), isLiteral: hasScheme}).isSecret() {
 		return span{}
 	}
 	return credential
@@ -178,7 +184,7 @@ func valueOfElement(text string, sign int) span {
 		return span{}
 	}
 	value := span{sign + 1, skip(text, sign+1, func(c byte) bool { return c != '<' && c != '\n' })}
-	if !strings.HasPrefix(text[value.end:], "</") || !(setting{kind, value.of(text), true}).isSecret() {
+	if !strings.HasPrefix(text[value.end:], "</") || !literal(kind, value.of(text)).isSecret() {
 		return span{}
 	}
 	return value
