@@ -20,8 +20,11 @@ import (
 // that. A base that cannot be used matches [shirabe.ErrInvalid].
 func FromGit(ctx context.Context, base string, paths []string, o Options) (*Change, error) {
 	top, err := repoTop(ctx, o.Dir)
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
 	if err != nil {
-		return nil, cmp.Or(ctx.Err(), shirabe.Invalid("comparing with a base needs git and a repository: %w", err))
+		return nil, shirabe.Invalid("comparing with a base needs git and a repository: %w", err)
 	}
 	fork, err := mergeBase(ctx, top, base)
 	if err != nil {

@@ -2,7 +2,6 @@ package review
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -46,15 +45,21 @@ func FromPaths(ctx context.Context, paths []string, o Options) (*Change, error) 
 	seen := map[string]bool{}
 	for _, root := range roots {
 		listed, err := listFiles(ctx, root)
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
 		if err != nil {
-			return nil, cmp.Or(ctx.Err(), shirabe.Invalid("%w", err))
+			return nil, shirabe.Invalid("%w", err)
 		}
 		for _, file := range listed {
 			if seen[file] {
 				continue
 			}
 			seen[file] = true
-			if err := cmp.Or(ctx.Err(), b.addWhole(file, slices.Contains(roots, file))); err != nil {
+			if err := ctx.Err(); err != nil {
+				return nil, err
+			}
+			if err := b.addWhole(file, slices.Contains(roots, file)); err != nil {
 				return nil, err
 			}
 		}

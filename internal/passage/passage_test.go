@@ -31,10 +31,10 @@ func report(t *testing.T) *document.Document {
 
 func TestATableIsCutBetweenRowsAndEachPartCanBeRead(t *testing.T) {
 	doc := report(t)
-	var joined string
+	var joined strings.Builder
 	parts := 0
 	for p := range All(doc) {
-		joined += p.Text
+		joined.WriteString(p.Text)
 		if !strings.Contains(p.Text, "1,350") {
 			if p.Lead() != "" {
 				t.Errorf("prose has the lead %q", p.Lead())
@@ -55,7 +55,7 @@ func TestATableIsCutBetweenRowsAndEachPartCanBeRead(t *testing.T) {
 			t.Errorf("it is filed under %q", got)
 		}
 	}
-	if joined != doc.Pages[0] || parts < 4 {
+	if joined.String() != doc.Pages[0] || parts < 4 {
 		t.Errorf("the passages, %d of them in the table, do not add up to the page", parts)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -68,7 +69,7 @@ func TestGrep(t *testing.T) {
 	wantContains(t, grep(t, f, grepInput{Pattern: "zebra"}).Text, "No line matches in 7 files.", "not readable text: d.bin, sjis.txt.")
 
 	long := grep(t, f, grepInput{Pattern: "needle"}).Sources[0].Passages[0]
-	if len(long) > 2*grepLineBytes || strings.Trim(strings.ReplaceAll(long, "1234567", ""), " …") != "L1: …"+strings.Repeat(" ", strings.Count(long[:strings.Index(long, "needle")], "7"))+"needle" {
+	if len(long) > 2*grepLineBytes || !regexp.MustCompile(`^L1: …(1234567 )+needle( 1234567)+ ?…$`).MatchString(long) {
 		t.Errorf("a long line became %q, want whole numbers around the match", long)
 	}
 

@@ -57,11 +57,11 @@ func TestALongDocumentHasAnOutline(t *testing.T) {
 }
 
 func TestATableKeepsItsHeader(t *testing.T) {
-	rows := "route,fare\n"
+	rows := []byte("route,fare\n")
 	for i := range 500 {
-		rows += fmt.Sprintf("route%d,%d\n", i, i)
+		rows = fmt.Appendf(rows, "route%d,%d\n", i, i)
 	}
-	f := open(t, Options{}, write(t, t.TempDir(), map[string]string{"fares.csv": rows}))
+	f := open(t, Options{}, write(t, t.TempDir(), map[string]string{"fares.csv": string(rows)}))
 	if text, _ := read(t, f, readInput{Path: "fares.csv", Offset: 402, Limit: 1}); text != "route,fare\nroute400,400\n" {
 		t.Errorf("read %q", text)
 	}

@@ -98,12 +98,12 @@ func TestNoPassageIsSentTwice(t *testing.T) {
 	must(t, err)
 	res, err = res.Conversation().Run(t.Context(), "Again.")
 	must(t, err)
-	var all string
+	var all strings.Builder
 	for _, call := range res.ToolCalls {
-		all += call.Result + "\n"
+		all.WriteString(call.Result + "\n")
 	}
 	for name, text := range files {
-		if n := strings.Count(all, text+"\n"); n != 1 {
+		if n := strings.Count(all.String(), text+"\n"); n != 1 {
 			t.Errorf("%s was sent %d times", name, n)
 		}
 	}
