@@ -74,15 +74,15 @@ func New(c Config) (_ *Reviewer, err error) {
 		cfg.Tools = slices.Concat(codeTools(r.folder), cfg.Tools)
 	}
 	overview, checker := c.Change.overview(len(split) > 1), checker{newLocator(c.Change.Files), c.Change, c.Encoding}
-	job := parts.Job{
+	work := parts.Work{
 		Title: "Review " + c.Change.Name, Parts: len(split), Check: checker.check,
 		Task: func(part int) string { return overview + show(split[part]) },
 	}
-	r.agent, err = job.Agent(cfg)
+	r.agent, err = work.Agent(cfg)
 	if err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
-	r.task = job.Opening()
+	r.task = work.Opening()
 	return r, nil
 }
 

@@ -56,7 +56,8 @@ func New(c Config) (*Triager, error) {
 	b := c.Backlog
 	if b == nil {
 		return nil, shirabe.Invalid("Config.Backlog is nil; read one with Fetch")
-	} else if len(b.Issues) == 0 {
+	}
+	if len(b.Issues) == 0 {
 		return nil, ErrNoIssues
 	}
 	client, repo, _, err := connect(c.GitHub, b.Repo)
@@ -69,18 +70,18 @@ func New(c Config) (*Triager, error) {
 	}
 	cfg.Output = shirabe.OutputOf[answer]()
 	split := b.split()
-	job := parts.Job{
+	work := parts.Work{
 		Title: "Triage " + b.Repo, Parts: len(split), Check: checker{b, split, client, repo}.check,
 		Task: func(part int) string { return show(split[part]) },
 	}
 	if len(b.Issues) == 1 {
-		job.Title += fmt.Sprintf("#%d", b.Issues[0].Number)
+		work.Title += fmt.Sprintf("#%d", b.Issues[0].Number)
 	}
-	agent, err := job.Agent(cfg)
+	agent, err := work.Agent(cfg)
 	if err != nil {
 		return nil, err
 	}
-	return &Triager{b, agent, job.Opening()}, nil
+	return &Triager{b, agent, work.Opening()}, nil
 }
 
 func (c Config) system() string {

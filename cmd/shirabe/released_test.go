@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -34,6 +35,12 @@ var releasedServer = []string{"serve", "--agent", "lead.md", "--policy", "policy
 func shopkeeper(r *ct.Request) ct.Reply {
 	said := strings.ToLower(r.LastText())
 	switch results, sources := r.ToolResults(), r.SearchResults(); {
+	case strings.HasPrefix(r.Task(), "Triage"):
+		var entries []string
+		for _, issue := range regexp.MustCompile(`<issue number="(\d+)">`).FindAllStringSubmatch(r.Task(), -1) {
+			entries = append(entries, `{"number":`+issue[1]+`,"summary":"A fault.","priority":"low","labels":[],"duplicates":[]}`)
+		}
+		return ct.Say(`{"issues":[` + strings.Join(entries, ",") + `]}`)
 	case gjson.GetBytes(r.Body, "output_config.format").Exists():
 		return ct.Say(cartFinding)
 	case len(results) > 0 && len(sources) > 0:
@@ -83,6 +90,17 @@ func TestWriteReleasedDatabase(t *testing.T) {
 	u.run(0, "research", "documents: Allowance?", "--docs=docs")
 	failing := u.with("ANTHROPIC_BASE_URL=" + userOf(t, always(ct.Fail(401))).api.URL)
 	failing.piping(cartDiff).run(1, "review", "--diff=-", "--fail-on=high")
+	failsOnePart := userOf(t, ct.NewServerFunc(func(r *ct.Request) ct.Reply {
+		if strings.Contains(r.Task(), "(part 2 of 2)") {
+			return ct.Fail(401)
+		}
+		return shopkeeper(r)
+	}))
+	triager, gh := u.with("ANTHROPIC_BASE_URL=" + failsOnePart.api.URL).onGitHub()
+	for range 16 {
+		gh.Add("A fault", "")
+	}
+	triager.run(1, "triage", "acme/shop")
 
 	s := u.listening(releasedServer...)
 	s.ask("lead", "served-plain: Hello")
@@ -193,6 +211,12 @@ func TestTheReleasedCommandsRunsGoOn(t *testing.T) {
 		contains(t, queries.String(), "site:example.com")
 		contains(t, u.run(0, "show", u.runOf("documents:").ID).stdout, "3,000 yen", "rules.txt", "Files searched: 1.")
 	})
+	t.Run("a triage with one of its parts left", func(t *testing.T) {
+		u, _ := upgraded(t)
+		u, _ = u.onGitHub()
+		contains(t, u.run(0, "resume", u.runOf("Triage").ID).stdout, "Triaged 16 of 16")
+		equal(t, "the requests", len(u.api.Requests()), 1)
+	})
 	t.Run("a review that failed", func(t *testing.T) {
 		u, _ := upgraded(t)
 		contains(t, u.run(6, "resume", u.runOf("Review").ID).stdout, "Division by zero")
@@ -215,6 +239,7 @@ func TestTheReleasedServersRunsGoOn(t *testing.T) {
 	for _, label := range []string{"served-delegated:", "served-customer:"} {
 		held := u.runOf(label)
 		equal(t, "the status of "+label, held.Status, shirabe.StatusWaiting)
+		lacks(t, u.run(0, "show", held.ID).stdout, "shirabe approve")
 		contains(t, post(held, "decisions", `{"approve":true,"call_id":"`+held.Pending[0].ID+`"}`).Text, "ran refund")
 	}
 	equal(t, "the calls", shop.calls.String(), "refund refund ")

@@ -21,8 +21,8 @@ import (
 
 const atOnce = 4
 
-// Job is the work. It has at least one part.
-type Job struct {
+// Work is what is to be done. It has at least one part.
+type Work struct {
 	// Title is the first line of every task.
 	Title string
 	Parts int
@@ -31,30 +31,30 @@ type Job struct {
 	Check func(ctx context.Context, part int, res *shirabe.Result) (shirabe.Verdict, error)
 }
 
-// Opening is the task to run the job's agent with.
-func (j Job) Opening() string {
-	if j.Parts == 1 {
-		return j.task(0)
+// Opening is the task to run the work's agent with.
+func (w Work) Opening() string {
+	if w.Parts == 1 {
+		return w.task(0)
 	}
-	return fmt.Sprintf("%s\n\nThe work comes in %d parts.", j.title(), j.Parts)
+	return fmt.Sprintf("%s\n\nThe work comes in %d parts.", w.title(), w.Parts)
 }
 
-func (j Job) title() string { return strings.Join(strings.Fields(j.Title), " ") }
+func (w Work) title() string { return strings.Join(strings.Fields(w.Title), " ") }
 
-func (j Job) task(part int) string {
-	if j.Parts == 1 {
-		return j.title() + "\n\n" + j.Task(part)
+func (w Work) task(part int) string {
+	if w.Parts == 1 {
+		return w.title() + "\n\n" + w.Task(part)
 	}
-	return j.title() + suffix(part, j.Parts) + "\n\n" + j.Task(part)
+	return w.title() + suffix(part, w.Parts) + "\n\n" + w.Task(part)
 }
 
 func suffix(part, of int) string { return fmt.Sprintf(" (part %d of %d)", part+1, of) }
 
-// Agent returns the agent that does the job. cfg needs an Effort, since that of
-// a sub-agent is otherwise low. Its Check looks at each part after the job's.
-func (j Job) Agent(cfg shirabe.Config) (*shirabe.Agent, error) {
-	first, err := shirabe.New(j.configFor(cfg, 0))
-	if j.Parts == 1 || err != nil {
+// Agent returns the agent that does the work. cfg needs an Effort, since that of
+// a sub-agent is otherwise low. Its Check looks at each part after the work's.
+func (w Work) Agent(cfg shirabe.Config) (*shirabe.Agent, error) {
+	first, err := shirabe.New(w.configFor(cfg, 0))
+	if w.Parts == 1 || err != nil {
 		return first, err
 	}
 	lead := cfg
@@ -62,19 +62,19 @@ func (j Job) Agent(cfg shirabe.Config) (*shirabe.Agent, error) {
 	lead.Output = shirabe.Output{}
 	lead.ToolChoice = ""
 	lead.Workflow = func(ctx context.Context, res *shirabe.Result) (string, error) {
-		return "", j.runUnfinished(ctx, cfg, res)
+		return "", w.runUnfinished(ctx, cfg, res)
 	}
 	return shirabe.New(lead)
 }
 
-func (j Job) configFor(cfg shirabe.Config, part int) shirabe.Config {
+func (w Work) configFor(cfg shirabe.Config, part int) shirabe.Config {
 	cfg.Check = runs.BothChecks(func(ctx context.Context, res *shirabe.Result) (shirabe.Verdict, error) {
-		return j.Check(ctx, part, res)
+		return w.Check(ctx, part, res)
 	}, cfg.Check)
 	return cfg
 }
 
-func (j Job) runUnfinished(ctx context.Context, cfg shirabe.Config, lead *shirabe.Result) error {
+func (w Work) runUnfinished(ctx context.Context, cfg shirabe.Config, lead *shirabe.Result) error {
 	// The run's own model and limits may have been changed since cfg was made.
 	l := lead.Limits
 	cfg.Model, cfg.MaxCost, cfg.MaxTurns, cfg.MaxToolCalls, cfg.MaxTokens = lead.Model, l.MaxCost, l.MaxTurns, l.MaxToolCalls, l.MaxTokens
@@ -83,7 +83,7 @@ func (j Job) runUnfinished(ctx context.Context, cfg shirabe.Config, lead *shirab
 	var group errgroup.Group
 	group.SetLimit(atOnce)
 	var exhausted atomic.Pointer[error]
-	for part, earlier := range Results(lead, j.Parts) {
+	for part, earlier := range Results(lead, w.Parts) {
 		if Problem(earlier) == "" {
 			continue
 		}
@@ -91,9 +91,9 @@ func (j Job) runUnfinished(ctx context.Context, cfg shirabe.Config, lead *shirab
 			if exhausted.Load() != nil || ctx.Err() != nil {
 				return ctx.Err()
 			}
-			agent, err := shirabe.New(j.configFor(cfg, part))
+			agent, err := shirabe.New(w.configFor(cfg, part))
 			if err == nil {
-				_, err = shirabe.RunSub(ctx, agent, j.task(part))
+				_, err = shirabe.RunSub(ctx, agent, w.task(part))
 			}
 			switch {
 			case err == nil:
@@ -103,7 +103,7 @@ func (j Job) runUnfinished(ctx context.Context, cfg shirabe.Config, lead *shirab
 			case errors.Is(err, shirabe.ErrRefused), errors.Is(err, shirabe.ErrLimit):
 				err = errors.New(err.Error()) // The run as a whole only fails, and can be resumed.
 			}
-			return fmt.Errorf("part %d of %d: %w", part+1, j.Parts, err)
+			return fmt.Errorf("part %d of %d: %w", part+1, w.Parts, err)
 		})
 	}
 	err := group.Wait()

@@ -9,6 +9,7 @@ import (
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/internal/cli/output"
+	"github.com/shirabe-agent/shirabe/internal/spec"
 	"github.com/shirabe-agent/shirabe/internal/term"
 	"github.com/shirabe-agent/shirabe/tools/think"
 )
@@ -52,9 +53,14 @@ func timelineOf(res *shirabe.Result, f term.Format, full bool) []string {
 	}
 	t.lines = append(t.lines, "")
 	t.steps("", res)
+	stored, err := spec.Decode(res.Data)
+	decidedHere := err == nil && !stored.Served // any other is decided on where it was started
 	for _, p := range res.Pending {
-		// Neither is wrapped, so that both can be copied.
-		t.lines = append(t.lines, "", t.Paint(term.Yellow, output.DescribePending(p)), t.Paint(0, output.DecisionCommands(res.ID, p)))
+		// Neither the input nor the commands are wrapped, so that they can be copied.
+		t.lines = append(t.lines, "", t.Paint(term.Yellow, output.DescribePending(p)))
+		if decidedHere {
+			t.lines = append(t.lines, t.Paint(0, output.DecisionCommands(res.ID, p)))
+		}
 	}
 	return append(t.lines, "")
 }
@@ -146,7 +152,8 @@ func (t *timeline) call(indent string, call shirabe.ToolCall) {
 	t.subRun(indent+indentStep, call.SubRun)
 	style, outcome := term.Dim, output.Elapsed(call.Millis)
 	if call.IsError {
-		style, outcome = term.Yellow, "error"
+		style = term.Yellow
+		outcome = "error"
 	}
 	if call.Outcome != shirabe.OutcomeRan {
 		outcome = strings.ReplaceAll(string(call.Outcome), "_", " ")

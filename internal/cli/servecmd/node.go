@@ -125,7 +125,10 @@ func (n node) run(ctx context.Context, l net.Listener, handler http.Handler) err
 	var parts sync.WaitGroup
 	var workErr, serveErr error
 	if n.worker != nil {
-		parts.Go(func() { workErr = n.worker.Run(ctx); stop() })
+		parts.Go(func() {
+			workErr = n.worker.Run(ctx)
+			stop()
+		})
 	}
 	// The handler sets the deadlines for bodies, since a stream may last for hours.
 	web := &http.Server{
