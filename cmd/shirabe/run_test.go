@@ -25,7 +25,7 @@ func TestRunPrintsOnlyTheAnswer(t *testing.T) {
 	out := u.run(0, "run", "--show-thinking", "What is", "6*7?")
 	equal(t, "stdout", out.stdout, "It is **42**.\n")
 	contains(t, out.stderr, "Multiply them.", "calculate 6*7", "Trying again")
-	if !regexp.MustCompile(`\$0\.\d{4} · \d+% cached · .* · run \w{16}\n$`).MatchString(out.stderr) {
+	if !regexp.MustCompile(`\$0\.\d{4} \+ \$0\.\d{4} unconfirmed · \d+% cached · .* · run \w{16}\n$`).MatchString(out.stderr) {
 		t.Errorf("the last line is not the bill:\n%s", out.stderr)
 	}
 	req := u.api.LastRequest()
