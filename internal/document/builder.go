@@ -53,6 +53,9 @@ func (b *Builder) Add(block Block, text string) {
 	switch block.Kind {
 	case KindHeading:
 		text = strings.ReplaceAll(text, "\n", " ")
+		if block.Lines == nil {
+			text = strings.TrimSpace(text)
+		}
 		block.Level = max(block.Level, 1)
 		block.Label = OneLine(InForce(text))
 		opener = strings.Repeat("#", min(block.Level, 6)) + " "

@@ -100,7 +100,8 @@ func raise(text string, last, next rune) string {
 	}
 	// A dagger, a trade mark or a note's number in brackets stands apart as it is.
 	isSign := strings.ContainsAny(text, "+-−")
-	if strings.HasPrefix(InForce(text), "[") || !isSign && !strings.ContainsFunc(text, runsOn) {
+	standsApart := strings.HasPrefix(InForce(text), "[") || isBracketed(text) && !runsOn(last)
+	if standsApart || !isSign && !strings.ContainsFunc(text, runsOn) {
 		return text
 	}
 	return "^" + group(text, next)
@@ -109,7 +110,7 @@ func raise(text string, last, next rune) string {
 func lower(text string, last, next rune) string {
 	isCount := strings.Trim(text, "0123456789") == ""
 	inFormula := isCount && (unicode.IsLetter(last) || last == ')') && !unicode.IsDigit(next)
-	if inFormula || !strings.ContainsFunc(text, runsOn) {
+	if inFormula || isBracketed(text) && !runsOn(last) || !strings.ContainsFunc(text, runsOn) {
 		return text
 	}
 	return "_" + group(text, next)
@@ -117,10 +118,8 @@ func lower(text string, last, next rune) string {
 
 // group puts raised or lowered text in brackets, unless it is plain where it ends.
 func group(text string, next rune) string {
-	for _, pair := range [][2]string{{"(", ")"}, {"（", "）"}} {
-		if strings.HasPrefix(text, pair[0]) && strings.Index(text, pair[1]) == len(text)-len(pair[1]) {
-			return text
-		}
+	if isBracketed(text) {
+		return text
 	}
 	unsigned := strings.TrimLeft(text, "+-−")
 	isOneWord := !strings.ContainsFunc(unsigned, func(c rune) bool { return !isAlphanumeric(c) })
@@ -128,6 +127,15 @@ func group(text string, next rune) string {
 		return text
 	}
 	return "(" + text + ")"
+}
+
+func isBracketed(text string) bool {
+	for _, pair := range [][2]string{{"(", ")"}, {"（", "）"}} {
+		if strings.HasPrefix(text, pair[0]) && strings.Index(text, pair[1]) == len(text)-len(pair[1]) {
+			return true
+		}
+	}
+	return false
 }
 
 // runsOn reports whether c would read as part of a number or a word beside it.

@@ -18,6 +18,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/shirabe-agent/shirabe/internal/document"
+	"github.com/shirabe-agent/shirabe/internal/extract/ole"
+	"github.com/shirabe-agent/shirabe/internal/extract/ole/oletest"
 )
 
 func read(t testing.TB, data string, opts Options) Document {
@@ -121,8 +123,8 @@ func TestBadInput(t *testing.T) {
 		{"binary", "\x7fELF\x02\x00\x00", Options{}, ErrUnsupported},
 		{"binary with an encoding", "\x7fELF\x02\x00\x00", Options{Encoding: "windows-1252"}, ErrUnsupported},
 		{"text named as a PDF", "Not found", Options{Name: "a.pdf"}, ErrCorrupt},
-		{"old Office file", oleMagic + "\x00", Options{Name: "a.doc"}, ErrUnsupported},
-		{"Office file with a password", oleMagic + encode(t, unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), "EncryptedPackage"), Options{}, ErrEncrypted},
+		{"old Office file cut short", ole.Magic + "\x00", Options{Name: "a.doc"}, ErrCorrupt},
+		{"Office file with a password", oletest.File("EncryptedPackage", "a"), Options{}, ErrEncrypted},
 	} {
 		t.Run(tt.name, func(t *testing.T) { wantError(t, tt.data, tt.opts, tt.want) })
 	}

@@ -7,6 +7,9 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/shirabe-agent/shirabe/internal/extract/mail"
+	"github.com/shirabe-agent/shirabe/internal/extract/ole"
 )
 
 // A format is a kind of file that has a reader of its own.
@@ -22,7 +25,8 @@ const (
 	formatPDF
 	formatImage
 	formatOffice
-	formatOldOffice
+	formatOLE
+	formatMail
 	// formatMisnamed is text whose name or header promises a binary format.
 	formatMisnamed
 )
@@ -30,7 +34,6 @@ const (
 const (
 	pdfType  = "application/pdf"
 	zipMagic = "PK\x03\x04"
-	oleMagic = "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 )
 
 // A file is some bytes with what is known of them.
@@ -63,18 +66,21 @@ func (f file) isNamed(extensions ...string) bool { return slices.Contains(extens
 // format knows binary formats by their bytes, since names and headers are often
 // wrong, and text formats by header, then name, then bytes.
 func (f file) format() format {
+	_, isOfficeText := f.officeText()
 	switch {
 	case slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, f.sniffed):
 		return formatImage
-	case f.startsWith(zipMagic):
+	case f.startsWith(zipMagic), isOfficeText:
 		return formatOffice
-	case f.startsWith(oleMagic):
-		return formatOldOffice
+	case f.startsWith(ole.Magic):
+		return formatOLE
+	case f.isMail():
+		return formatMail
 	case isPDF(f.data, f.extension):
 		return formatPDF
 	case f.isHTML():
 		return formatHTML
-	case f.declared == pdfType || f.declared == "" && f.isNamed(".pdf", ".docx", ".xlsx", ".pptx"):
+	case f.declared == pdfType || f.declared == "" && f.isNamed(".pdf", ".docx", ".xlsx", ".pptx", ".ppt", ".odt", ".ods", ".odp"):
 		return formatMisnamed
 	case f.isNamed(".md", ".markdown", ".mdx") || f.declared == "text/markdown":
 		return formatMarkdown
@@ -82,13 +88,36 @@ func (f file) format() format {
 		return formatJSON
 	case f.isNamed(".csv") || f.declared == "text/csv":
 		return formatCSV
-	case f.isNamed(".tsv", ".tab") || f.declared == "text/tab-separated-values":
+	case f.isNamed(".tsv", ".tab", ".xls") || f.declared == "text/tab-separated-values":
 		return formatTSV
 	}
 	return formatText
 }
 
+// isMail knows a mail by its header or name, and also by its bytes if its name
+// says nothing else. A patch, for one, begins as a mail does.
+func (f file) isMail() bool {
+	switch f.declared {
+	case "message/rfc822", "application/mbox", "multipart/related", "application/x-mimearchive":
+		return true
+	case "text/html":
+		return false
+	}
+	if f.isNamed(".eml", ".mbox", ".mht", ".mhtml") {
+		return true
+	}
+	const longestExtension = 8 // a mail folder's files have long names with dots in them
+	return (f.isNamed("", ".txt", ".doc", ".xls", ".msg") || len(f.extension) > longestExtension) && mail.IsEncoded(f.data)
+}
+
+// isExport reports whether f is named as a Word or Excel file, as the web pages
+// are that many systems export for those programs to open.
+func (f file) isExport() bool { return f.isNamed(".doc", ".xls") }
+
 func (f file) isHTML() bool {
+	if f.isExport() && bytes.HasPrefix(bytes.TrimLeft(f.data, "\ufeff \t\r\n"), []byte("<")) {
+		return true
+	}
 	switch f.declared {
 	case "text/html", "application/xhtml+xml":
 		return true

@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"errors"
 	"net/url"
 	"strings"
 	"testing"
@@ -35,6 +36,21 @@ var markdownCases = []struct{ name, page, want string }{
 	{"hidden", `a<p hidden>b<p style="DISPLAY: none">c</p><script>d</script><div role=tabpanel hidden>e</div>`, "a\n\ne"},
 	{"power", `10<sup>3</sup> on the 1<sup>st</sup>`, "10^3 on the 1st"},
 	{"formula", `<span style="display:none"><math alttext="x^2"><mi>x</mi></math></span><span aria-hidden=true>x2</span>`, "$x^2$"},
+	{"struck by style", `<style>/* a */.c1{text-decoration:line-through}@media print{.c2{vertical-align:sub}}</style><span class=c1>30</span><span class=c2>45</span> <span style="text-decoration: line-through">a <b>b</b></span>`, "~~30~~45 ~~a b~~"},
+	{"struck blocks", `<del><p>a<p>b</p></del><ul><li class=line-through>c</ul><pre>x <s>30</s>45</pre>`, "~~a~~\n\n~~b~~\n\n- ~~c~~\n\n```\nx ~~30~~45\n```"},
+	{"struck link", `<strike><a href=/a>b</a></strike><a href=/c><s>30</s>45</a>`, "~~[b](https://example.com/a)~~[~~30~~45](https://example.com/c)"},
+	{"struck row", `<table><tr><th>a<th>b<tr style="text-decoration:line-through"><td>c<td>1</table>`, "| a | b |\n| --- | --- |\n| ~~c~~ | ~~1~~ |"},
+	{"notes", `120<sup><a href=/n>3</a></sup> 5<sup>[1]</sup> 7<span style="position:relative;top:-3pt;font-size:6pt">2</span> CO<sub>2</sub>`, "120^([3](https://example.com/n)) 5[1] 7^2 CO2"},
+	{"Symbol font", `5 <font face=Symbol>m</font>g <span style='font-family:"Wingdings"'>þ</span>`, "5 µg ☑"},
+	{"sort key", `<style>.key{display:none}.tab{display:none}.on .tab{display:inline}</style><span class=key>0003</span>12 <span class=tab>b</span>`, "12 b"},
+	{"MathML", `3<math><mfrac><mn>1</mn><mn>2</mn></mfrac><msup><mi>x</mi><mn>2</mn></msup></math>`, "3 1/2 x^2"},
+	{"MathJax", `<p><script type="math/tex">x^2</script> is <img class=latex alt="y_1">`, "$x^2$ is y_1"},
+	{"filled form", `<form><label><input type=checkbox checked>No</label> <input type=radio id=y><label for=y>Yes</label> <label>Fee</label><input value=4820>` +
+		`<select><option>a<option selected>b</select><input type=hidden value=x><input type=password value=y></form>` + paragraphs("fee", 9), "☑ No ☐ Yes Fee 4820 b" + strings.Repeat("\n\nThe fee is set out here in a sentence that is long enough, with its clauses and commas, to be taken for prose.", 9)},
+	{"icons for values", `<table><tr><th>a<th>b<tr><td><img alt=Yes><td><span><svg><title>No</title></svg></span></table>`, "| a | b |\n| --- | --- |\n| Yes | No |"},
+	{"signs in cells of their own", `<table><tr><td><td colspan=3>2024<tr><td>Sales<td>$<td>913<td><tr><td>Loss<td colspan=2>(56<td>)</table>`,
+		"|  | 2024 |\n| --- | --- |\n| Sales | $913 |\n| Loss | (56) |"},
+	{"item numbers", `<ol type=a><li>x<li value=4>y</ol><ol reversed><li>x<li>y</ol>`, "a. x\nd. y\n2. x\n1. y"},
 	{"control characters", "a\x1b[31mb&#13;c<pre>d&#13;e</pre>", "a[31mb c\n\n```\nd\ne\n```"},
 }
 
@@ -72,6 +88,11 @@ func TestMainText(t *testing.T) {
 		"short notice":           `<p>KEEP: closed today.`,
 		"short page, login box":  `<div class=sidebar>DROP Log in <input type=password></div>` + paragraphs("KEEP", 1),
 		"text only in noscript":  `<script src=a.js></script><noscript>` + paragraphs("KEEP", 9) + `</noscript>`,
+		"article on bot checks":  `<h1>Why sites ask you to prove you are human</h1><script src=a.js></script>` + paragraphs("KEEP prove you are human", 9),
+		"news that reloads":      `<meta http-equiv=refresh content="300; url=/news/today"><p>KEEP: closed today.`,
+		"hidden beside a story":  `<script src=a.js></script><div hidden>` + paragraphs("DROP", 30) + `</div>KEEP` + story,
+		"hidden beside a notice": `<script src=a.js></script><div hidden>` + paragraphs("DROP", 5) + `</div>` + paragraphs("KEEP", 1),
+		"revealed by a script":   `<script src=a.js></script><footer>` + paragraphs("DROP", 5) + `</footer><div hidden><main>` + paragraphs("KEEP", 9) + `</main></div>`,
 		"noscript beside text":   `<p>KEEP: closed today.</p><noscript>DROP Enable JavaScript.</noscript>`,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -134,6 +155,12 @@ func TestPagesThatAreNotSources(t *testing.T) {
 		{"Japanese noscript", `<p>JavaScriptを有効にしてください。`, ErrNeedsJavaScript},
 		{"login form", `<title>Sign in</title><form class=login><label>Email</label><input type=password></form>`, ErrLoginWall},
 		{"Japanese login", `<p>この記事を読むにはログインが必要です。`, ErrLoginWall},
+		{"tagline over an empty main", `<p>A small framework for large teams</p><main><div></div></main><script src=a.js></script>`, ErrNeedsJavaScript},
+		{"browser check", `<title>Just a moment...</title><h1>example.com</h1><p>Verifying you are human. This may take a few seconds.<script src=a.js></script>`, ErrBotCheck},
+		{"challenge markup", `<p>One last thing before you go on.<div id=px-captcha></div>`, ErrBotCheck},
+		{"denial", `<title>Access Denied</title><h1>Access Denied</h1>You don't have permission to access this server. Reference #18.2`, ErrBotCheck},
+		{"Japanese check", `<p>ロボットではないことを確認してください。`, ErrBotCheck},
+		{"frames", `<frameset><frame src=a.html></frameset>`, ErrEmpty},
 		{"blank", `<html><body><img src=a.png>`, ErrEmpty},
 		{"deep", strings.Repeat("<div>", 100_000), ErrTooLarge},
 		{"deep and long", strings.Repeat("<sup>", 500) + strings.Repeat("text ", 1<<20), ErrTooLarge},
@@ -141,6 +168,26 @@ func TestPagesThatAreNotSources(t *testing.T) {
 		{"cell repeated down", `<table><tr><th rowspan=200>` + strings.Repeat("a", 1<<20) + "<th>b" + strings.Repeat("<tr><td>c", 200), ErrTooLarge},
 	} {
 		t.Run(tt.name, func(t *testing.T) { wantError(t, tt.page, webPage(), tt.want) })
+	}
+}
+
+func TestPageThatOnlyForwards(t *testing.T) {
+	for _, page := range []string{
+		`<meta http-equiv="Refresh" content="0; URL='/new'"><title>Guide</title><a href=/new>Guide</a>`,
+		`<meta http-equiv=refresh content="5;url=https://example.com/new">このページは移転しました。` + paragraphs("notice", 3),
+		`<script>window.location.replace("/new");</script><p>Redirecting…`,
+	} {
+		_, err := Read(t.Context(), strings.NewReader(page), webPage())
+		if forward, ok := errors.AsType[*ForwardError](err); !ok || forward.To != "https://example.com/new" {
+			t.Errorf("%.60s: got %v", page, err)
+		}
+	}
+}
+
+func TestFrameOnAShortPageIsNamed(t *testing.T) {
+	doc := read(t, `<h1>Fares</h1><iframe src=fares.pdf></iframe>`, webPage())
+	if !strings.Contains(doc.Unread, "https://example.com/news/fares.pdf") {
+		t.Errorf("Unread is %q", doc.Unread)
 	}
 }
 

@@ -112,8 +112,8 @@ func TestOffice(t *testing.T) {
 	}{
 		{"DOCX", makeDOCX(t, wordBody(), wordNumbering), document.Document{Title: "旅費規程", Pages: []string{strings.Join([]string{
 			"# 旅費規程", "## Scope", "第１条 目的\n  (a) 国内\n第２条 日当\n  (a) 海外",
-			"経費 new [link](https://example.com/)[^2]", "In a box",
-			"| a | a | b |\n| --- | --- | --- |\n| c d | e | b |", "[^2]: A note", "Confidential",
+			"経費 new [link](https://example.com/)[^1]", "In a box",
+			"| a | a | b |\n| --- | --- | --- |\n| c d | e | b |", "[^1]: A note", "Confidential",
 		}, "\n\n")}}},
 		{"XLSX", makeXLSX(t, sheetRows, "<r><t>経</t></r><r><t>費</t></r><rPh><t>ケイヒ</t></rPh>"), document.Document{Paged: true, Pages: []string{
 			"", "# 4月\n\n| 経費 |  | a b |  |\n| --- | --- | --- | --- |\n| 2024-04-01 | 1,200,000円 | TRUE | =SUM(B:B) |",
@@ -170,6 +170,9 @@ func TestBadOfficeFiles(t *testing.T) {
 
 func FuzzOffice(f *testing.F) {
 	f.Add(uint8(0), wordBody(), wordNumbering)
+	for _, tt := range wordRuns {
+		f.Add(uint8(0), para("", tt.runs), "")
+	}
 	f.Add(uint8(1), sheetRows, "<t>a</t>")
 	f.Add(uint8(2), shape("title", "a"), "")
 	f.Fuzz(func(t *testing.T, kind uint8, main, other string) {

@@ -6,6 +6,7 @@ import (
 	"github.com/shirabe-agent/shirabe/internal/extract/charset"
 	"github.com/shirabe-agent/shirabe/internal/extract/markdown"
 	"github.com/shirabe-agent/shirabe/internal/extract/office"
+	"github.com/shirabe-agent/shirabe/internal/extract/ole"
 )
 
 // This file has the ways to read a file as something other than a document.
@@ -31,13 +32,14 @@ type Sheet = office.Sheet
 // IsOffice reports whether data is in a container that Office files use.
 func IsOffice(data []byte) bool {
 	f := file{data: data}
-	return f.startsWith(zipMagic) || f.startsWith(oleMagic)
+	return f.startsWith(zipMagic) || f.startsWith(ole.Magic)
 }
 
 // Sheets returns the cells of a workbook, within the limits of [Read].
 func Sheets(ctx context.Context, data []byte) ([]Sheet, error) {
-	if (file{data: data}).startsWith(oleMagic) {
-		return nil, oleError(data)
+	data, err := asOffice(ctx, file{data: data})
+	if err != nil {
+		return nil, err
 	}
 	return office.Sheets(ctx, data)
 }
@@ -45,5 +47,9 @@ func Sheets(ctx context.Context, data []byte) ([]Sheet, error) {
 // Picture returns a picture in an Office file, as it is stored there. The part is
 // the [document.Block.Part] of one of the document's Pictures.
 func Picture(ctx context.Context, data []byte, part string) ([]byte, error) {
+	data, err := asOffice(ctx, file{data: data})
+	if err != nil {
+		return nil, err
+	}
 	return office.Picture(ctx, data, part)
 }

@@ -10,8 +10,10 @@ import (
 	"github.com/shirabe-agent/shirabe/internal/document"
 	"github.com/shirabe-agent/shirabe/internal/extract/charset"
 	"github.com/shirabe-agent/shirabe/internal/extract/delimited"
+	"github.com/shirabe-agent/shirabe/internal/extract/mail"
 	"github.com/shirabe-agent/shirabe/internal/extract/markdown"
 	"github.com/shirabe-agent/shirabe/internal/extract/office"
+	"github.com/shirabe-agent/shirabe/internal/extract/ole"
 	"github.com/shirabe-agent/shirabe/internal/extract/webpage"
 )
 
@@ -53,11 +55,13 @@ func (r *reader) readFormat(ctx context.Context, f file) (document.Document, err
 	case formatPDF:
 		return r.readPDFWithScans(ctx, f)
 	case formatOffice:
-		return r.readOffice(ctx, f.data, f.Encoding)
-	case formatOldOffice:
-		return document.Document{}, oleError(f.data)
+		return r.readOffice(ctx, f)
+	case formatOLE:
+		return r.readOLE(ctx, f)
+	case formatMail:
+		return r.readMail(ctx, f)
 	case formatHTML:
-		return webpage.Read(ctx, f.data, webpage.Options{URL: f.URL, Charset: f.charset, Encoding: f.Encoding, Whole: r.depth > 0})
+		return webpage.Read(ctx, f.data, webpage.Options{URL: f.URL, Charset: f.charset, Encoding: f.Encoding, Whole: r.depth > 0 || f.isExport() && f.URL == nil})
 	case formatMisnamed:
 		return document.Document{}, fmt.Errorf("%w: its content is not that of a %s file", ErrCorrupt, cmp.Or(f.declared, f.extension))
 	default:
@@ -83,11 +87,40 @@ func readText(f file, kind format) (document.Document, error) {
 	return document.Document{Pages: []string{text}, Verbatim: true}, nil
 }
 
-func (r *reader) readOffice(ctx context.Context, data []byte, encoding string) (document.Document, error) {
-	return office.Read(ctx, data, office.Options{
+func (r *reader) readOffice(ctx context.Context, f file) (document.Document, error) {
+	data, err := asOffice(ctx, f)
+	if err != nil {
+		return document.Document{}, err
+	}
+	doc, err := office.Read(ctx, data, office.Options{
 		NumberPictures: r.depth == 0,
 		ReadEmbedded: func(name string, data []byte) (document.Document, error) {
-			return r.readEmbedded(ctx, newFile(data, Options{Name: name, Encoding: encoding}))
+			return r.readEmbedded(ctx, newFile(data, Options{Name: name, Encoding: f.Encoding}))
+		},
+	})
+	if err == nil && losesEquations(f.data, data) {
+		doc.AddUnread("its equations were not read, which may need LibreOffice Math to be installed")
+	}
+	return doc, err
+}
+
+// readOLE reads an old Office file, or the file of any format that an embedded object wraps.
+func (r *reader) readOLE(ctx context.Context, f file) (document.Document, error) {
+	content, err := ole.Open(f.data)
+	if err != nil {
+		return document.Document{}, err
+	}
+	if content.Kind == ole.Wrapped {
+		return r.readEmbedded(ctx, newFile(content.Data, Options{Name: content.Name, Encoding: f.Encoding}))
+	}
+	return r.readOffice(ctx, f)
+}
+
+func (r *reader) readMail(ctx context.Context, f file) (document.Document, error) {
+	return mail.Read(ctx, f.data, mail.Options{
+		Encoding: f.Encoding,
+		ReadAttachment: func(name, contentType string, data []byte) (document.Document, error) {
+			return r.readEmbedded(ctx, newFile(data, Options{Name: name, ContentType: contentType, Encoding: f.Encoding}))
 		},
 	})
 }
@@ -109,16 +142,6 @@ func (r *reader) readEmbedded(ctx context.Context, f file) (document.Document, e
 	r.depth--
 	r.embeddedBytes += doc.Size()
 	return doc, err
-}
-
-// oleError explains an OLE container, which holds either an Office file with a
-// password or one in a format from before 2007.
-func oleError(data []byte) error {
-	streamName := strings.Join(strings.Split("EncryptedPackage", ""), "\x00") // UTF-16
-	if strings.Contains(string(data), streamName) {
-		return ErrEncrypted
-	}
-	return fmt.Errorf("%w: an old Office file; save it as .docx, .xlsx, .pptx or PDF", ErrUnsupported)
 }
 
 func hasText(s string) bool { return strings.TrimSpace(s) != "" }

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"regexp"
 	"strings"
 	"sync"
@@ -30,9 +31,21 @@ func Check(name string) error {
 	return nil
 }
 
+// NewReader returns a reader of the text in r, which is in the named encoding.
+func NewReader(name string, r io.Reader) (io.Reader, error) {
+	enc := lookupEncoding(name)
+	if enc == nil {
+		return nil, fmt.Errorf("unknown encoding %q", name)
+	}
+	return enc.NewDecoder().Reader(r), nil
+}
+
 func lookupEncoding(name string) encoding.Encoding {
-	if strings.EqualFold(name, "cp932") {
+	switch strings.ToLower(name) {
+	case "cp932":
 		name = "shift_jis"
+	case "iso-2022-jp-1", "iso-2022-jp-2", "iso-2022-jp-ms": // mail's names for it with a few more characters
+		name = "iso-2022-jp"
 	}
 	enc, _ := htmlindex.Get(name)
 	return enc
@@ -96,9 +109,9 @@ var metaCharset = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)<(?:meta[^>]*charset|\?xml[^>]*encoding)\s*=\s*["']?\s*([\w-]+)`)
 })
 
-// DecodeHTML is Decode for web pages, which can declare their encoding in
-// a tag, may declare none, and have no owner at hand to repair a stray byte.
-func DecodeHTML(data []byte, header, option string) (string, error) {
+// DecodeReceived is Decode for web pages and mail, which can declare their encoding
+// in a tag, may declare none, and have no owner at hand to repair a stray byte.
+func DecodeReceived(data []byte, header, option string) (string, error) {
 	if isUTF8(data) || mostlyUTF8(data) {
 		return Decode(bytes.ToValidUTF8(data, []byte("\uFFFD")))
 	}

@@ -23,6 +23,8 @@ type chart struct {
 	// names holds the names of the series of a chart of Office 2016, such as a
 	// waterfall, which keeps them apart from the figures.
 	names []string
+	// ranges holds the cells that the figures came from.
+	ranges []string
 }
 
 type series struct {
@@ -39,7 +41,10 @@ func (f *container) chart(part string) []piece {
 		}
 	})
 	caption := strings.TrimSuffix("Chart: "+c.title, ": ")
-	if !sound || !slices.ContainsFunc(c.series, func(s series) bool { return len(s.values) > 0 }) {
+	if sound && f.isWorkbook && len(c.ranges) > 0 && !c.hasFigures() { // they are on a sheet, and are read there
+		return []piece{textPiece(document.KindCaption, caption+", drawn from "+strings.Join(c.ranges[:min(len(c.ranges), 10)], ", "))}
+	}
+	if !sound || !c.hasFigures() {
 		return []piece{unreadPiece(strings.TrimSpace("the chart "+c.title) + " has no saved figures, and was not read")}
 	}
 	if len(c.axes) > 0 {
@@ -59,6 +64,10 @@ func (f *container) chart(part string) []piece {
 		rest = rest[n:]
 	}
 	return pieces
+}
+
+func (c *chart) hasFigures() bool {
+	return slices.ContainsFunc(c.series, func(s series) bool { return len(s.values) > 0 })
 }
 
 func (c *chart) read(x *xmlReader, e element) {
@@ -128,6 +137,8 @@ func (c *chart) readPoints(x *xmlReader) []string {
 	var format numfmt.Format
 	for e := range x.inside() {
 		switch e.Name.Local {
+		case "f":
+			c.ranges = append(c.ranges, x.text())
 		case "formatCode":
 			format = numfmt.Parse(x.text())
 		case "lvl":

@@ -17,7 +17,9 @@ import (
 )
 
 const (
-	maxUnpacked = 256 << 20 // XML read from one Office file
+	// MaxUnpacked bounds what is unpacked from one file.
+	MaxUnpacked = 256 << 20
+
 	maxXMLDepth = 256
 	maxXMLToken = 8 << 20 // one tag or run of text
 
@@ -34,6 +36,7 @@ const (
 // kept in err and ends every loop, so the format readers need not check for one.
 type container struct {
 	ctx              context.Context
+	isWorkbook       bool
 	options          Options
 	parts            map[string]*zip.File // by lower-case name
 	packed, unpacked uint64
@@ -144,8 +147,8 @@ func (f *container) open(name string) (io.ReadCloser, error) {
 	// The declared size can be trusted: archive/zip fails a part that outgrows it.
 	const leastCost = 1 << 10 // an empty part can be opened over and over
 	size := max(part.UncompressedSize64, leastCost)
-	if size > maxUnpacked-f.unpacked {
-		return nil, document.OverLimit("the unpacked document", maxUnpacked)
+	if size > MaxUnpacked-f.unpacked {
+		return nil, document.OverLimit("the unpacked document", MaxUnpacked)
 	}
 	f.unpacked += size
 	if f.unpacked > max(bombSize, bombRatio*f.packed) {

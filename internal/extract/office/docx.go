@@ -53,7 +53,7 @@ func (p *prose) note(x *xmlReader, e element) []piece {
 	if e.Name.Local == "comment" {
 		text = comment("", e.attr("author"), text)
 	}
-	return append([]piece{textPiece(document.KindNote, noteMark(e)+": "+text)}, others...)
+	return append([]piece{textPiece(document.KindNote, p.noteMark(e)+": "+text)}, others...)
 }
 
 // comment words a reviewer's comment so that it is not taken for the document's

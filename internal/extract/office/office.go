@@ -40,8 +40,6 @@ func Read(ctx context.Context, data []byte, options Options) (document.Document,
 		f.readXLSX(&b, main)
 	case strings.HasPrefix(main, "ppt/"):
 		title = f.readPPTX(&b, main)
-	case strings.HasPrefix(main, "xl/"):
-		f.fail(fmt.Errorf("%w: a binary Excel workbook; save it as .xlsx", document.ErrUnsupported))
 	default:
 		f.fail(fmt.Errorf("%w: a zip archive that is not an Office file; unpack or convert it", document.ErrUnsupported))
 	}

@@ -42,18 +42,25 @@ type shapes struct {
 	title  string
 	hidden bool
 	pieces []piece
+	// controlLabels has a key for the id of each shape that is the label of a
+	// sheet's control. Their text goes there, and not in pieces.
+	controlLabels map[string]string
 }
 
 func (f *container) readShapes(part string, pageArea float64) shapes {
 	s := shapes{prose: f.newProse(part)}
 	s.pageArea = pageArea
-	for x, e := range f.elements(part) {
+	s.readPart(part)
+	return s
+}
+
+func (s *shapes) readPart(part string) {
+	for x, e := range s.file.elements(part) {
 		if e.Name.Local == "sld" {
 			s.hidden = e.attr("show") != "" && !e.flag("show")
 		}
 		s.pieces = append(s.pieces, s.read(x, e)...)
 	}
-	return s
 }
 
 // read consumes e if it is a shape, a group of them or a drawing.
@@ -66,24 +73,26 @@ func (s *shapes) read(x *xmlReader, e element) []piece {
 }
 
 func (s *shapes) readShape(x *xmlReader) []piece {
-	var placeholder string
+	var id, placeholder string
 	var pieces []piece
-	var named, hidden, isControl bool
+	var hidden bool
 	s.counts, s.frame = [listLevels]int{}, frame{}
 	for e := range x.inside() {
 		switch {
-		case e.Name.Local == "cNvPr" && !named:
-			named, hidden = true, e.flag("hidden")
+		case e.Name.Local == "cNvPr" && id == "":
+			id, hidden = e.attr("id"), e.flag("hidden")
 		case e.Name.Local == "ph":
 			placeholder = e.attr("type")
-		case e.Name.Local == "compatExt": // a copy of a sheet's control, which is read where its state is
-			isControl = true
 		default:
 			pieces = append(pieces, s.read(x, e)...)
 		}
 	}
+	_, isControl := s.controlLabels[id]
 	switch {
-	case isControl || placeholder == "sldNum":
+	case isControl:
+		s.controlLabels[id], _ = flatten(pieces)
+		return nil
+	case placeholder == "sldNum":
 		return nil
 	case hidden:
 		return hide(pieces)

@@ -23,6 +23,8 @@ type prose struct {
 	lists  map[string]*wordList
 	// title is the first paragraph in Word's title style.
 	title string
+	// notes holds the number of each footnote, endnote and comment, by kind and id.
+	notes map[string]map[string]int
 	// fields are those of Word that are open, the innermost last. One can span paragraphs.
 	fields []field
 	// unfilled is true within a form control that still shows its prompt.
@@ -148,7 +150,7 @@ func (p *prose) readRuns(x *xmlReader, para *paragraph, format runFormat) {
 		case "noBreakHyphen":
 			para.add("-", format.on)
 		case "footnoteReference", "endnoteReference", "commentReference":
-			para.add(noteMark(e), 0)
+			para.add(p.noteMark(e), 0)
 		case "hyperlink":
 			p.readLink(x, e, para)
 		case "oMath":
@@ -198,13 +200,20 @@ func symbolOf(e element) string {
 }
 
 // noteMark returns the Markdown mark for a footnote, an endnote or a comment, or
-// for a reference to one.
-func noteMark(e element) string {
-	switch {
-	case strings.HasPrefix(e.Name.Local, "endnote"):
-		return "[^e" + e.attr("id") + "]"
-	case strings.HasPrefix(e.Name.Local, "comment"):
-		return "[^c" + e.attr("id") + "]"
+// for a reference to one. Each kind is numbered as it is met, as Word shows it.
+func (p *prose) noteMark(e element) string {
+	kind := strings.TrimSuffix(e.Name.Local, "Reference")
+	if p.notes == nil {
+		p.notes = map[string]map[string]int{}
 	}
-	return "[^" + e.attr("id") + "]"
+	if p.notes[kind] == nil {
+		p.notes[kind] = map[string]int{}
+	}
+	numbers, id := p.notes[kind], e.attr("id")
+	if numbers[id] == 0 {
+		p.file.spend(cellCost * cellCost)
+		numbers[id] = len(numbers) + 1
+	}
+	prefix := map[string]string{"endnote": "e", "comment": "c"}[kind]
+	return "[^" + prefix + strconv.Itoa(numbers[id]) + "]"
 }

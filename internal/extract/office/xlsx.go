@@ -62,6 +62,7 @@ func (f *container) sheets(main string) iter.Seq[*sheet] {
 // readXLSX writes a page for each sheet: its name, its cells as a table, and then
 // its text boxes, charts and comments.
 func (f *container) readXLSX(b *document.Builder, main string) {
+	f.isWorkbook = true
 	for s := range f.sheets(main) {
 		b.NewPage()
 		extras := s.readExtras()

@@ -20,7 +20,8 @@ type sheet struct {
 	// merged holds the merged ranges, such as "A2:A3".
 	merged []string
 	// objects holds the elements that refer to embedded files.
-	objects []element
+	objects  []element
+	controls []sheetControl
 
 	hasUnknownSymbols bool
 }
@@ -48,6 +49,9 @@ func (b *workbook) readSheet(part string) *sheet {
 		case "oleObject":
 			b.file.spend(cellCost * cellCost)
 			s.objects = append(s.objects, e)
+		case "control":
+			b.file.spend(cellCost * cellCost)
+			s.controls = append(s.controls, readControlPlace(x, e))
 		case "Fallback":
 			x.skip()
 		}

@@ -30,7 +30,7 @@ func Read(ctx context.Context, data []byte, options Options) (document.Document,
 	if len(data) > maxHTMLBytes {
 		return document.Document{}, document.OverLimit("the page", maxHTMLBytes)
 	}
-	source, err := charset.DecodeHTML(data, options.Charset, options.Encoding)
+	source, err := charset.DecodeReceived(data, options.Charset, options.Encoding)
 	if err != nil {
 		return document.Document{}, err
 	}
