@@ -34,9 +34,9 @@ func (d *document) pageNumber(page int) int {
 	return page
 }
 
-// state is what the index knows of d.
+// state is what the index knows of d. It holds on to none of the text.
 func (d *document) state() index.State {
-	state := index.State{Stamp: d.stamp, Title: d.Title, Pages: d.pageNumber(len(d.Pages)), Masked: d.Masked.Count}
+	state := index.State{Stamp: d.stamp, Title: strings.Clone(d.Title), Pages: d.pageNumber(len(d.Pages)), Masked: d.Masked.Count}
 	if d.Unread != "" {
 		state.Problem = inPart + d.Unread
 	}

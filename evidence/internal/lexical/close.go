@@ -6,10 +6,12 @@ import (
 	"sync"
 )
 
+// So many of the best passages are read closely. Each thing that this finds adds a
+// share of the weight of its terms.
 const (
-	closelyRead    = 20
-	sentenceEffect = 0.5
-	phraseEffect   = 0
+	closelyRead    = 40
+	sentenceEffect = 0.35
+	phraseEffect   = 0.45
 	headingEffect  = 0.5
 )
 
@@ -28,7 +30,9 @@ type closeReader struct {
 }
 
 func (r *closeReader) score(w Wording) float32 {
-	return sentenceEffect*r.bestSentence(w.Text) + headingEffect*r.bestHeading(w.Headings) + phraseEffect*r.phrases(w.Headings+"\n"+w.Text)
+	score := sentenceEffect * r.bestSentence(w.Text)
+	score += phraseEffect * r.phrases(w.Headings+"\n"+w.Text)
+	return score + headingEffect*r.bestHeading(w.Headings)
 }
 
 var sentenceEnds = sync.OnceValue(func() *strings.Replacer {

@@ -12,10 +12,11 @@ const (
 	lengthEffect = 0.4
 )
 
-// A term in a passage's headings, or in its document's name, counts as so many in its text.
+// A term in a passage's headings, or in its document's name, counts as so many in
+// its text. A name counts so much that to repeat it in the text adds next to nothing.
 const (
 	headingCount = 2
-	nameCount    = 1
+	nameCount    = 8
 )
 
 // A Posting says how a term bears on a passage.

@@ -3,12 +3,18 @@ package lexical
 import "slices"
 
 const (
+	// The scores of a passage's page and document count so much beside its own.
 	pageEffect     = 0.7
-	documentEffect = 2
-	openingShare   = 0.6
-	spreadShare    = 0.6
-	spreadGain     = 3
-	repeatEffect   = 0.1
+	documentEffect = 3
+
+	// A term in a document's name counts as 1. One in its opening counts as
+	// openingShare, and one in at least a third of its passages as spreadShare.
+	openingShare = 0.6
+	spreadShare  = 0.4
+	spreadGain   = 3
+
+	// repeatEffect is what a match loses for each better one on its page.
+	repeatEffect = 0.1
 )
 
 // openingPassages are those that say what a document is, as a cover does.
