@@ -55,7 +55,7 @@ func (e *Error) Error() string {
 	case e.Status == http.StatusNotFound && e.Code == "":
 		advice = "; check the base URL (ANTHROPIC_BASE_URL)"
 	case e.overSpendLimit():
-		advice = "; raise the account's spend limit, then resume"
+		advice = "; raise the account's spend limit first"
 	case e.retryable():
 		advice = "; try again later"
 	}

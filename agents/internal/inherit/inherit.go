@@ -24,8 +24,12 @@ func From(parent shirabe.Config) shirabe.Config {
 	sub.Effort = ""
 	sub.Thinking = ""
 	sub.ThinkingBudget = 0
+	return WithoutHandedDown(sub)
+}
 
-	// The parent's run hands these down by itself, and they would apply twice.
+// WithoutHandedDown clears what a parent's run hands down by itself. Left in, the
+// hooks would be called twice, and a key would make a client that shares nothing.
+func WithoutHandedDown(sub shirabe.Config) shirabe.Config {
 	sub.Timeout = 0
 	sub.Budget = nil
 	sub.Journal = nil

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/shirabe-agent/shirabe"
+	"github.com/shirabe-agent/shirabe/agents/internal/inherit"
 	"github.com/shirabe-agent/shirabe/internal/runs"
 )
 
@@ -78,7 +79,8 @@ func (w Work) runUnfinished(ctx context.Context, cfg shirabe.Config, lead *shira
 	// The run's own model and limits may have been changed since cfg was made.
 	l := lead.Limits
 	cfg.Model, cfg.MaxCost, cfg.MaxTurns, cfg.MaxToolCalls, cfg.MaxTokens = lead.Model, l.MaxCost, l.MaxTurns, l.MaxToolCalls, l.MaxTokens
-	cfg.Budget = nil // the lead's applies to its sub-agents
+
+	cfg = inherit.WithoutHandedDown(cfg)
 
 	var group errgroup.Group
 	group.SetLimit(atOnce)

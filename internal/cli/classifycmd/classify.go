@@ -141,16 +141,22 @@ func (l *labelling) run(ctx context.Context, path string) (err error) {
 		Name: name, Owner: o.Owner, Task: "classify " + filepath.Base(path), Model: cmp.Or(l.config.Agent.Model, classify.DefaultModel),
 		Client: l.config.Agent.Client, MaxCost: l.config.Agent.MaxCost, NoStore: o.NoStore,
 	}
+	pending := false
 	l.outcome, err = l.host.RunWorkflow(ctx, workflow, func(ctx context.Context) (err error) {
 		l.result, err = c.All(ctx, texts, l.work)
 		if errors.Is(err, shirabe.ErrBatchPending) {
-			return batchWaiting{}
+			// The next use of the command collects it, so this run has nothing to wait for.
+			pending = true
+			return nil
 		}
 		if err != nil {
 			return err
 		}
 		return checkAnswered(l.result.Rows)
 	})
+	if err == nil && pending {
+		return batchWaiting{}
+	}
 	return err
 }
 

@@ -192,8 +192,8 @@ func (l *labelling) printSummary(c rowCounts, stop error) (err error) {
 	if exit.Code(stop) == exit.Failed {
 		res = output.FailedResult(res, stop) // The table may have failed to be written.
 	}
-	if res.Status == shirabe.StatusWaiting {
-		res.Reason = "batch"
+	if exit.Code(stop) == exit.Waiting {
+		res.Status, res.Reason = shirabe.StatusWaiting, "batch"
 	}
 	res.Turns = l.result.Asked
 	if l.options.Out == "" {

@@ -13,7 +13,6 @@ import (
 	"slices"
 	"strconv"
 	"sync/atomic"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -44,6 +43,8 @@ type evaluation struct {
 	efforts        []shirabe.Effort
 
 	client *shirabe.Client
+	// outcome is the run of the whole evaluation. It is nil if that never began.
+	outcome *shirabe.Result
 }
 
 // Eval returns the eval command.
@@ -64,9 +65,8 @@ agent, whose tools really run.`,
   shirabe eval cases.jsonl --agent support --policy policy.md --json`,
 		Args: flags.Takes("CASES"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			began := time.Now()
 			report, err := e.run(cmd.Context(), args[0])
-			if unprinted := e.print(report, err, time.Since(began)); unprinted != nil {
+			if unprinted := e.print(report, err); unprinted != nil {
 				return unprinted
 			}
 			return err
@@ -128,7 +128,7 @@ func (e *evaluation) run(ctx context.Context, path string) (*eval.Report, error)
 		Client: e.client, MaxCost: o.MaxCost, NoStore: o.NoStore || !e.classifies(cases),
 	}
 	var report *eval.Report
-	_, err = e.host.RunWorkflow(ctx, workflow, func(ctx context.Context) (err error) {
+	e.outcome, err = e.host.RunWorkflow(ctx, workflow, func(ctx context.Context) (err error) {
 		report, err = e.evaluate(ctx, cfg)
 		return err
 	})
@@ -136,11 +136,13 @@ func (e *evaluation) run(ctx context.Context, path string) (*eval.Report, error)
 }
 
 // print writes the report, if any, of an evaluation that stop ended.
-func (e *evaluation) print(report *eval.Report, stop error, took time.Duration) (err error) {
+func (e *evaluation) print(report *eval.Report, stop error) (err error) {
 	switch {
 	case e.options.JSON && exit.Code(stop) != exit.BadUsage:
-		res := output.SummaryResult(name, stop)
-		res.Millis = took.Milliseconds()
+		res := e.outcome
+		if res == nil {
+			res = output.FailedResult(nil, stop)
+		}
 		if report != nil {
 			res.Usage = report.Usage
 			res.Cost = report.Cost

@@ -30,5 +30,9 @@ func (h *Host) RunWorkflow(ctx context.Context, w Workflow, work func(context.Co
 	if err != nil {
 		return nil, err
 	}
-	return agent.Run(ctx, w.Task, shirabe.WithOwner(w.Owner))
+	res, err = agent.Run(ctx, w.Task, shirabe.WithOwner(w.Owner))
+	if res != nil && w.NoStore {
+		res.ID = "" // No command could find it.
+	}
+	return res, err
 }

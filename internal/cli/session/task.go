@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/shirabe-agent/shirabe"
-	"github.com/shirabe-agent/shirabe/internal/cli/output"
+	"github.com/shirabe-agent/shirabe/internal/cli/host"
 	"github.com/shirabe-agent/shirabe/internal/limits"
 	"github.com/shirabe-agent/shirabe/internal/spec"
 	"github.com/shirabe-agent/shirabe/store"
@@ -17,7 +17,12 @@ import (
 func (s *Session) DoTask(ctx context.Context) error {
 	err := s.Prepare(ctx)
 	if errors.Is(err, spec.ErrNoWork) {
-		s.last = output.SummaryResult(s.Spec.Name(), nil)
+		// There is nothing to store, and no key is needed.
+		nothing := host.Workflow{Name: s.Spec.Name(), Task: s.Spec.Name(), NoStore: true}
+		s.last, err = s.host.RunWorkflow(ctx, nothing, func(context.Context) error { return nil })
+		if err != nil {
+			return err
+		}
 		return s.deliver(ending{result: s.last})
 	}
 	if err != nil {
