@@ -10,7 +10,7 @@ import (
 // readColumn returns the blocks of a region that has no columns.
 func (f *frame) readColumn(lines []*line) []Block {
 	var blocks []Block
-	done := 0
+	done, column := 0, boxOfLines(lines)
 	for i := 0; i < len(lines) && !f.stopped(); {
 		table, from, to := lines[i].table, i, i+1
 		if table == nil && len(lines[i].phrases) > 1 {
@@ -18,12 +18,12 @@ func (f *frame) readColumn(lines []*line) []Block {
 			table, from, to = f.alignedTable(lines, done, i, to)
 		}
 		if table != nil {
-			blocks = append(append(blocks, paragraphs(lines[done:from])...), *table)
+			blocks = append(append(blocks, paragraphs(lines[done:from], column)...), *table)
 			done = to
 		}
 		i = to
 	}
-	return append(blocks, paragraphs(lines[done:])...)
+	return append(blocks, paragraphs(lines[done:], column)...)
 }
 
 // gapAbove is the white above the line at i, as a share of its size.
@@ -130,21 +130,29 @@ func (f *frame) alignedTable(lines []*line, floor, start, end int) (table *Block
 	}
 	columns := findColumns(lines[body:end])
 	if len(columns) < 2 {
-		return nil, start, end
+		return nil, start, nextTry(lines, start, end)
 	}
 	from = body
 	if hasFigures {
 		from, body = f.headerStart(lines, floor, body, columns)
+		// A remark such as "(in millions)" above the header is about the whole table.
+		if l := lines[from]; body-from > 1 && len(l.phrases) == 1 && firstRune(l.first().text) == '(' && lastRune(l.last().text) == ')' {
+			from++
+		}
 		columns = addHeadedColumns(mergeAlternating(columns, lines[from:end]), lines[from:body])
 	} else {
 		columns = mergeAlternating(columns, lines[body:end])
+		for body > floor && isOverColumn(lines, body-1, columns) {
+			body--
+		}
+		from = body
 	}
 	to = end
 	for to < len(lines) && len(columns) > 1 && f.endsLastRow(lines, to, columns) {
 		to++
 	}
 	if len(columns) < 2 {
-		return nil, start, end
+		return nil, start, nextTry(lines, start, end)
 	}
 
 	d := draft{columns: columns}
@@ -155,9 +163,27 @@ func (f *frame) alignedTable(lines []*line, floor, start, end int) (table *Block
 		d.findHeader()
 	}
 	if !f.isSound(d, lines[from:to], lines[body:to], hasFigures) {
-		return nil, start, end
+		return nil, start, nextTry(lines, start, end)
 	}
 	return new(d.finish()), from, to
+}
+
+// nextTry returns where a table may yet begin among lines that are not one as a whole:
+// after a line that has only one phrase.
+func nextTry(lines []*line, start, end int) int {
+	const longest = 100 // so that the work stays in proportion to the page
+	for i := start + 1; i < end && end-start <= longest; i++ {
+		if len(lines[i].phrases) == 1 {
+			return i
+		}
+	}
+	return end
+}
+
+// isOverColumn reports whether a line is the start of a heading over one column but the first.
+func isOverColumn(lines []*line, i int, columns []Box) bool {
+	first, last := overlapped(columns, lines[i].Box)
+	return lines[i].table == nil && first == last && first > 0 && lines[i].Left > columns[first-1].Right && gapAbove(lines, i+1) < 0.45
 }
 
 // bodyStart returns the first row of figures, or -1 for a table of words.
@@ -165,9 +191,8 @@ func (f *frame) bodyStart(lines []*line, start, end int) int {
 	const tallestHeader = 12
 	first := slices.IndexFunc(lines[start:end], (*line).isData)
 	var data, worded int
-	var area Box
+	area := boxOfLines(lines[start:end])
 	for _, l := range lines[start:end] {
-		area = area.Union(l.Box)
 		if l.isData() {
 			data++
 		} else if len(l.phrases) > 1 {
@@ -178,6 +203,9 @@ func (f *frame) bodyStart(lines []*line, start, end int) int {
 		return -1
 	}
 	first += start
+	if dated := firstDatedRow(lines[start:first]); dated >= 0 {
+		return start + dated
+	}
 
 	// Figures can head columns too. A rule or a missing label then sets them off.
 	isRuledBelow := func(i int) bool {
@@ -196,6 +224,24 @@ func (f *frame) bodyStart(lines []*line, start, end int) int {
 	isSetOff := isRuledBelow(first) && !isRuledBelow(first+1) && !isRuledBelow(first+2)
 	if !hasHeader && (isSetOff || lacksLabel && first > start) && !hasCurrencySign(lines[first]) {
 		return next
+	}
+	return first
+}
+
+// firstDatedRow finds where rows begin whose values are years or dates. One or two
+// such lines are a header. It returns -1 if there are no more than that.
+func firstDatedRow(lines []*line) int {
+	first, count := -1, 0
+	for i, l := range lines {
+		if l.phrases[0].content == wording && slices.ContainsFunc(l.phrases, func(p phrase) bool { return p.content == period }) {
+			if count == 0 {
+				first = i
+			}
+			count++
+		}
+	}
+	if count < 3 {
+		return -1
 	}
 	return first
 }
@@ -321,17 +367,21 @@ func (f *frame) isSound(d draft, all, body []*line, hasFigures bool) bool {
 // in line with a neighbour's in their column. Figures that merely stand under each
 // other count too, since they may line up at a decimal point.
 func (d draft) alignedShare() float64 {
+	body := d.rows[d.headerRows:]
+	if d.headerIsGuess {
+		body = d.rows
+	}
 	var aligned, all float64
 	for c := range d.columns {
 		var cells []phrase
-		for _, row := range d.rows[min(d.headerRows, max(len(d.rows)-2, 0)):] {
+		for _, row := range body {
 			if len(row[c].words) > 0 {
 				cells = append(cells, newPhrase(row[c].words))
 			}
 		}
 		for i, p := range cells {
 			all++
-			if len(cells) == 1 && p.content == amount {
+			if len(cells) == 1 && (p.content == amount || len(body) == 1) {
 				aligned++
 			}
 			for j := max(i-2, 0); j < min(i+3, len(cells)); j++ {
@@ -359,21 +409,4 @@ func (d draft) isList() bool {
 		}
 	}
 	return worded < 2
-}
-
-// hasAxis reports whether the first or last column is the scale of a chart.
-func (d draft) hasAxis() bool {
-	var filled int
-	for _, row := range d.rows {
-		filled += filledCells(row)
-	}
-	if len(d.columns) > 2 && 10*filled > 7*len(d.rows)*len(d.columns) {
-		return false
-	}
-	var first, last []*word
-	for _, row := range d.rows {
-		first = append(first, row[0].words...)
-		last = append(last, row[len(row)-1].words...)
-	}
-	return isAxis(first) && (isAxis(last) || 10*filled < 7*len(d.rows)*len(d.columns))
 }

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"sort"
+	"strings"
+	"unicode"
 )
 
 // findColumns returns the columns in which the phrases of rows stand. Narrow phrases
@@ -163,6 +165,6 @@ func partsCells(words []*word, i int, columns []Box) bool {
 	gap := (b.Left - a.Right) / b.size
 	endsFigure := classify(b.text) == amount && (classify(a.text) == amount || i == len(words)-1 && b.Right > columns[next].Right-0.5*b.size && gap > 0.35)
 	endsColumn := func(w *word, c int) bool { return math.Abs(w.Right-columns[c].Right) < 0.35*w.size }
-	areSetRight := endsColumn(a, next-1) && slices.ContainsFunc(words[i:], func(w *word) bool { return endsColumn(w, next) })
+	areSetRight := (len(words) <= 2 || unicode.IsDigit(lastRune(strings.TrimRight(words[len(words)-1].text, "–-")))) && endsColumn(a, next-1) && slices.ContainsFunc(words[i:], func(w *word) bool { return endsColumn(w, next) })
 	return endsFigure || areSetRight && next > 1 || gap > 0.65 || gap > 0.42 && !b.spaced
 }

@@ -89,7 +89,8 @@ func (f *frame) headingSpan(phrases []phrase, i int, columns []Box, below []*hea
 		return a, b
 	}
 	own = min(max(own, lowest), highest)
-	if last <= first && !isGroupHeading(p, own, columns, below) {
+	isOverYears := below[own] != nil && isYear(below[own].words[0].text) && len(below[own].words) == 1 && p.content == wording && lowest < own && own < highest
+	if last <= first && !isOverYears && !isGroupHeading(p, own, columns, below) {
 		return own, own
 	}
 	if last <= first {

@@ -204,7 +204,7 @@ func (m rowMaker) continuesRow(start, i int) bool {
 	hasValues := slices.ContainsFunc(row, tableLine.hasValues)
 	switch {
 	case m.parted[i]:
-		return false
+		return !hasValues && l.has(0) && (breaksOff(label.last().text) || isOpen(label)) && l.Top-label.Bottom < 0.7*l.size
 	case !hasValues && !l.has(0):
 		return lastRune(label.last().text) != ':'
 	case !hasValues && m.isFirstChild(i, label):
@@ -218,6 +218,7 @@ func (m rowMaker) continuesRow(start, i int) bool {
 	}
 
 	var wrapped, fresh int
+	var isMidSentence bool
 	for c := range m.columns {
 		if !l.has(c) {
 			continue
@@ -226,6 +227,7 @@ func (m rowMaker) continuesRow(start, i int) bool {
 		switch {
 		case ok && m.wraps(above, l.cells[c].phrase, c):
 			wrapped++
+			isMidSentence = isMidSentence || c > 0 && len(above.words) >= 8 && !endsSentence(above.last().text) && startsLower(l.cells[c].first().text)
 		case ok || c == 0:
 			fresh++
 		}
@@ -233,8 +235,11 @@ func (m rowMaker) continuesRow(start, i int) bool {
 	if !l.has(0) {
 		return m.isBanded || wrapped > 0 || !l.hasAmounts() && filled(l) < len(m.columns)-1
 	}
+	if !hasLabel && start == 0 && !l.hasAmounts() {
+		return true // the heading of the labels is shorter than the others
+	}
 	isMidLabel := hasLabel && startsLower(l.first().text) && !startsLower(row[0].first().text)
-	return isMidLabel || m.isBanded && (wrapped >= fresh || !l.hasAmounts())
+	return isMidLabel || isMidSentence && !l.hasAmounts() || m.isBanded && (wrapped >= fresh || !l.hasAmounts())
 }
 
 // isFirstChild reports whether the line at i is the first of several that are indented under a label.

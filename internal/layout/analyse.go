@@ -18,7 +18,7 @@ func Analyse(ctx context.Context, d Drawing) (Page, error) {
 		switch {
 		case w.style&Hidden != 0:
 			hidden[w.direction] = append(hidden[w.direction], w)
-		case slices.ContainsFunc(tabs, func(tab Box) bool { return tab.Holds(w.direction.onPage(w.Box)) }):
+		case slices.ContainsFunc(tabs, func(tab Box) bool { return tab.Holds(w.direction.OnPage(w.Box)) }):
 			onTabs[w.direction] = append(onTabs[w.direction], w)
 		default:
 			shown[w.direction] = append(shown[w.direction], w)
@@ -57,7 +57,8 @@ func Analyse(ctx context.Context, d Drawing) (Page, error) {
 // hiddenBlocks leaves out the white brackets and dots with which typesetters pad a column.
 func hiddenBlocks(words []*word, direction Direction) []Block {
 	words = slices.DeleteFunc(words, func(w *word) bool { return !strings.ContainsFunc(w.text, isAlphanumeric) })
-	blocks := paragraphs(makeLines(words))
+	lines := makeLines(words)
+	blocks := paragraphs(lines, boxOfLines(lines))
 	for i := range blocks {
 		blocks[i].Kind = KindNote
 		blocks[i].place(direction)
@@ -72,10 +73,10 @@ func insertByPlace(blocks, asides []Block, direction Direction) []Block {
 	}
 	after := make([][]Block, len(blocks)+1)
 	for _, aside := range asides {
-		box := direction.upright(aside.Box)
+		box := direction.Upright(aside.Box)
 		var inColumn, anywhere int
 		for i, b := range blocks {
-			if other := direction.upright(b.Box); other.Top < min(box.Bottom, box.Top+max(other.Height(), 20)) {
+			if other := direction.Upright(b.Box); other.Top < min(box.Bottom, box.Top+max(other.Height(), 20)) {
 				anywhere = i + 1
 				if other.overlapX(box) > 0 {
 					inColumn = i + 1
@@ -109,10 +110,10 @@ type frame struct {
 func newFrame(ctx context.Context, d Drawing, direction Direction) *frame {
 	f := &frame{ctx: ctx, direction: direction, tagged: d.Tables, rules: makeRules(d.Rules, direction)}
 	for _, fill := range d.Fills {
-		f.fills = append(f.fills, Fill{direction.upright(fill.Box), fill.Colour})
+		f.fills = append(f.fills, Fill{direction.Upright(fill.Box), fill.Colour})
 	}
 	for _, curve := range d.Curves {
-		f.curves = append(f.curves, direction.upright(curve))
+		f.curves = append(f.curves, direction.Upright(curve))
 	}
 	return f
 }
@@ -145,17 +146,17 @@ func (b *Block) place(direction Direction) {
 	}
 	placeLines := func(lines []Line) {
 		for i := range lines {
-			lines[i].Box = direction.onPage(lines[i].Box)
+			lines[i].Box = direction.OnPage(lines[i].Box)
 		}
 	}
-	b.Box = direction.onPage(b.Box)
+	b.Box = direction.OnPage(b.Box)
 	placeLines(b.Lines)
 	if b.Table == nil {
 		return
 	}
 	for _, row := range b.Table.Rows {
 		for i := range row {
-			row[i].Box = direction.onPage(row[i].Box)
+			row[i].Box = direction.OnPage(row[i].Box)
 			placeLines(row[i].Lines)
 		}
 	}

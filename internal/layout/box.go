@@ -58,9 +58,9 @@ const (
 	Upward
 )
 
-// upright turns a box so that text in this direction runs rightward and its lines
+// Upright turns a box so that text in this direction runs rightward and its lines
 // follow downward. Vertical Japanese, whose lines follow leftward, is Downward.
-func (d Direction) upright(b Box) Box {
+func (d Direction) Upright(b Box) Box {
 	switch d {
 	case Downward:
 		return Box{b.Top, -b.Right, b.Bottom, -b.Left}
@@ -72,5 +72,5 @@ func (d Direction) upright(b Box) Box {
 	return b
 }
 
-// onPage undoes upright.
-func (d Direction) onPage(b Box) Box { return ((4 - d) % 4).upright(b) }
+// OnPage undoes Upright.
+func (d Direction) OnPage(b Box) Box { return ((4 - d) % 4).Upright(b) }

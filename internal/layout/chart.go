@@ -46,7 +46,7 @@ func (f *frame) hasBars(area Box, words []*word, direction Direction) bool {
 	bars := map[base][]Box{}
 	for _, fill := range f.fills {
 		if fill.Colour != White && fill.Box.Intersect(area).Area() > 0.5*fill.Box.Area() {
-			bar := direction.upright(fill.Box)
+			bar := direction.Upright(fill.Box)
 			key := base{int(math.Round(bar.Left)), int(math.Round(bar.Height() / 2))}
 			bars[key] = append(bars[key], bar)
 		}
@@ -54,8 +54,10 @@ func (f *frame) hasBars(area Box, words []*word, direction Direction) bool {
 	for _, group := range bars {
 		lengths := map[int]bool{}
 		for _, bar := range group[:min(len(group), 50)] {
-			onPage := direction.onPage(bar)
-			if !slices.ContainsFunc(words, func(w *word) bool { return onPage.Holds(w.Box) && classify(w.text) == wording }) {
+			onPage := direction.OnPage(bar)
+			// The shaded cells of a row touch, and most have a label.
+			isCell := slices.ContainsFunc(words, func(w *word) bool { return onPage.Holds(w.Box) && classify(w.text) == wording }) || f.isInBand(onPage)
+			if !isCell {
 				lengths[int(bar.Width()/2)] = true
 			}
 		}
@@ -66,7 +68,15 @@ func (f *frame) hasBars(area Box, words []*word, direction Direction) bool {
 	return false
 }
 
-// isAxis reports whether a column of figures falls in equal steps.
+// isInBand reports whether the same colour goes on to the left or right of a fill.
+func (f *frame) isInBand(b Box) bool {
+	const beside = 3.5 // points, past any thin cell
+	y := b.centreY()
+	colour := f.shadeAt(b.centreX(), y)
+	return f.shadeAt(b.Left-beside, y) == colour || f.shadeAt(b.Right+beside, y) == colour
+}
+
+// isAxis reports whether figures fall in equal steps.
 func isAxis(words []*word) bool {
 	const fewest = 4
 	var values []float64
@@ -83,4 +93,27 @@ func isAxis(words []*word) bool {
 		}
 	}
 	return inStep+2 >= fewest && 10*(inStep+2) >= 7*len(values)
+}
+
+// hasAxis reports whether a row or the first column is the scale of a chart.
+func (d draft) hasAxis() bool {
+	var filled, rowsOfFigures int
+	var first, last, figures []*word
+	for _, row := range d.rows {
+		filled += filledCells(row)
+		first = append(first, row[0].words...)
+		last = append(last, row[len(row)-1].words...)
+		if slices.ContainsFunc(row[1:], draftCell.isAmount) {
+			rowsOfFigures++
+			figures = nil
+			for _, cell := range slices.Backward(row) {
+				figures = append(figures, cell.words...)
+			}
+		}
+	}
+	if rowsOfFigures == 1 && isAxis(figures) {
+		return true
+	}
+	isSparse := 10*filled < 7*len(d.rows)*len(d.columns)
+	return isAxis(first) && (isSparse || len(d.columns) == 2 && isAxis(last))
 }

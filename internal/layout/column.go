@@ -199,7 +199,13 @@ func (s *side) findFlow() {
 		return
 	}
 	slices.Sort(widths)
-	full := 0.75 * widths[len(widths)*3/4]
+	// The heading of a table's column wraps too, but it is narrow and soon ends.
+	const narrowest, longestHeading = 12.5, 10
+	width := widths[len(widths)*3/4]
+	if width < narrowest*s.phrases[0].first().size && len(widths) <= longestHeading {
+		return
+	}
+	full := 0.75 * width
 	for i, p := range s.phrases[:len(s.phrases)-1] {
 		next := s.phrases[i+1]
 		c := firstRune(next.first().text)
@@ -264,9 +270,12 @@ func (f *frame) partsColumns(g gutter, lines []*line) bool {
 	if len(left.phrases) == 0 || len(right.phrases) == 0 || 2*right.figures > len(right.phrases) {
 		return false
 	}
+	if right.figures >= 2 && right.figures > right.flowing/2 && right.isLabelledBy(left, lines) {
+		return false
+	}
 	area := Box{g.left, lines[g.from].Bottom, g.right, lines[g.to-1].Top}
-	if f.rules.walls(area) >= 2 && f.rules.crossings(area) < 3 {
-		return true // each side is in a box of its own
+	if f.rules.boxesOneSide(area) && f.rules.crossings(area) < 2 {
+		return true
 	}
 	if crossings := f.rules.crossings(area); crossings >= 2 && min(left.flowing, right.flowing) < 10*crossings {
 		return false
@@ -282,6 +291,19 @@ func (f *frame) partsColumns(g gutter, lines []*line) bool {
 	shared := len(left.lines) + len(right.lines) - (g.to - g.from)
 	fewest := min(len(left.lines), len(right.lines))
 	return fewest >= 5 && 4*shared < fewest && 2*left.figures < len(left.phrases) && f.rules.crossings(area) == 0
+}
+
+// isLabelledBy reports whether the figures of s are rows whose only labels are on the other side.
+func (s side) isLabelledBy(labels side, lines []*line) bool {
+	rows := 0
+	for i, p := range s.phrases {
+		l := lines[s.lines[i]]
+		isBeside := slices.ContainsFunc(labels.phrases, func(label phrase) bool { return label.overlapY(p.Box) > 0 })
+		if p.content == amount && isBeside && l.phrases[len(l.phrases)-1].content == amount && !isMarker(p.first().text) {
+			rows++
+		}
+	}
+	return rows >= 2
 }
 
 // starts returns the lines at which text begins after a gap.

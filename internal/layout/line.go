@@ -100,12 +100,20 @@ func bounds(words []*word) Box {
 	return box
 }
 
+func boxOfLines(lines []*line) Box {
+	var box Box
+	for _, l := range lines {
+		box = box.Union(l.Box)
+	}
+	return box
+}
+
 func newPhrase(words []*word) phrase {
 	p := phrase{Box: bounds(words), words: words}
 	hasCurrency := false
 	for _, w := range words {
 		switch c := classify(w.text); {
-		case w.isScript() || isSuffix(w.text) || w.text == "(":
+		case w.isScript() || isSuffix(w.text) || w.text == "(" || p.content == amount && isUnit(w.text):
 		case isCurrency(w.text):
 			hasCurrency = true
 		case c == wording && !(hasCurrency && p.content == amount && len(words) <= 3):
@@ -118,6 +126,8 @@ func newPhrase(words []*word) phrase {
 	}
 	return p
 }
+
+func isUnit(s string) bool { return s == "pt" || s == "pts" || s == "bps" || s == "x" }
 
 func isSuffix(s string) bool { return s == ")" || s == "%" || s == ")%" || s == "%)" }
 
@@ -179,7 +189,7 @@ func bindsAt(words []*word, i int) bool {
 	case isSuffix(b.text):
 		return gap < 2 && (classify(a.text) == amount || isSuffix(a.text))
 	}
-	return b.isScript() && gap < 1
+	return b.isScript() && (gap < 1 || gap < 3 && classify(a.text) == amount)
 }
 
 // amounts counts the figures of a line, apart from one that begins it.
@@ -247,7 +257,7 @@ func needsSpace(words []*word, i int) bool {
 	gap := -a.overlapX(b.Box) / max(a.size, b.size)
 	switch {
 	case b.isScript():
-		return a.isScript() && gap > wordGap || gap > 1
+		return a.isScript() && gap > wordGap || gap > 3
 	case bindsAt(words, i):
 		return false
 	case isOneWide(a.text) && isOneWide(b.text):

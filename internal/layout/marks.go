@@ -114,7 +114,12 @@ func findHost(w *word, near []*word) (*word, Style) {
 		isSmaller := w.size < 0.9*host.size && w.size > 0.35*host.size
 		follows := w.Left > host.Left
 		switch {
-		case gap < -0.3 || gap > 0.7 || host.isScript():
+		case gap < -0.3 || gap > 3 || host.isScript():
+		case gap > 0.7:
+			// In a table, the number of a note may have a cell of its own.
+			if isSmaller && follows && rise > 0 && rise < 0.7 && w.text[0] == '(' && isMarker(w.text) && classify(host.text) == amount {
+				return host, Raised
+			}
 		case isSmaller && rise > 0 && rise < 0.7 && (gap < 0.35 || !isLongWord(w.text)):
 			return host, Raised
 		case isSmaller && rise < 0 && rise > -0.4 && gap < 0.15 && follows:

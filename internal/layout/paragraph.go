@@ -9,11 +9,11 @@ import (
 )
 
 // paragraphs joins the lines of one column into blocks.
-func paragraphs(lines []*line) []Block {
+func paragraphs(lines []*line, column Box) []Block {
 	if len(lines) == 0 {
 		return nil
 	}
-	m := measure(lines)
+	m := measurement{column, usualLeading(lines)}
 	var blocks []Block
 	from := 0
 	for i := 1; i <= len(lines); i++ {
@@ -32,25 +32,20 @@ type measurement struct {
 	leading float64
 }
 
-func measure(lines []*line) measurement {
-	m := measurement{leading: 0.3}
+func usualLeading(lines []*line) float64 {
 	var gaps []float64
-	for i, l := range lines {
-		m.Box = m.Union(l.Box)
-		if i == 0 {
-			continue
-		}
-		above := lines[i-1]
+	for i, l := range lines[1:] {
+		above := lines[i]
 		isWrapped := startsLower(l.first().text) && !isMarker(l.first().text) || isWide(firstRune(l.first().text)) && above.Width() > 15*l.size
 		if gap := (l.Top - above.Bottom) / l.size; isWrapped && !endsSentence(above.last().text) && gap < 2 {
 			gaps = append(gaps, gap)
 		}
 	}
-	if len(gaps) > 0 {
-		slices.Sort(gaps)
-		m.leading = max(gaps[len(gaps)/2], 0.1)
+	if len(gaps) == 0 {
+		return 0.3
 	}
-	return m
+	slices.Sort(gaps)
+	return max(gaps[len(gaps)/2], 0.1)
 }
 
 // continues reports whether the line at i carries on the paragraph that began at from.
@@ -63,7 +58,7 @@ func (m measurement) continues(lines []*line, from, i int) bool {
 	switch {
 	case a.overlapX(b.Box) <= 0, isResized && !(isMidSentence && gap < 0.5):
 		return false
-	case a.first().tagLevel != b.first().tagLevel, a.amounts()+b.amounts() > 0 && !isMidSentence:
+	case a.first().tagLevel != b.first().tagLevel, (a.isSpread() || b.isSpread()) && !isMidSentence:
 		return false
 	case startsItem(b) && (!isMidSentence || isBullet(b.first().text) || b.words[1].Left-b.first().Right > 0.5*size):
 		return false
@@ -104,6 +99,11 @@ func (m measurement) isFull(lines []*line, from, i int) bool {
 	}
 	isLong := a.Width() > 0.55*m.Width() && a.Width() > 9*a.size || a.Width() > 22*a.size
 	return isLong && a.Right+room > right
+}
+
+// isSpread reports whether a line has figures or wide gaps, as a row that is in no table does.
+func (l *line) isSpread() bool {
+	return l.isData() || len(l.phrases) > 1 && l.phrases[1].Left-l.phrases[0].Right > 4*l.size
 }
 
 func startsItem(l *line) bool {

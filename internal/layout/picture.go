@@ -32,11 +32,6 @@ func findPictures(d Drawing) (blocks []Block, isMostOfPage bool) {
 		}
 	}
 	shapes := slices.Concat(d.Pictures, d.Curves)
-	for _, fill := range d.Fills {
-		if fill.Colour != White {
-			shapes = append(shapes, fill.Box)
-		}
-	}
 	isDrawing := shown == 0 && len(shapes) > 0 || shown < stampGlyphs && len(d.Curves) >= manyCurves
 	if isDrawing && len(blocks) == 0 {
 		var all Box

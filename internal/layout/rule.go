@@ -15,7 +15,7 @@ type rules struct {
 func makeRules(pieces []Box, direction Direction) rules {
 	var r rules
 	for _, piece := range pieces {
-		piece = direction.upright(piece)
+		piece = direction.Upright(piece)
 		isDot := max(piece.Width(), piece.Height()) < 2
 		if isDot || piece.Width() >= piece.Height() {
 			r.across = append(r.across, piece)
@@ -101,16 +101,25 @@ func (r rules) parts(a, b *word) bool {
 	return false
 }
 
-// walls counts the vertical rules, apart from each other, that run down most of an area.
-func (r rules) walls(area Box) int {
-	const apart = 8 // points
-	count, last := 0, area.Left-apart
-	for _, rule := range r.down {
-		if x := rule.centreX(); x >= last+apart && x <= area.Right && rule.overlapY(area) > 0.25*area.Height() {
-			count, last = count+1, x
+// boxesOneSide reports whether the side of a box runs down an area: a vertical rule at
+// whose ends horizontal rules stop.
+func (r rules) boxesOneSide(area Box) bool {
+	for _, side := range r.down {
+		x := side.centreX()
+		if x < area.Left || x > area.Right || side.overlapY(area) < 0.8*area.Height() {
+			continue
+		}
+		isCorner := func(y float64) bool {
+			near := r.acrossBetween(y-snap, y+snap)
+			meets := func(rule Box) bool { return rule.Left < x+snap && rule.Right > x-snap }
+			passes := func(rule Box) bool { return rule.Left < x-2*snap && rule.Right > x+2*snap }
+			return slices.ContainsFunc(near, meets) && !slices.ContainsFunc(near, passes)
+		}
+		if isCorner(side.Top) && isCorner(side.Bottom) {
+			return true
 		}
 	}
-	return count
+	return false
 }
 
 // shadeAt returns the colour of the page at a point.

@@ -20,7 +20,7 @@ func (f *frame) takeRuledTables(words []*word) []*word {
 			table := d.finish()
 			words = append(withoutTaken(words), table.asWord())
 			for _, w := range f.turned {
-				w.taken = w.taken || table.Box.Holds(f.direction.upright(w.direction.onPage(w.Box)))
+				w.taken = w.taken || table.Box.Holds(f.direction.Upright(w.direction.OnPage(w.Box)))
 			}
 		}
 	}
@@ -45,7 +45,7 @@ func (f *frame) ruledTable(g grid, words []*word) (draft, bool) {
 			around = append(around, w)
 		}
 	}
-	if len(inside) < 3 || g.isDiagram(inside) || g.isPartOfTable(inside, around) {
+	if len(inside) < 3 || !g.hasColumns() || g.isDiagram(inside) || g.isPartOfTable(inside, around) {
 		return draft{}, false
 	}
 	inside = append(g.takeHeaderAbove(around), inside...)
@@ -61,7 +61,7 @@ func (f *frame) ruledTable(g grid, words []*word) (draft, bool) {
 	d := g.draft(cells)
 	d.dropTitleAndNotes()
 	f.splitBands(&d)
-	if !d.isTable() || !d.isDense() || f.isChart(d, g.Box, inside) {
+	if !d.isTable() || !d.isDense() || d.hasFusedFigures() || f.isChart(d, g.Box, inside) {
 		return draft{}, false
 	}
 	d.findHeader()
@@ -72,7 +72,7 @@ func (f *frame) ruledTable(g grid, words []*word) (draft, bool) {
 func (f *frame) turnedLabels(area Box) []*word {
 	var byDirection [4][]*word
 	for _, w := range f.turned {
-		if !w.taken && area.Holds(f.direction.upright(w.direction.onPage(w.Box))) {
+		if !w.taken && area.Holds(f.direction.Upright(w.direction.OnPage(w.Box))) {
 			byDirection[w.direction] = append(byDirection[w.direction], w)
 		}
 	}
@@ -80,7 +80,7 @@ func (f *frame) turnedLabels(area Box) []*word {
 	for direction, words := range byDirection {
 		for i, l := range makeLines(words) {
 			for _, p := range l.phrases {
-				box := f.direction.upright(Direction(direction).onPage(p.Box))
+				box := f.direction.Upright(Direction(direction).OnPage(p.Box))
 				// The lines of one label are stacked at its middle, so that they are read in order.
 				box.Top = box.centreY() + float64(i)*0.01
 				box.Bottom = box.Top + 0.005
@@ -90,6 +90,17 @@ func (f *frame) turnedLabels(area Box) []*word {
 		}
 	}
 	return labels
+}
+
+// hasColumns tells a grid from a frame, which has no rule down a good part of its inside.
+func (g *grid) hasColumns() bool {
+	var length float64
+	for _, rule := range g.rules.down {
+		if x := rule.centreX(); x > g.xs[1]-snap && x < g.xs[len(g.xs)-2]+2*snap {
+			length += rule.Height()
+		}
+	}
+	return length > 0.35*g.Height()
 }
 
 // isDiagram reports whether the grid is separate boxes with lines between them.
@@ -129,6 +140,11 @@ func (g *grid) isPartOfTable(inside, around []*word) bool {
 	}
 	if 2*labelledOutside > len(lines) || 2*continuedRight > len(lines) {
 		return true
+	}
+	for _, l := range makeLines(slices.DeleteFunc(slices.Clone(around), func(w *word) bool { return w.overlapX(g.Box) <= 0 })) {
+		if l.amounts() >= 2 && l.overlapY(g.Box) > -0.7*l.size {
+			return true
+		}
 	}
 	below := slices.DeleteFunc(slices.Clone(around), func(w *word) bool { return w.centreY() < g.Bottom || w.overlapX(g.Box) <= 0 })
 	hasFigures := slices.ContainsFunc(lines, (*line).isData)
@@ -448,7 +464,7 @@ func bandLines(row []draftCell, isFirst bool, bands int) []*line {
 		lines := makeLines(cell.words)
 		figures := 0
 		for _, l := range lines {
-			if l.phrases[0].content == amount && (figures == 0 || !strings.HasPrefix(l.first().text, "(") || len(lines) > 2) {
+			if l.phrases[0].content != wording && (figures == 0 || !strings.HasPrefix(l.first().text, "(") || len(lines) > 2) {
 				figures++
 			}
 		}
@@ -491,4 +507,33 @@ func (d draft) isDense() bool {
 		}
 	}
 	return 5*covered >= len(d.rows)*len(d.columns) && (long == 0 || len(d.rows) > 3)
+}
+
+// hasFusedFigures reports whether the rules left several figures in one cell. The
+// table is then better read by the way that it lines up.
+func (d draft) hasFusedFigures() bool {
+	fused := 0
+	for _, row := range d.rows {
+		for _, cell := range row {
+			if len(cell.words) < 2 {
+				continue
+			}
+			var figures, others int
+			for _, l := range makeLines(cell.words) {
+				for _, p := range l.phrases {
+					if p.content != wording {
+						figures++
+					} else {
+						others++
+					}
+				}
+			}
+			// A figure may have its error or its share in brackets.
+			isAnnotated := figures == 2 && firstRune(cell.words[len(cell.words)-1].text) == '(' && firstRune(cell.words[0].text) != '('
+			if figures >= 2 && figures > others && !isAnnotated {
+				fused++
+			}
+		}
+	}
+	return fused >= 2
 }

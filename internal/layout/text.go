@@ -41,6 +41,8 @@ func endsSentence(s string) bool {
 // breaksOff reports whether text could not end with this word.
 func breaksOff(word string) bool {
 	switch word {
+	case "AND", "OR", "OF", "THE", "TO", "FOR", "FROM", "BY", "WITH":
+		return true
 	case "and", "or", "of", "the", "to", "for", "in", "on", "from", "by", "with", "at", "a", "an", "&":
 		return true
 	}
@@ -84,6 +86,9 @@ const (
 func classify(s string) content {
 	switch s {
 	case "-", "–", "—", "−", "－", "―", "--", "—%", "-%", "–%", "N/A", "n/a", "NA", "NM", "nm", "n.a.":
+		return amount
+	}
+	if unit := strings.TrimLeft(s, "0123456789.,()"); unit != s && isUnit(unit) {
 		return amount
 	}
 	var digits, slashes int

@@ -36,9 +36,7 @@ func (w *word) isScript() bool { return w.style&(Raised|Lowered) != 0 }
 
 // Gaps between glyphs, as shares of the font's size.
 const (
-	// narrowestSpace parts two words if the author wrote a space there.
-	narrowestSpace = 0.03
-	// wordGap parts two words though the author wrote none.
+	// wordGap parts two words though the author wrote no space.
 	wordGap = 0.15
 	// wideGap does the same between Japanese characters, which are spread to fill a line.
 	wideGap = 0.55
@@ -50,13 +48,13 @@ func makeWords(d Drawing) []*word {
 	glyphs := d.Glyphs
 	for i := range glyphs {
 		if g := &glyphs[i]; g.Direction != Rightward {
-			g.Box = g.Direction.upright(g.Box)
+			g.Box = g.Direction.Upright(g.Box)
 		}
 	}
 	defer func() {
 		for i := range glyphs {
 			if g := &glyphs[i]; g.Direction != Rightward {
-				g.Box = g.Direction.onPage(g.Box)
+				g.Box = g.Direction.OnPage(g.Box)
 			}
 		}
 	}()
@@ -136,9 +134,9 @@ func continuesWord(glyphs []Glyph, i int, word Box) bool {
 	switch {
 	case b.Box.Left < a.Box.Left-0.1*size:
 		return false
-	case b.Spaced && (gap > narrowestSpace || b.Box.Left-a.Box.Left > 0.3*size && gap < -0.01 && a.Rune == 'f'):
+	case b.Spaced:
 		return false
-	case gap < wordGap:
+	case gap < wordGap, a.Rune == 'f' && b.Rune == 'f' && gap < 2*wordGap:
 		return true
 	case isWide(a.Rune) && isWide(b.Rune):
 		return gap < wideGap
@@ -222,7 +220,7 @@ func findStruck(d Drawing, runs []glyphRun) []bool {
 		}
 		slices.SortFunc(runs, func(a, b glyphRun) int { return cmp.Compare(a.centreY(), b.centreY()) })
 		for _, area := range d.Struck {
-			area = Direction(direction).upright(area)
+			area = Direction(direction).Upright(area)
 			strike(area, runsCrossedBy(area, runs, 0.45))
 		}
 		for _, rule := range makeRules(d.Rules, Direction(direction)).across {

@@ -1,6 +1,9 @@
 package pdf
 
 import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
 	"slices"
 	"strings"
 	"unicode"
@@ -26,19 +29,49 @@ func (r *glyphReader) fontOf(object pointer) *font {
 	if f, ok := r.fonts[handle]; ok {
 		return f
 	}
-	name := strings.ToValidUTF8(strings.TrimRight(string(r.bytes(getFontName, handle)), "\x00"), "")
+	name := r.fontName(getFontName, handle)
 	if len(name) > 7 && name[6] == '+' { // the prefix of a subset
 		name = name[7:]
+	}
+	// Windows prints to PDF with fonts named like this, whose files still know what they are.
+	isAnonymous := strings.HasPrefix(name, "CIDFont+")
+	if isAnonymous {
+		name = cmp.Or(r.fontName(getFontFamily, handle), name)
 	}
 	lower := strings.ToLower(name)
 	isHeavy := slices.ContainsFunc([]string{"bold", "black", "heavy", "demi", "-medi", "cmbx", "-bd"}, func(weight string) bool {
 		return strings.Contains(lower, weight)
 	})
+	isHeavy = isHeavy || isAnonymous && r.hasBoldStyle(handle)
 	f := &font{name: name, isBold: isHeavy || r.count(getFontFlags, handle)&forceBold != 0}
 	family, _, _ := strings.Cut(lower, ",")
 	f.symbols, f.isGreek = symbol.Lookup(family), strings.HasPrefix(family, "symbol")
 	r.fonts[handle] = f
 	return f
+}
+
+func (r *glyphReader) fontName(f function, font pointer) string {
+	return strings.ToValidUTF8(strings.TrimRight(string(r.bytes(f, font)), "\x00"), "")
+}
+
+// hasBoldStyle looks in the "head" table of a TrueType font.
+func (r *glyphReader) hasBoldStyle(font pointer) bool {
+	const directoryEnd, offsetInEntry, styleInTable = 512, 8, 44
+	r.call(getFontData, font, 0, 0, r.out)
+	size := r.outWord(0)
+	buffer := r.allocate(size + 1)
+	defer r.call(free, buffer)
+	r.call(getFontData, font, buffer, size, r.out)
+	data := r.view(buffer, size)
+	if len(data) < 2*directoryEnd {
+		return false
+	}
+	entry := bytes.Index(data[:directoryEnd], []byte("head"))
+	if entry < 0 {
+		return false
+	}
+	lowByte := int64(binary.BigEndian.Uint32(data[entry+offsetInEntry:])) + styleInTable + 1
+	return lowByte < int64(len(data)) && data[lowByte]&1 != 0
 }
 
 // character returns what a glyph shows, given what PDFium says that it is. If that

@@ -38,6 +38,10 @@ const (
 	countMarks
 	getMark
 	getMarkName
+	getClip
+	countClipPaths
+	countClipSegments
+	getClipSegment
 	getDrawMode
 	countSegments
 	getSegment
@@ -49,7 +53,6 @@ const (
 	closeTextPage
 	countChars
 	getUnicode
-	isGenerated
 	isHyphen
 	hasUnicodeMapError
 	getCharObject
@@ -61,6 +64,8 @@ const (
 	getRenderMode
 	getFont
 	getFontName
+	getFontFamily
+	getFontData
 	getFontFlags
 
 	// Annotations and form fields.
@@ -136,6 +141,10 @@ var functionNames = [functionCount]string{
 	countMarks:         "FPDFPageObj_CountMarks",
 	getMark:            "FPDFPageObj_GetMark",
 	getMarkName:        "FPDFPageObjMark_GetName",
+	getClip:            "FPDFPageObj_GetClipPath",
+	countClipPaths:     "FPDFClipPath_CountPaths",
+	countClipSegments:  "FPDFClipPath_CountPathSegments",
+	getClipSegment:     "FPDFClipPath_GetPathSegment",
 	getDrawMode:        "FPDFPath_GetDrawMode",
 	countSegments:      "FPDFPath_CountSegments",
 	getSegment:         "FPDFPath_GetPathSegment",
@@ -146,7 +155,6 @@ var functionNames = [functionCount]string{
 	closeTextPage:      "FPDFText_ClosePage",
 	countChars:         "FPDFText_CountChars",
 	getUnicode:         "FPDFText_GetUnicode",
-	isGenerated:        "FPDFText_IsGenerated",
 	isHyphen:           "FPDFText_IsHyphen",
 	hasUnicodeMapError: "FPDFText_HasUnicodeMapError",
 	getCharObject:      "FPDFText_GetTextObject",
@@ -158,6 +166,8 @@ var functionNames = [functionCount]string{
 	getRenderMode:      "FPDFTextObj_GetTextRenderMode",
 	getFont:            "FPDFTextObj_GetFont",
 	getFontName:        "FPDFFont_GetBaseFontName",
+	getFontFamily:      "FPDFFont_GetFamilyName",
+	getFontData:        "FPDFFont_GetFontData",
 	getFontFlags:       "FPDFFont_GetFlags",
 
 	countAnnotations:    "FPDFPage_GetAnnotCount",

@@ -1,6 +1,7 @@
 package pdf
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"unicode"
@@ -52,16 +53,13 @@ func (r *glyphReader) readGlyphs(p *page, isTagged bool) error {
 	if count > maxGlyphs {
 		return LimitError(fmt.Sprintf("the page has over %d characters", maxGlyphs))
 	}
-	spaced := false
+	var space layout.Box // the last that was written since the last glyph
 	for i := uint32(0); i < count; i++ {
 		c := rune(p.call(getUnicode, r.text, i))
 		if isBlank(c) {
-			// PDFium guesses at spaces too. The layout does that with more to go on.
-			if p.call(isGenerated, r.text, i) != 0 {
-				continue
-			}
-			if !r.isDot(i) {
-				spaced = true
+			box, isDot := r.blankAt(i)
+			if !isDot {
+				space = cmp.Or(box, space)
 				continue
 			}
 			c = '.'
@@ -72,8 +70,8 @@ func (r *glyphReader) readGlyphs(p *page, isTagged bool) error {
 			c = utf16.DecodeRune(c, rune(p.call(getUnicode, r.text, i)))
 		}
 		if !isZeroWidth(c) {
-			r.addGlyph(first, c, spaced)
-			spaced = false
+			r.addGlyph(first, c, space)
+			space = layout.Box{}
 		}
 	}
 	return nil
@@ -82,23 +80,25 @@ func (r *glyphReader) readGlyphs(p *page, isTagged bool) error {
 // isBlank includes the two control characters with which InDesign marks an indent.
 func isBlank(c rune) bool { return unicode.IsSpace(c) || c == '\a' || c == '\b' }
 
-// isDot reports whether a character that is said to be a space draws a dot. Some
-// programs map the full stop to a space, which would turn 2.5 into two numbers.
-func (r *glyphReader) isDot(index uint32) bool {
-	if len(r.runs) == 0 {
-		return false
-	}
+// blankAt returns the box of a space, or none for one that PDFium only guessed at.
+// It also reports whether the space draws a dot: some programs map the full stop
+// to a space, which would turn 2.5 into two numbers.
+func (r *glyphReader) blankAt(index uint32) (box layout.Box, isDot bool) {
 	r.call(getCharInk, r.text, index, r.out, r.out+8, r.out+16, r.out+24)
+	box = r.toDisplay.box(r.outDouble(0), r.outDouble(2), r.outDouble(1), r.outDouble(3))
+	if box.Area() == 0 || len(r.runs) == 0 {
+		return layout.Box{}, false
+	}
 	size := r.runs[len(r.runs)-1].size
-	width, height := (r.outDouble(1)-r.outDouble(0))/size, (r.outDouble(3)-r.outDouble(2))/size
-	return min(width, height) > 0.06 && max(width, height) < 0.22 && math.Abs(width-height) < 0.05
+	width, height := box.Width()/size, box.Height()/size
+	return box, min(width, height) > 0.06 && max(width, height) < 0.22 && math.Abs(width-height) < 0.05
 }
 
 func isZeroWidth(c rune) bool {
 	return c == '\u200b' || c == '\ufeff' || c == '\u200e' || c == '\u200f'
 }
 
-func (r *glyphReader) addGlyph(index uint32, c rune, spaced bool) {
+func (r *glyphReader) addGlyph(index uint32, c rune, space layout.Box) {
 	const lineEndHyphen, softHyphen = 2, 0xad // the first is PDFium's mark
 	if c == softHyphen || c == lineEndHyphen && r.call(isHyphen, r.text, index) == 1 {
 		c = '-'
@@ -112,7 +112,7 @@ func (r *glyphReader) addGlyph(index uint32, c rune, spaced bool) {
 	run := &r.runs[len(r.runs)-1]
 	c, isMapped := run.font.character(c, r.call(hasUnicodeMapError, r.text, index) != 1)
 	if run.isSlanted {
-		r.slanted.add(c, isMapped, spaced, outline, run.size)
+		r.slanted.add(c, isMapped, space != layout.Box{}, outline, run.size)
 		return
 	}
 	r.call(getCharOrigin, r.text, index, r.out, r.out+8)
@@ -121,12 +121,30 @@ func (r *glyphReader) addGlyph(index uint32, c rune, spaced bool) {
 	if sum := box.Left + box.Top + box.Right + box.Bottom; math.IsNaN(sum) || math.IsInf(sum, 0) {
 		return
 	}
+	if c == 'f' && run.direction == layout.Rightward && box.Width() < 0.55*run.size {
+		// PDFium's box takes in the hook of an f, which hangs over the space after it.
+		box.Right = min(box.Right, box.Left+max(0.34*run.size, box.Width()-0.14*run.size))
+	}
+	spaced := space != layout.Box{} && r.isParting(space, box, run.direction)
 	if !isMapped {
 		run.font.unmapped = append(run.font.unmapped, len(r.glyphs))
 	}
 	r.glyphs = append(r.glyphs, layout.Glyph{Box: box, Rune: c, Tag: run.tag, Direction: run.direction, Spaced: spaced, Bold: run.isBold})
 	run.to = len(r.glyphs)
 	run.box = run.box.Union(box)
+}
+
+// isParting reports whether a space takes room between the last glyph and the next.
+// Spaces from a neighbouring cell may be printed over a word.
+func (r *glyphReader) isParting(space, next layout.Box, direction layout.Direction) bool {
+	if len(r.glyphs) == 0 {
+		return true
+	}
+	last := direction.Upright(r.glyphs[len(r.glyphs)-1].Box)
+	space, next = direction.Upright(space), direction.Upright(next)
+	room := next.Left - space.Left
+	isOnLast := space.Left < (last.Left+last.Right)/2 && next.Left < last.Right+0.1*last.Height()
+	return next.Left < last.Left || room > 0.08*next.Height() && !isOnLast
 }
 
 // newRun describes a text object, given its first character.

@@ -78,14 +78,18 @@ func (s *scene) isOnPicture(box layout.Box) bool {
 
 // isUnderScan reports whether a picture of most of the page was drawn over a run.
 func (s *scene) isUnderScan(r run) bool {
-	return s.isOnPicture(r.box) && slices.ContainsFunc(s.paints[s.paintsBefore[r.object]:], func(p paint) bool {
+	return s.isOnPicture(r.box) && slices.ContainsFunc(s.paints[s.texts[r.object].paintsBefore:], func(p paint) bool {
 		return !p.isFlat && p.box.Area() > s.bounds.Area()/2
 	})
 }
 
-// mayBeHidden reports whether a run is covered, or has the colour of what is behind it.
+// mayBeHidden reports whether a run is clipped away, is covered, or has the colour of what is behind it.
 func (s *scene) mayBeHidden(r run) bool {
-	before := s.paintsBefore[r.object]
+	place := s.texts[r.object]
+	if r.box.Grown(r.size/2).Intersect(place.clip).Area() == 0 {
+		return true
+	}
+	before := place.paintsBefore
 	for _, over := range s.paints[before:] {
 		if over.box.Holds(r.box) && over.box.Intersect(r.box).Area() > 0.7*r.box.Area() {
 			return true
@@ -111,9 +115,13 @@ func (s *scene) unseen(suspects []run) []run {
 	s.setActive(suspects, true)
 	scale := float64(with.Rect.Dx()) / s.bounds.Width()
 	return slices.DeleteFunc(suspects, func(r run) bool {
+		// The tail of a white letter may cross a rule without the letter being legible.
+		upright := r.direction.Upright(r.box)
+		upright.Bottom = upright.Top + layout.Ascent*upright.Height()
+		box := r.direction.OnPage(upright)
 		area := image.Rect(
-			int(r.box.Left*scale), int(r.box.Top*scale),
-			int(math.Ceil(r.box.Right*scale)), int(math.Ceil(r.box.Bottom*scale)),
+			int(box.Left*scale), int(box.Top*scale),
+			int(math.Ceil(box.Right*scale)), int(math.Ceil(box.Bottom*scale)),
 		)
 		return differ(with, without, area.Intersect(with.Rect))
 	})

@@ -30,8 +30,18 @@ type scene struct {
 	drawing *layout.Drawing
 
 	paints []paint
-	// paintsBefore gives, for each text object, how many of paints were drawn before it.
-	paintsBefore map[pointer]int
+	bars   []bar
+	texts  map[pointer]textPlace
+	// clip is the part of the page in which the object being read can show.
+	clip layout.Box
+	// clipBounds remembers the clipping paths that many objects share, by their first segment.
+	clipBounds map[pointer]layout.Box
+}
+
+// A textPlace is where a text object stands in the scene.
+type textPlace struct {
+	paintsBefore int
+	clip         layout.Box
 }
 
 // A paint is an area that is drawn over whatever was there.
@@ -65,18 +75,25 @@ func (c colour) resembles(rgb uint32) bool {
 // readScene adds the page's rules, fills, curves and pictures to drawing.
 func (p *page) readScene(drawing *layout.Drawing) *scene {
 	count := p.count(countPageObjects, p.handle)
-	s := &scene{page: p, drawing: drawing, paintsBefore: make(map[pointer]int, count)}
+	s := &scene{page: p, drawing: drawing, texts: make(map[pointer]textPlace, count), clipBounds: map[pointer]layout.Box{}}
 	for i := range count {
-		s.addObject(p.call(getPageObject, p.handle, uint32(i)), p.toDisplay)
+		s.addObject(p.call(getPageObject, p.handle, uint32(i)), p.toDisplay, p.bounds)
+	}
+	for _, b := range s.bars {
+		if !s.isUnseen(b) {
+			drawing.Rules = append(drawing.Rules, b.box)
+		}
 	}
 	return s
 }
 
 // addObject is recursive, to a depth that PDFium limits.
-func (s *scene) addObject(object pointer, toDisplay matrix) {
+func (s *scene) addObject(object pointer, toDisplay matrix, clip layout.Box) {
+	clip = clip.Intersect(s.clipOf(object, toDisplay))
+	s.clip = clip
 	switch kind := s.call(getObjectType, object); kind {
 	case textObject:
-		s.paintsBefore[object] = len(s.paints)
+		s.texts[object] = textPlace{len(s.paints), clip}
 	case pathObject:
 		s.addPath(object, toDisplay)
 	case imageObject, shadingObject:
@@ -95,21 +112,48 @@ func (s *scene) addObject(object pointer, toDisplay matrix) {
 		s.call(getObjectMatrix, object, s.out)
 		inner := s.outMatrix().then(toDisplay)
 		for i := range s.count(countFormObjects, object) {
-			s.addObject(s.call(getFormObject, object, uint32(i)), inner)
+			s.addObject(s.call(getFormObject, object, uint32(i)), inner, clip)
 		}
 	}
+}
+
+// clipOf returns the bounds of the paths that an object is clipped to. Browsers draw
+// a short border as a long one that is mostly clipped away.
+func (s *scene) clipOf(object pointer, toDisplay matrix) layout.Box {
+	box := s.bounds
+	clip := s.call(getClip, object)
+	for path := range uint32(s.count(countClipPaths, clip)) {
+		key := s.call(getClipSegment, clip, path, 0)
+		bounds, ok := s.clipBounds[key]
+		if !ok {
+			bounds = layout.Box{Left: math.Inf(1), Top: math.Inf(1), Right: math.Inf(-1), Bottom: math.Inf(-1)}
+			for i := range uint32(s.count(countClipSegments, clip, path)) {
+				at := s.pointOf(s.call(getClipSegment, clip, path, i), toDisplay)
+				bounds = layout.Box{Left: min(bounds.Left, at.x), Top: min(bounds.Top, at.y), Right: max(bounds.Right, at.x), Bottom: max(bounds.Bottom, at.y)}
+			}
+			s.clipBounds[key] = bounds
+		}
+		box = box.Intersect(bounds)
+	}
+	return box
+}
+
+func (s *scene) pointOf(segment pointer, toDisplay matrix) point {
+	s.call(getSegmentPoint, segment, s.out, s.out+4)
+	x, y := toDisplay.point(s.outFloat(0), s.outFloat(1))
+	return point{x: x, y: y}
 }
 
 // boundsOf returns the part of the page that an object covers.
 func (s *scene) boundsOf(object pointer, toDisplay matrix) layout.Box {
 	s.call(getObjectBounds, object, s.out, s.out+4, s.out+8, s.out+12)
-	return s.outBox(toDisplay).Intersect(s.bounds)
+	return s.outBox(toDisplay).Intersect(s.clip)
 }
 
 func isThin(b layout.Box) bool { return min(b.Width(), b.Height()) <= thickestRule }
 
 func (s *scene) addRule(box layout.Box) {
-	box = box.Intersect(s.bounds)
+	box = box.Intersect(s.clip)
 	if box.Width() >= 0 && box.Height() >= 0 {
 		s.drawing.Rules = append(s.drawing.Rules, box)
 	}
@@ -126,21 +170,25 @@ func (s *scene) addPath(object pointer, toDisplay matrix) {
 	s.call(getDrawMode, object, s.out, s.out+4)
 	pen := pen{fills: s.outWord(0) != 0, strokes: s.outWord(1) != 0}
 	bounds := s.boundsOf(object, toDisplay)
+	if bounds.Width() < 0 || bounds.Height() < 0 {
+		return
+	}
 	if pen.fills {
 		pen.fill, pen.isPlain = s.colourOf(getFillColour, object)
-		pen.fills = pen.fill.alpha > 0 && !(isThin(bounds) && s.isUnseen(pen.fill, bounds))
+		pen.fills = pen.fill.alpha > 0
 	}
 	if pen.strokes {
 		stroke, _ := s.colourOf(getStrokeColour, object)
-		pen.strokes = stroke.alpha > 0 && !s.isUnseen(stroke, bounds) && !(pen.fills && stroke == pen.fill && !isThin(bounds))
+		pen.strokes = stroke.alpha > 0 && !s.isUnseen(bar{bounds, stroke, len(s.paints)}) && !(pen.fills && stroke == pen.fill && !isThin(bounds))
 	}
 	if !pen.fills && !pen.strokes {
 		return
 	}
-	if isThin(bounds) {
-		s.addRule(bounds)
+	if isThin(bounds) && pen.fills && !pen.strokes {
+		s.bars = append(s.bars, bar{bounds, pen.fill, len(s.paints)})
 		return
 	}
+	// PDFium can be far out in the bounds of a stroke, so even a thin one is read point by point.
 	count := s.count(countSegments, object)
 	if count > maxSegments {
 		s.addCurve(bounds, pen)
@@ -150,14 +198,27 @@ func (s *scene) addPath(object pointer, toDisplay matrix) {
 	s.addFigures(object, count, s.outMatrix().then(toDisplay), pen)
 }
 
-// isUnseen reports whether a line has the colour of what lies behind it. Word
-// processors pad shaded cells with such lines.
-func (s *scene) isUnseen(c colour, line layout.Box) bool {
-	const recent = 200
+// A bar is a thin shape, which is a rule if it can be seen.
+type bar struct {
+	box          layout.Box
+	colour       colour
+	paintsBefore int
+}
+
+// isUnseen reports whether a bar has the colour of what lies around it. Shaded
+// rows are padded with such bars, and made of cells that are as thin.
+func (s *scene) isUnseen(b bar) bool {
+	const nearby = 100
+	line, c := b.box, b.colour
+	if !c.isLight() {
+		return false
+	}
 	near := line.Grown(1)
 	isOnPaint := false
-	for _, under := range s.paints[max(len(s.paints)-recent, 0):] {
-		if near.Intersect(under.box).Area() == 0 || under.isFlat && under.colour.rgb == layout.White {
+	for _, under := range s.paints[max(b.paintsBefore-nearby, 0):min(b.paintsBefore+nearby, len(s.paints))] {
+		shared := near.Intersect(under.box)
+		runsAlong := shared.Area() > 0 && max(shared.Width(), shared.Height()) > min(max(line.Width(), line.Height())/2, 2*thickestRule)
+		if !runsAlong || under.isFlat && under.colour.rgb == layout.White {
 			continue
 		}
 		if !under.isFlat || !c.resembles(under.colour.rgb) {
@@ -165,7 +226,7 @@ func (s *scene) isUnseen(c colour, line layout.Box) bool {
 		}
 		isOnPaint = true
 	}
-	return c.rgb == layout.White || isOnPaint && c.isLight()
+	return c.rgb == layout.White || isOnPaint
 }
 
 func (c colour) isLight() bool { return c.rgb>>16+c.rgb>>8&0xff+c.rgb&0xff > 3*128 }
@@ -186,9 +247,9 @@ func (s *scene) addFigures(object pointer, count int, toDisplay matrix, pen pen)
 			s.addFigure(figure, pen)
 			figure = figure[:0]
 		}
-		s.call(getSegmentPoint, segment, s.out, s.out+4)
-		x, y := toDisplay.point(s.outFloat(0), s.outFloat(1))
-		figure = append(figure, point{x, y, kind == curveTo})
+		to := s.pointOf(segment, toDisplay)
+		to.curved = kind == curveTo
+		figure = append(figure, to)
 	}
 	s.addFigure(figure, pen)
 }
@@ -233,7 +294,7 @@ func boxAround(a, b point) layout.Box {
 }
 
 func (s *scene) addFill(box layout.Box, pen pen) {
-	box = box.Intersect(s.bounds)
+	box = box.Intersect(s.clip)
 	if box.Area() == 0 {
 		return
 	}
@@ -244,6 +305,7 @@ func (s *scene) addFill(box layout.Box, pen pen) {
 }
 
 func (s *scene) addCurve(box layout.Box, pen pen) {
+	box = box.Intersect(s.clip)
 	s.drawing.Curves = append(s.drawing.Curves, box)
 	if pen.fills {
 		s.paints = append(s.paints, paint{box: box})
