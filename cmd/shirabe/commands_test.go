@@ -120,7 +120,7 @@ func TestEveryCommandPrintsJSON(t *testing.T) {
 	for _, line := range []string{
 		"research tea", "run tea", "chat", "review in.csv", "triage acme/shop", "classify in.csv --labels=billing", "eval in.csv --effort=low",
 		"approve last CALL", "deny last CALL", "resume last", "cancel last", "runs", "show last", "cost", "delete last",
-		"token create", "token list", "token limits default", "doctor", "demo", "read in.csv", "search --docs=. tea", "forget in.csv", "models",
+		"token create", "token list", "token limits default", "doctor", "demo", "read in.csv", "search --docs=. tea", "query --docs=. .tables", "forget in.csv", "models",
 	} {
 		user := u
 		if line == "chat" {

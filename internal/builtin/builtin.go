@@ -50,6 +50,7 @@ func Tools() []Tool {
 		fileTool("search_files", (*files.Folder).SearchFiles),
 		fileTool("grep_files", (*files.Folder).GrepFiles),
 		fileTool("view_page", (*files.Folder).ViewPage),
+		fileTool("query_tables", (*files.Folder).QueryTables),
 		{Name: WebSearch, New: newWebSearch},
 		{Name: WebFetch, New: newWebFetch},
 		gitHubTool("github_issues"),

@@ -84,7 +84,7 @@ Set ANTHROPIC_API_KEY first, or try "shirabe demo", which needs no key.
 	group("Serve:",
 		servecmd.Serve(h), servecmd.Worker(h), servecmd.Token(h), servecmd.MCP(h))
 	group("No key needed:",
-		doctorcmd.Doctor(), askcmd.Demo(h), inspectcmd.Read(h), inspectcmd.Search(h), inspectcmd.Forget(h), inspectcmd.Models(h))
+		doctorcmd.Doctor(), askcmd.Demo(h), inspectcmd.Read(h), inspectcmd.Search(h), inspectcmd.Query(h), inspectcmd.Forget(h), inspectcmd.Models(h))
 	root.SetFlagErrorFunc(explainFlag)
 	setUpHelp(root)
 	setUpCompletion(root)

@@ -77,6 +77,9 @@ type scanner struct {
 func (s *scanner) rows(limit int) (rows []Row, err error) {
 	var cells []string
 	total := 0
+	if limit > sampleRows {
+		rows = make([]Row, 0, min(limit, strings.Count(s.rest, "\n")+1)) // Growing it would copy it many times.
+	}
 	for s.rest != "" && len(rows) < limit {
 		line := s.line
 		cells = cells[:0]

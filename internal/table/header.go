@@ -76,7 +76,7 @@ func (t *Table) setRows(rows []Row, o Options) error {
 	if at < 0 {
 		at = firstFullRow(rows[:min(len(rows), sampleRows)])
 	}
-	t.Header, t.Rows = rows[at].cells, rows[at+1:]
+	t.Above, t.Header, t.Rows = rows[:at], rows[at].cells, rows[at+1:]
 	for i, name := range t.Header {
 		t.Header[i] = strings.TrimSpace(name)
 	}

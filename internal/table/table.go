@@ -59,10 +59,11 @@ type Options struct {
 	// Columns are names that the user says the header has, and Likely are names
 	// that it may have. They tell the header from a title above it.
 	Columns, Likely []string
+	// Rewrite, if set, is given the whole of a text file before it is split.
+	Rewrite func(text string) string
 }
 
-// Table is a header and the rows below it. Blank rows, and whatever was above
-// the header, are left out.
+// Table is a header and the rows below it. Blank rows are left out.
 type Table struct {
 	Format Format
 	// Sheet is the name of the sheet that was read from a workbook.
@@ -71,6 +72,8 @@ type Table struct {
 	// JSONL it holds the keys of all the objects, in the order first seen.
 	Header []string
 	Rows   []Row
+	// Above holds what came before the header, such as a title.
+	Above []Row
 	// Warnings tell of what was read in a way that the user may not expect.
 	Warnings []string
 
@@ -95,6 +98,22 @@ func (r Row) Cell(column int) string {
 		return r.cells[column]
 	}
 	return ""
+}
+
+// Width returns how many cells the row has, up to the last that is not blank.
+func (r Row) Width() int { return len(r.cells) }
+
+// UsesSemicolons reports whether those part the cells, as they do where numbers
+// have a decimal comma.
+func (t *Table) UsesSemicolons() bool { return t.delimiter == ';' }
+
+// New returns a table to write, whose rows are no wider than its header.
+func New(header []string, rows [][]string) *Table {
+	t := &Table{Header: header}
+	for i, cells := range rows {
+		t.Rows = append(t.Rows, Row{Line: i + 2, cells: cells})
+	}
+	return t
 }
 
 // ReadFile reads the table in a file. Its errors name the file.
@@ -158,6 +177,9 @@ func (t *Table) readText(data []byte, o Options) error {
 		return err
 	}
 	text = strings.TrimRight(strings.TrimLeft(text, "\uFEFF"), "\x1a") // DOS ended files with ^Z
+	if o.Rewrite != nil {
+		text = o.Rewrite(text)
+	}
 	if isJSON(text) {
 		return t.readJSONL(text)
 	}

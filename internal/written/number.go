@@ -194,7 +194,7 @@ func (r *numberReader) takeUnit() bool {
 	const longest = 12
 	unit := strings.TrimRight(r.rest, ") ")
 	isOdd := func(c rune) bool { return !unicode.IsLetter(c) && !strings.ContainsRune("/°²³℃㎡㎥㎏㎞", c) }
-	if r.number.Unit != "" || unit == "" || len(unit) > longest || strings.ContainsFunc(unit, isOdd) || slices.Contains(notUnits, strings.ToLower(unit)) {
+	if r.number.Unit != "" || unit == "" || len(unit) > longest || strings.IndexAny(unit, "/²³") == 0 || strings.ContainsFunc(unit, isOdd) || slices.Contains(notUnits, strings.ToLower(unit)) {
 		return false
 	}
 	r.number.Unit = unit

@@ -1,5 +1,5 @@
-// Package calc is the calculate tool: arithmetic on exact fractions, written as
-// in Python. A result that is rounded or approximate says so.
+// Package calc is the calculate tool: arithmetic on exact fractions and on dates,
+// written as in Python. A result that is rounded or approximate says so.
 package calc
 
 import (
@@ -40,13 +40,14 @@ type input struct {
 // Tool returns the calculate tool.
 func Tool() shirabe.Tool {
 	return shirabe.NewTool("calculate",
-		"Exact arithmetic in Python syntax, with lists, sum, mean, min, max, round (half up) and math functions.",
+		"Exact arithmetic in Python syntax, with lists, sum, mean, min, max, round (half up) and math functions. "+
+			"Dates: 2024-03-01 - 2024-01-31, + days(n) or months(n), years_between, workdays.",
 		func(_ context.Context, in input) (string, error) { return Evaluate(in.Expression) },
 		shirabe.StartEarly())
 }
 
-// Evaluate returns what the tool answers for an expression: a number or a list,
-// followed by a remark in parentheses unless it is exact and unambiguous.
+// Evaluate returns what the tool answers for an expression: a number, a list or a
+// date, followed by a remark in parentheses unless it is exact and unambiguous.
 func Evaluate(expression string) (string, error) {
 	if len(expression) > maxInput {
 		return "", fmt.Errorf("the expression is over %d bytes; split it up", maxInput)
@@ -59,24 +60,27 @@ func Evaluate(expression string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	v, inexact, err := converge(tokens)
+	m := &machine{digits: firstDigits}
+	v, inexact, err := converge(m, tokens)
 	if err != nil {
 		return "", err
 	}
 	text, remark := format(v, inexact)
 	if doubtful {
-		remark = strings.TrimPrefix(remark+"; each comma was read as separating values, not thousands", "; ")
+		m.remark("each comma was read as separating values, not thousands")
 	}
-	if remark != "" {
-		text += " (" + remark + ")"
+	if date := dateReadAsNumbers(tokens); date != "" {
+		m.remark(date + " was read as arithmetic; write a date as YYYY-MM-DD")
+	}
+	if remarks := strings.Trim(strings.Join(append([]string{remark}, m.remarks...), "; "), "; "); remarks != "" {
+		text += " (" + remarks + ")"
 	}
 	return text, nil
 }
 
 // converge raises the precision until the digits to be shown stop changing, so
 // that cancellation cannot pass noise off as a result.
-func converge(tokens []token) (v value, inexact bool, err error) {
-	m := &machine{digits: firstDigits}
+func converge(m *machine, tokens []token) (v value, inexact bool, err error) {
 	v, err = parse(m, tokens)
 	if err != nil || !m.inexact {
 		return v, false, err

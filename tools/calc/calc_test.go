@@ -231,7 +231,7 @@ func TestEveryDigitAgreesWithAPD(t *testing.T) {
 }
 
 func FuzzEvaluate(f *testing.F) {
-	for _, seed := range []string{"6*7", "-2**-.5e1", "sum([1,200, 3])%7//2", "１÷３", "log(sin(pi/7), 2)", "round(comb(9, 4)/11, 3)", "atan2(tanh(1), lcm(2, 0))"} {
+	for _, seed := range []string{"6*7", "(2024-01-31 + months(n=1) - date(2020,1,1)).days", `min("R6.4.1", today()).year`, "-2**-.5e1", "sum([1,200, 3])%7//2", "１÷３", "log(sin(pi/7), 2)", "round(comb(9, 4)/11, 3)", "atan2(tanh(1), lcm(2, 0))"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, expression string) {

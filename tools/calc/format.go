@@ -4,6 +4,7 @@ import (
 	"math/big"
 	"strconv"
 	"strings"
+	"time"
 )
 
 const (
@@ -17,6 +18,9 @@ const (
 
 // format writes v, and says how the text falls short of it, if it does.
 func format(v value, inexact bool) (text, remark string) {
+	if v.kind == calendarDate {
+		return v.time().Format(time.DateOnly), v.time().Weekday().String()
+	}
 	texts := make([]string, len(v.numbers))
 	for i, x := range v.numbers {
 		var ok bool
@@ -31,6 +35,9 @@ func format(v value, inexact bool) (text, remark string) {
 	}
 	if inexact {
 		remark = "approximate"
+	}
+	if unit := map[kind]string{dayCount: "days", monthCount: "months"}[v.kind]; unit != "" {
+		remark = strings.TrimSuffix(unit+"; "+remark, "; ")
 	}
 	text = strings.Join(texts, ", ")
 	if v.list {

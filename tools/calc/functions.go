@@ -105,11 +105,13 @@ var functions = sync.OnceValue(func() map[string]function {
 	}
 })
 
-func names() string { return strings.Join(slices.Sorted(maps.Keys(functions())), " ") }
+func names() string {
+	return strings.Join(slices.Concat(slices.Sorted(maps.Keys(functions())), slices.Sorted(maps.Keys(dateFunctions()))), " ")
+}
 
 func (f function) arguments(items []value) ([]*big.Rat, error) {
 	args, err := listOf(items)
-	if f.most == unlimited && len(items) == 1 {
+	if f.most == unlimited && len(items) == 1 && items[0].list {
 		args, err = items[0], nil
 	}
 	switch n := len(args.numbers); {

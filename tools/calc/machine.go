@@ -3,6 +3,7 @@ package calc
 import (
 	"errors"
 	"math/big"
+	"slices"
 )
 
 // A machine does arithmetic within the limits, and notes whether any step was
@@ -13,6 +14,14 @@ type machine struct {
 	inexact bool
 	work    int
 	err     error
+	// remarks say how the calendar was read, where that could be done in two ways.
+	remarks []string
+}
+
+func (m *machine) remark(text string) {
+	if !slices.Contains(m.remarks, text) {
+		m.remarks = append(m.remarks, text)
+	}
 }
 
 func whole(n int64) *big.Rat       { return new(big.Rat).SetInt64(n) }

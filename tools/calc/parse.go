@@ -12,7 +12,13 @@ import (
 type value struct {
 	numbers []*big.Rat
 	list    bool
+	kind    kind
+	// keyword is the name that it was given as an argument, as in days=3.
+	keyword string
 }
+
+// isNumeric reports whether arithmetic can take v as it is.
+func (v value) isNumeric() bool { return v.kind == plainNumber || v.kind == dayCount }
 
 func single(x *big.Rat, err error) (value, error) { return value{numbers: []*big.Rat{x}}, err }
 
@@ -22,9 +28,10 @@ var errList = errors.New("a list cannot be used here; pass it to sum, mean, min 
 //
 //	sum     = product {("+" | "-") product}
 //	product = signed {("*" | "/" | "//" | "%") signed}
-//	signed  = ("+" | "-") signed | operand [("**" | "^") signed]
-//	operand = number | name | name "(" items ")" | "(" items ")" | "[" items "]"
-//	items   = [sum {"," sum} [","]]
+//	signed  = ("+" | "-") signed | operand {"." name} [("**" | "^") signed]
+//	operand = number | date | name | name "(" items ")" | "(" items ")" | "[" items "]"
+//	items   = [item {"," item} [","]]
+//	item    = [name "="] sum
 type parser struct {
 	*machine
 	tokens []token
@@ -96,7 +103,14 @@ func (p *parser) apply(left value, op string, operand func() (value, error)) (va
 	if left.list || right.list {
 		return right, errList
 	}
-	return single(p.operate(left.numbers[0], op, right.numbers[0]))
+	if !left.isNumeric() || !right.isNumeric() {
+		return p.operateOnDates(left, op, right)
+	}
+	result, err := single(p.operate(left.numbers[0], op, right.numbers[0]))
+	if (op == "+" || op == "-") && (left.kind == dayCount || right.kind == dayCount) {
+		result.kind = dayCount
+	}
+	return result, err
 }
 
 func (p *parser) signed() (value, error) {
@@ -109,6 +123,10 @@ func (p *parser) signed() (value, error) {
 		return p.apply(value{numbers: []*big.Rat{new(big.Rat)}}, sign, p.signed)
 	}
 	base, err := p.operand()
+	for err == nil && strings.HasPrefix(p.tokens[0].text, ".") && p.tokens[0].number == nil {
+		base, err = p.attribute(base, p.tokens[0].text[1:])
+		p.tokens = p.tokens[1:]
+	}
 	if err != nil {
 		return base, err
 	}
@@ -123,9 +141,12 @@ func (p *parser) operand() (value, error) {
 	case t.number != nil:
 		p.tokens = p.tokens[1:]
 		return single(t.number, nil)
+	case t.date != nil:
+		p.tokens = p.tokens[1:]
+		return *t.date, nil
 	case t.isName():
 		p.tokens = p.tokens[1:]
-		return p.name(strings.TrimPrefix(t.text, "math."))
+		return p.name(withoutModule(t.text))
 	}
 	if _, ok := p.take("["); ok {
 		items, err := p.items("]")
@@ -141,7 +162,7 @@ func (p *parser) operand() (value, error) {
 	switch {
 	case err != nil:
 		return value{}, err
-	case len(items) == 1:
+	case len(items) == 1 && items[0].keyword == "":
 		return items[0], nil
 	}
 	return listOf(items)
@@ -152,10 +173,15 @@ func (p *parser) items(closer string) (items []value, err error) {
 		if _, ok := p.take(closer); ok {
 			return items, nil
 		}
+		var keyword string
+		if p.tokens[0].isName() && p.tokens[1].text == "=" {
+			keyword, p.tokens = p.tokens[0].text, p.tokens[2:]
+		}
 		item, err := p.sum()
 		if err != nil {
 			return nil, err
 		}
+		item.keyword = keyword
 		items = append(items, item)
 		if _, ok := p.take(","); !ok && p.tokens[0].text != closer {
 			return nil, p.unexpected(`an operator or "` + closer + `"`)
@@ -166,20 +192,36 @@ func (p *parser) items(closer string) (items []value, err error) {
 func listOf(items []value) (value, error) {
 	v := value{list: true}
 	for _, item := range items {
-		if item.list {
+		switch {
+		case item.list:
 			return v, errList
+		case item.keyword != "":
+			return v, fmt.Errorf("unexpected %.40s=; give the values in order, without names", item.keyword)
+		case !item.isNumeric():
+			return v, errors.New("a date or a period of months cannot be used here; work out one date at a time")
 		}
 		v.numbers = append(v.numbers, item.numbers[0])
 	}
 	return v, nil
 }
 
+// withoutModule returns a name without what Python would have before it.
+func withoutModule(name string) string {
+	for _, module := range []string{"math.", "datetime.", "date."} {
+		name = strings.TrimPrefix(name, module)
+	}
+	if name == "datetime" || name == "fromisoformat" {
+		return "date"
+	}
+	return name
+}
+
 func (p *parser) name(name string) (value, error) {
-	f, ok := functions()[name]
-	if !ok {
+	f, isMath := functions()[name]
+	if !isMath && dateFunctions()[name] == nil {
 		return value{}, fmt.Errorf("unknown name %.40q; there are no variables, only %s", name, names())
 	}
-	if f.most == 0 {
+	if isMath && f.most == 0 {
 		return single(p.call(f, nil))
 	}
 	if _, ok := p.take("("); !ok {
@@ -189,13 +231,24 @@ func (p *parser) name(name string) (value, error) {
 	if err != nil {
 		return value{}, err
 	}
+	result, err := p.callNamed(name, items)
+	if err != nil {
+		return value{}, fmt.Errorf("%s: %w", name, err)
+	}
+	return result, nil
+}
+
+func (p *parser) callNamed(name string, items []value) (value, error) {
+	if f := dateFunctions()[name]; f != nil {
+		return f(p, items)
+	}
+	if (name == "min" || name == "max") && len(items) > 0 && items[0].kind == calendarDate {
+		return earliestOrLatest(name, items)
+	}
+	f := functions()[name]
 	args, err := f.arguments(items)
 	if err != nil {
-		return value{}, fmt.Errorf("%s: %w", name, err)
+		return value{}, err
 	}
-	x, err := p.call(f, args)
-	if err != nil {
-		return value{}, fmt.Errorf("%s: %w", name, err)
-	}
-	return single(x, nil)
+	return single(p.call(f, args))
 }

@@ -13,6 +13,7 @@ import (
 type token struct {
 	text   string   // empty at the end of the input
 	number *big.Rat // nil unless it is one
+	date   *value   // likewise
 	spaced bool     // white space comes before it
 }
 
@@ -47,13 +48,21 @@ func scan(expression string) ([]token, error) {
 	for {
 		s := strings.TrimLeft(rest, " ")
 		t := token{spaced: len(s) < len(rest)}
+		if s == "" {
+			return append(tokens, t), nil
+		}
+		date, dateLength, err := scanDate(s)
+		if err != nil {
+			return nil, err
+		}
 		n := 1
 		switch {
-		case s == "":
-			return append(tokens, t), nil
+		case dateLength > 0:
+			t.date, n = &date, dateLength
+		case s[0] == '.' && len(s) > 1 && isLetter(s[1]):
+			n = 1 + nameLength(s[1:])
 		case isDigit(s[0]) || s[0] == '.':
 			n = numberLength(s)
-			var err error
 			t.number, err = readNumber(s[:n])
 			if err != nil {
 				return nil, err
@@ -63,18 +72,23 @@ func scan(expression string) ([]token, error) {
 				return nil, errTooMuch
 			}
 		case isLetter(s[0]):
-			for n < len(s) && (isLetter(s[n]) || isDigit(s[n]) || s[n] == '_' || s[n] == '.') {
-				n++
-			}
+			n = nameLength(s)
 		case strings.HasPrefix(s, "**") || strings.HasPrefix(s, "//"):
 			n = 2
-		case !strings.ContainsAny(s[:1], "+-*/%^()[],"):
+		case !strings.ContainsAny(s[:1], "+-*/%^()[],="):
 			r, _ := utf8.DecodeRuneInString(s)
 			return nil, fmt.Errorf("unexpected %q; use plain numbers, + - * / // %% ** and functions", r)
 		}
 		t.text, rest = s[:n], s[n:]
 		tokens = append(tokens, t)
 	}
+}
+
+func nameLength(s string) (n int) {
+	for n < len(s) && (isLetter(s[n]) || isDigit(s[n]) || s[n] == '_' || s[n] == '.') {
+		n++
+	}
+	return n
 }
 
 func numberLength(s string) int {
@@ -140,6 +154,6 @@ func checkCommas(tokens []token) (doubtful bool, err error) {
 }
 
 func groupsThousands(before, after token) bool {
-	return before.number != nil && !strings.ContainsAny(before.text, ".e") && before.text != "0" &&
+	return before.number != nil && after.number != nil && !strings.ContainsAny(before.text, ".e") && before.text != "0" &&
 		len(after.text)-len(strings.TrimLeft(after.text, "0123456789")) == 3
 }

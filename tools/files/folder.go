@@ -15,6 +15,7 @@ import (
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/internal/extract"
+	"github.com/shirabe-agent/shirabe/internal/query"
 )
 
 // Options adjust a [Folder]. The zero value works.
@@ -46,6 +47,7 @@ type Folder struct {
 	catalog    catalog
 	readings   readings
 	background *background
+	tables     *query.Database
 
 	// scanning holds a token during a scan of the whole folder. It is a lock that a
 	// context can stop waiting for.
@@ -67,7 +69,7 @@ func Open(roots []string, o Options) (*Folder, error) {
 	if err := extract.CheckEncoding(o.Encoding); err != nil {
 		return nil, shirabe.Invalid("%w", err)
 	}
-	f := &Folder{options: o, background: newBackground(), scanning: make(chan struct{}, 1), patience: searchPatience}
+	f := &Folder{options: o, background: newBackground(), tables: query.New(), scanning: make(chan struct{}, 1), patience: searchPatience}
 	for _, name := range roots {
 		r, err := openRoot(name, o.Base)
 		if err != nil {
@@ -88,14 +90,16 @@ func Open(roots []string, o Options) (*Folder, error) {
 	return f, nil
 }
 
-// Tools returns read_file, list_files, search_files, grep_files and view_page.
+// Tools returns read_file, list_files, search_files, grep_files, view_page and
+// query_tables.
 func (f *Folder) Tools() []shirabe.Tool {
-	return []shirabe.Tool{f.ReadFile(), f.ListFiles(), f.SearchFiles(), f.GrepFiles(), f.ViewPage()}
+	return []shirabe.Tool{f.ReadFile(), f.ListFiles(), f.SearchFiles(), f.GrepFiles(), f.ViewPage(), f.QueryTables()}
 }
 
 // Close stops any indexing in the background, and releases the roots and the index.
 func (f *Folder) Close() error {
 	f.background.stop()
+	f.tables.Close()
 	errs := []error{f.catalog.close()}
 	for _, r := range f.roots {
 		errs = append(errs, r.dir.Close())

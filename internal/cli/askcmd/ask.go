@@ -20,9 +20,9 @@ import (
 )
 
 const toolsHelp = `Tools:
-  calculate                             exact arithmetic
+  calculate                             exact arithmetic, and dates
   read_file, list_files, search_files,
-  grep_files, view_page                 read-only, within --dir
+  grep_files, view_page, query_tables   read-only, within --dir
   web_search, web_fetch                 ask first once a file or piped input is read
   github_issues, github_search_issues,
   github_issue                          read-only, with GITHUB_TOKEN
