@@ -10,6 +10,7 @@ import (
 
 	"github.com/shirabe-agent/shirabe"
 	ct "github.com/shirabe-agent/shirabe/claudetest"
+	"github.com/shirabe-agent/shirabe/internal/coverage"
 )
 
 func TestSearchNotes(t *testing.T) {
@@ -112,4 +113,16 @@ func TestNoPassageIsSentTwice(t *testing.T) {
 	other, err := agent.Run(t.Context(), "Another run has seen nothing.")
 	must(t, err)
 	wantContains(t, other.ToolCalls[0].Result, files["00.txt"], "More matched, next in 08.txt")
+}
+
+func TestWhatWasSummarisedAwayIsSentAgain(t *testing.T) {
+	record := coverage.Record{Shown: []string{"a.txt"}}.JSON()
+	m := recall(t.Context())
+	m.learn(&shirabe.Result{
+		ToolCalls: []shirabe.ToolCall{{Turn: 1, Result: "early", Record: record}, {Turn: 3, Result: "late", Record: record}},
+		Steps:     []shirabe.Step{{Kind: shirabe.StepCompaction, Turn: 2}},
+	})
+	if !m.claim("a.txt", "early") || m.claim("a.txt", "late") || !m.claim("b.txt", "late") {
+		t.Errorf("Claude is taken to have %q", m.results)
+	}
 }

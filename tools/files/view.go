@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/shirabe-agent/shirabe"
 	model "github.com/shirabe-agent/shirabe/internal/document"
@@ -15,6 +16,7 @@ import (
 	"github.com/shirabe-agent/shirabe/internal/media"
 	"github.com/shirabe-agent/shirabe/internal/pdf"
 	"github.com/shirabe-agent/shirabe/internal/picture"
+	"github.com/shirabe-agent/shirabe/internal/secret"
 )
 
 const (
@@ -174,6 +176,9 @@ func showParts(ctx context.Context, source shirabe.Source, doc *document, data [
 	if len(parts) == 0 {
 		return shirabe.ToolResult{}, noPicture(all, page)
 	}
+	if hasSecretInPicture(doc, parts[0].Page) {
+		return shirabe.ToolResult{}, errPageHasSecret
+	}
 	var result shirabe.ToolResult
 	var problems []string
 	for _, p := range parts[:min(len(parts), mostAtOnce)] {
@@ -197,6 +202,16 @@ func showParts(ctx context.Context, source shirabe.Source, doc *document, data [
 	}
 	result.Text = sentences(problems...)
 	return result, nil
+}
+
+// hasSecretInPicture reports whether text that was recognised on a page is masked.
+func hasSecretInPicture(doc *document, page int) bool {
+	for _, b := range doc.BlocksOn(page) {
+		if b.OCR && strings.Contains(doc.Text(b), secret.Mark) {
+			return true
+		}
+	}
+	return false
 }
 
 func noPicture(all []part, page int) error {
