@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"context"
+	"io/fs"
 
 	"github.com/shirabe-agent/shirabe/evidence/report"
 	"github.com/shirabe-agent/shirabe/internal/spec"
@@ -10,7 +11,7 @@ import (
 
 // reportPolicy gives the report an origin of its own, with no script and nothing
 // loaded. Its links may still open.
-const reportPolicy = "sandbox allow-popups allow-popups-to-escape-sandbox; default-src 'none'; style-src 'unsafe-inline'; " +
+const reportPolicy = "sandbox allow-popups allow-popups-to-escape-sandbox; default-src 'none'; img-src data:; style-src 'unsafe-inline'; " +
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 
 type reportInput struct {
@@ -18,6 +19,7 @@ type reportInput struct {
 	Format string `query:"format" enum:"markdown,html" default:"markdown"`
 	Lang   string `query:"lang" enum:"en,ja" doc:"The language of the headings. It defaults to the run's."`
 	At     int    `query:"at" minimum:"1" doc:"The seq of an end event, for the run as it stood then."`
+	All    bool   `query:"all" doc:"Whether to put the earlier questions and answers before the latest."`
 }
 
 type reportReply struct {
@@ -34,9 +36,28 @@ func (s *server) report(ctx context.Context, c caller, in *reportInput) (*report
 	chosen, _ := spec.Decode(res.Data) // the run of another program has a report too
 	chosen.Lang = cmp.Or(in.Lang, chosen.Lang)
 	o := chosen.ReportOptions(res, "")
+	o.Titled = true
+	o.Conversation = in.All
 	if in.Format == "html" {
-		page, err := report.HTML(res, o)
+		o.Original = s.originals(c.Tenant, chosen)
+		page, err := report.HTMLContext(ctx, res, o)
 		return &reportReply{"text/html; charset=utf-8", reportPolicy, []byte(page)}, err
 	}
 	return &reportReply{"text/markdown; charset=utf-8", reportPolicy, []byte(report.Markdown(res, o))}, nil
+}
+
+// originals reads the documents of a run from among its tenant's uploads. A report
+// never reads the server's own files, whatever a source is called.
+func (s *server) originals(tenant string, run spec.Spec) func(context.Context, string) ([]byte, error) {
+	if len(run.Documents) == 0 {
+		return nil
+	}
+	return func(ctx context.Context, location string) ([]byte, error) {
+		for _, doc := range run.Documents {
+			if doc.Name == location {
+				return s.store.UploadContent(ctx, tenant, doc.ID)
+			}
+		}
+		return nil, fs.ErrNotExist
+	}
 }

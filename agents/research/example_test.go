@@ -35,7 +35,8 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	conclusion, _, _ := strings.Cut(report.Markdown(res, report.Options{}), "\n")
+	paragraphs := strings.Split(report.Markdown(res, report.Options{}), "\n\n")
+	conclusion := paragraphs[1] // after the verdict
 	fmt.Println(conclusion, report.Passes(res))
 	// Output: You can claim $150 a night.[^1] true
 }

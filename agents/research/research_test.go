@@ -49,7 +49,7 @@ func TestCitationsFromNowhere(t *testing.T) {
 	res := run(t, srv, research.Config{Docs: folder(t, policy)})
 	wantText(t, srv.LastRequest().LastText(), "No source was retrieved")
 	text := report.Markdown(res, report.Options{})
-	if !strings.HasPrefix(text, "> **Nothing was found") || strings.Contains(text, "made-up") || strings.Contains(text, "[^") || report.Passes(res) {
+	if !strings.Contains(text, "> **Nothing was found") || strings.Contains(text, "made-up") || strings.Contains(text, "[^") || report.Passes(res) {
 		t.Error(text)
 	}
 }
@@ -118,7 +118,7 @@ func TestWebClosesAfterLocalText(t *testing.T) {
 			}
 			if tt.agent.Approve == nil {
 				wantText(t, srv.LastToolResult(), "The web is closed")
-				wantText(t, report.Markdown(res, report.Options{}), "8841 — not allowed")
+				wantText(t, report.Markdown(res, report.Options{}), "8841` — not allowed")
 			}
 		})
 	}

@@ -47,13 +47,20 @@ func TestResearchReportAndFollowUp(t *testing.T) {
 	out := u.run(0, "research", "--docs=docs", "--strict", "-o", "report.md", "出張の日当はいくらですか")
 	contains(t, out.stdout, "日当は3,000円です。[^1]", "旅費.md", "broken.docx", "出典")
 	contains(t, out.stderr, "broken.docx")
-	equal(t, "the file", u.read("report.md"), out.stdout)
+	saved := u.read("report.md")
+	contains(t, saved, "# 出張の日当はいくらですか\n\n20", out.stdout)
 
 	away := u.elsewhere()
 	away.run(0, "show", "last", "-o", "again.md")
-	equal(t, "the report written again", away.read("again.md"), out.stdout)
+	equal(t, "the report written again", away.read("again.md"), saved)
 	contains(t, away.run(0, "research", "--continue=last", "どんな場合ですか").stdout, "国内出張の場合です。[^1]", "旅費.md")
-	equal(t, "the first file after a follow-up", u.read("report.md"), out.stdout)
+	equal(t, "the first file after a follow-up", u.read("report.md"), saved)
+
+	for _, name := range []string{"all.md", "all.html"} {
+		away.run(0, "show", "last", "--all", "-o", name)
+		contains(t, away.read(name), "出張の日当はいくらですか", "日当は3,000円です。", "どんな場合ですか", "国内出張の場合です。")
+	}
+	contains(t, away.run(2, "show", "last", "--all").stderr, "add -o FILE")
 }
 
 func TestDeepResearchCitesTheOriginal(t *testing.T) {

@@ -18,12 +18,18 @@ type knownLinks struct{ retrieved, mentioned links.Set }
 
 func (e *examiner) gatherLinks() *knownLinks {
 	known := new(knownLinks)
-	known.mentioned.AddFrom(e.asked)
+	mention := func(text string) {
+		known.mentioned.AddFrom(text)
+		for _, url := range prose.WWWURLs(text) {
+			known.mentioned.Add(url)
+		}
+	}
+	mention(e.asked)
 	for _, s := range e.res.Sources {
 		known.retrieved.Add(s.Location)
 		if !s.Opaque {
 			for _, p := range s.Passages {
-				known.mentioned.AddFrom(p)
+				mention(p)
 			}
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"strings"
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/claudetest"
@@ -26,26 +27,10 @@ func ExampleMarkdown() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Print(report.Markdown(res, report.Options{}))
+	verdictAndAnswer, _, _ := strings.Cut(report.Markdown(res, report.Options{}), "## Checks")
+	fmt.Print(verdictAndAnswer)
 	// Output:
+	// > **✗ Checks: only words were compared.** 2 of 3 found, 1 not found.
+	//
 	// Hotels are covered up to $150 a night, for 7 (⚠ figure not in the cited passage) nights.[^1]
-	//
-	// ## Sources
-	//
-	// - travel.pdf — 2026-04-01 · p. 3 · cited in 1
-	//
-	// Sources seen: 1. Cited: 1.
-	//
-	// ## Checks
-	//
-	// - Citations: 1 of 1 found
-	// - Figures: 1 of 2 found, 1 not found
-	//
-	// A program compared the answer with its sources. “Found” means that the words or the figure are there, not that they prove the claim.
-	//
-	// Not found:
-	//
-	// - 7 — figure not in the cited passage
-	//
-	// [^1]: travel.pdf, p. 3: “Hotels: $150 a night, five nights at most.”
 }

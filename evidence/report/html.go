@@ -1,7 +1,7 @@
 package report
 
 import (
-	"cmp"
+	"context"
 	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
@@ -9,7 +9,8 @@ import (
 	"html"
 	"io"
 	"strings"
-	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/yuin/goldmark/v2/ast"
 	"github.com/yuin/goldmark/v2/extension"
@@ -17,18 +18,48 @@ import (
 	markup "github.com/yuin/goldmark/v2/renderer/html"
 
 	"github.com/shirabe-agent/shirabe"
-	"github.com/shirabe-agent/shirabe/evidence/internal/prose"
 	"github.com/shirabe-agent/shirabe/internal/term"
 )
 
 //go:embed report.css
 var stylesheet string
 
+// HTML returns the report as one file that loads nothing and runs no script. Each
+// fault stands beside the answer with what the source has, and a citation opens its
+// evidence. The sources, the steps and the cost follow.
+func HTML(res *shirabe.Result, o Options) (string, error) {
+	return HTMLContext(context.Background(), res, o)
+}
+
+// HTMLContext is [HTML] with a context for the drawing of pages. Once that ends, the
+// report is finished without the pictures that are left.
+func HTMLContext(ctx context.Context, res *shirabe.Result, o Options) (string, error) {
+	reports := newReports(res, o)
+	illustrate(ctx, reports, o)
+	p := &page{report: reports[0]}
+	p.head(reports)
+	for i, r := range reports {
+		p.report = r
+		p.checksID = "checks"
+		if i < len(reports)-1 {
+			p.checksID = fmt.Sprint("checks", i+1)
+		}
+		if err := p.exchange(); err != nil {
+			return "", fmt.Errorf("writing the report: %w", err)
+		}
+	}
+	p.stepSection()
+	p.add("</main></body></html>\n")
+	return term.Safe(p.out.String()), nil
+}
+
 // page builds the HTML. It does without html/template, which would add to the
 // size and the start-up of every program that prints a report.
 type page struct {
+	// report is the one being written, and checksID the id of its section on the checks.
 	*report
-	out strings.Builder
+	checksID string
+	out      strings.Builder
 }
 
 // add writes a format, which is markup, with each string argument escaped.
@@ -41,73 +72,83 @@ func (p *page) add(format string, args ...any) {
 	fmt.Fprintf(&p.out, format, args...)
 }
 
-// HTML returns the report as one file that loads nothing and runs no script. A
-// citation opens its passage, and the checks, the steps and the cost follow.
-func HTML(res *shirabe.Result, o Options) (string, error) {
-	p := &page{report: newReport(res, o)}
-	p.head()
-	for _, notice := range p.notices() {
-		p.add(`<p class="notice" role="note">%s</p>`+"\n", notice)
-	}
-	if err := p.article(); err != nil {
-		return "", fmt.Errorf("writing the report: %w", err)
-	}
-	if gaps := p.gaps(); len(gaps) > 0 {
-		p.add(`<section><h2>%s</h2>`, p.words.missing)
-		p.entries(gaps)
-		p.add("</section>\n")
-	}
-	p.checkSection()
-	if summary, doubts := p.opinions(); summary != "" {
-		p.add(`<section><h2>%s</h2><p class="quiet">%s</p>`, p.words.opinion, summary)
-		p.entries(doubts)
-		p.add("</section>\n")
-	}
-	p.sourceSection()
-	p.stepSection()
-	p.add("</main></body></html>\n")
-	return term.Safe(p.out.String()), nil
-}
-
-func (p *page) head() {
+func (p *page) head(reports []*report) {
 	hash := sha256.Sum256([]byte(stylesheet))
-	title := cmp.Or(oneLine(p.res.Task, maxExcerpt), p.words.report)
+	title, _ := p.title()
 	p.add(`<!doctype html>
 <html lang="%s"><head><meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'sha256-%s'; base-uri 'none'; form-action 'none'">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'sha256-%s'; base-uri 'none'; form-action 'none'">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta name="referrer" content="no-referrer">
 <meta http-equiv="x-dns-prefetch-control" content="off">
 <title>%s</title>
 <style>`, p.words.lang, base64.StdEncoding.EncodeToString(hash[:]), title)
 	p.out.WriteString(stylesheet)
-	p.add("</style></head>\n"+`<body><main><header><p class="kicker">%s`, p.words.report)
-	if !p.res.Created.IsZero() {
-		p.add(" · %s", p.res.Created.Local().Format(time.DateOnly))
+	width := "narrow"
+	for _, r := range reports {
+		if faults, _ := r.doubtsWith(shirabe.NotFound); len(faults) > 0 {
+			width = "wide"
+		}
 	}
-	p.add("</p><h1>%s</h1>", title)
-	if _, all := p.tallies(); all.total() > 0 {
-		p.add(`<p class="byline"><a class="badge %s" href="#checks">%s</a> <span class="hint">%s</span></p>`, all.worst(), p.words.checks+p.words.colon+p.words.count(all), p.words.hint)
-	}
-	p.add("</header>\n")
+	p.add("</style></head>\n"+`<body><main class="%s">`, width)
 }
 
-func (t tally) worst() shirabe.CheckStatus {
-	switch {
-	case t.notFound > 0:
-		return shirabe.NotFound
-	case t.unchecked > 0:
-		return shirabe.Unchecked
+// exchange writes one question with its answer and evidence.
+func (p *page) exchange() error {
+	p.markAnswer(true)
+	p.header()
+	for _, notice := range p.notices() {
+		p.add(`<p class="notice" role="note">%s</p>`+"\n", notice)
 	}
-	return shirabe.Found
+	p.add(`<div class="answer">`)
+	if err := p.article(); err != nil {
+		return err
+	}
+	p.checkSection()
+	p.add("</div>\n")
+	if summary, doubted := p.opinions(); summary != "" {
+		p.add(`<section><h2>%s</h2><p class="quiet">%s</p>`, p.words.opinion, summary)
+		p.entries(doubted)
+		p.add("</section>\n")
+	}
+	p.listSection(p.words.missing, p.gaps())
+	p.listSection(p.words.unread, p.unreadEntries())
+	p.calculationSection()
+	p.sourceSection()
+	return nil
+}
+
+func (p *page) header() {
+	title, isWhole := p.title()
+	p.add(`<header><p class="kicker">%s</p><h1>%s</h1>`, strings.Join(addNew(nil, p.words.report, p.date()), " · "), title)
+	if !isWhole && p.res.Task != "" {
+		p.add(`<p class="question">%s</p>`, trimLines(p.res.Task))
+	}
+	v := p.verdict()
+	p.add(`<div class="byline verdict %s"><a class="headline" href="#%s"><span class="symbol">%s</span> %s</a>`,
+		v.tone, p.checksID, v.tone.symbol(), capitalized(v.headline))
+	if v.counts != nil {
+		p.add(`<ul class="counts">`)
+		for _, c := range v.counts {
+			if c.number == 0 {
+				c.tone = "none"
+			}
+			p.add(`<li class="%s">%s</li>`, c.tone, c.text)
+		}
+		p.add(`</ul>`)
+	}
+	if v.remark != "" {
+		p.add(`<p class="remark">%s</p>`, v.remark)
+	}
+	p.add("</div></header>\n")
+}
+
+func capitalized(s string) string {
+	first, size := utf8.DecodeRuneInString(s)
+	return string(unicode.ToUpper(first)) + s[size:]
 }
 
 func (p *page) article() error {
-	for n := range prose.Nodes(p.answer.Root) {
-		if h, ok := n.(*ast.Heading); ok {
-			h.Level = max(2, h.Level) // the question is the title
-		}
-	}
 	tables := extension.NewTableHTMLRenderer(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))
 	marks := markup.WithNodeRenderer(markKind(), markup.NodeRendererFunc(p.renderMark))
 	p.add("<article>\n")
@@ -118,21 +159,23 @@ func (p *page) article() error {
 func (p *page) renderMark(w io.Writer, _ []byte, n ast.Node, entering bool, _ renderer.Context) (ast.WalkStatus, error) {
 	m, part := n.(*mark), page{}
 	switch {
-	case m.passage != nil && entering:
-		number := m.passage.number
-		part.add(`&NoBreak;<button class="cite %s" popovertarget="p%d" aria-label="%s">%d</button>`, m.passage.status(), number, fmt.Sprintf(p.words.passage, number), number)
-	case m.passage != nil:
-	case entering:
-		part.add(`<span class="failed">`)
+	case m.class != "" && entering:
+		part.add(`<span class="%s">`, m.class)
+	case m.class != "":
+		part.add(`</span>`)
+	case !entering:
+	case m.note != nil:
+		number := m.note.number
+		part.add(`&NoBreak;<button class="cite %s" popovertarget="p%d" aria-label="%s">%[2]d</button>`,
+			toneOf(m.note.check.Status), number, fmt.Sprintf(p.words.note, number))
+	case m.doubt.hasCard:
+		part.add(`<button class="warning %s" popovertarget="d%d">⚠ %s</button>`, m.doubt.tone(), m.doubt.number, p.warning(m.doubt))
 	default:
-		part.add(`</span><span class="warning">⚠ %s</span>`, m.warning)
+		part.add(`<span class="warning %s">⚠ %s</span>`, m.doubt.tone(), p.warning(m.doubt))
 	}
 	_, err := io.WriteString(w, part.out.String())
 	return ast.WalkContinue, err
 }
-
-// status is a plain string, so that it is escaped like any other stored text.
-func (p *passage) status() string { return string(p.check.Status) }
 
 func (p *page) entries(entries []entry) {
 	if len(entries) == 0 {
@@ -145,43 +188,69 @@ func (p *page) entries(entries []entry) {
 	p.add("</ul>")
 }
 
+func (p *page) listSection(heading string, entries []entry) {
+	if len(entries) > 0 {
+		p.add(`<section><h2>%s</h2>`, heading)
+		p.entries(entries)
+		p.add("</section>\n")
+	}
+}
+
 func (p *page) checkSection() {
-	kinds, _ := p.tallies()
-	if len(kinds) == 0 {
+	if len(p.checks) == 0 {
 		return
 	}
-	p.add(`<section id="checks"><h2>%s</h2><dl class="tallies">`, p.words.checks)
-	for _, t := range kinds {
-		p.add(`<div class="%s"><dt>%s</dt><dd>%s</dd></div>`, t.worst(), p.words.kinds[t.kind], p.words.count(t))
+	w := p.words
+	p.add(`<section class="checks" id="%s"><h2>%s</h2>`, p.checksID, w.checks)
+	faults, more := p.doubtsWith(shirabe.NotFound)
+	for _, d := range faults {
+		p.fault(d)
 	}
-	p.add(`</dl><p class="quiet">%s</p>`, p.words.meaning)
-	for _, status := range []shirabe.CheckStatus{shirabe.NotFound, shirabe.Unchecked} {
-		if entries := p.findings(status); len(entries) > 0 {
-			p.add(`<h3>%s</h3>`, p.words.statuses[status])
-			p.entries(entries)
+	p.entries(p.moreEntry(more))
+	if unchecked := p.uncheckedEntries(); len(unchecked) > 0 {
+		p.add(`<h3>%s</h3>`, w.statuses[shirabe.Unchecked])
+		p.entries(unchecked)
+	}
+	if kinds, _ := p.tallies(); len(kinds) > 0 {
+		p.add(`<dl class="tallies">`)
+		for _, t := range kinds {
+			p.add(`<div class="%s"><dt>%s</dt><dd>%s</dd></div>`, t.tone(), w.kinds[t.kind], w.count(t))
 		}
+		p.add(`</dl>`)
+	}
+	p.add(`<p class="quiet">%s`, p.method())
+	if len(p.notes) > 0 {
+		p.add(`<span class="hint">%s</span>`, w.space+w.hint)
+	}
+	p.add("</p></section>\n")
+}
+
+func (p *page) calculationSection() {
+	notes := p.calculations()
+	if len(notes) == 0 {
+		return
+	}
+	p.add(`<section><h2>%s</h2>`, p.words.calculations)
+	for _, n := range notes {
+		p.note(n)
 	}
 	p.add("</section>\n")
 }
 
 func (p *page) sourceSection() {
-	coverage := p.coverage()
-	if coverage == "" {
+	summary := p.searchSummary()
+	if summary == "" {
 		return
 	}
-	p.add(`<section><h2>%s</h2><p class="quiet">%s</p>`+"\n", p.words.sources, coverage)
+	p.add(`<section><h2>%s</h2><p class="quiet">%s</p>`+"\n", p.words.sources, summary)
 	for _, s := range p.sources {
 		p.add(`<div class="source"><h3>`)
 		p.sourceName(s)
-		p.add(`</h3><p class="quiet">%s</p>`, p.sourceLine(s, p.details(s)...))
-		for _, cited := range s.passages {
-			p.passage(cited)
+		p.add(`</h3><p class="quiet">%s</p>`, strings.Join(p.details(s, s.notes...), " · "))
+		for _, n := range s.notes {
+			p.note(n)
 		}
 		p.add("</div>\n")
-	}
-	if skipped := p.skipped(); len(skipped) > 0 {
-		p.add(`<h3>%s</h3>`, p.words.skippedFiles)
-		p.entries(skipped)
 	}
 	p.add("</section>\n")
 }
@@ -192,36 +261,4 @@ func (p *page) sourceName(s *source) {
 	} else {
 		p.add("%s", s.name())
 	}
-}
-
-func (p *page) sourceLine(s *source, details ...string) string {
-	if location := oneLine(s.location, maxExcerpt); location != s.name() {
-		details = append([]string{location}, details...)
-	}
-	return strings.Join(details, " · ")
-}
-
-// passage writes a popover, which the style sheet also shows in the list of
-// sources while it is closed. So it prints, and needs no second copy.
-func (p *page) passage(cited *passage) {
-	w, s := p.words, cited.source
-	only := *s
-	only.passages = []*passage{cited}
-	p.add(`<div class="passage %s" id="p%d" popover><span class="number">%[2]d</span><div class="origin"><strong>`, cited.status(), cited.number)
-	p.sourceName(s)
-	p.add(`</strong><span class="quiet">%s</span></div>`, p.sourceLine(s, p.details(&only)...))
-	p.add(`<button class="close" popovertarget="p%d" popovertargetaction="hide">%s</button>`, cited.number, w.close)
-	status := w.statuses[cited.check.Status]
-	if cited.check.Status == shirabe.Found {
-		status = w.inSource // which says nothing of the sentence that cites it
-	}
-	p.add(`<blockquote><mark>%s</mark></blockquote><p class="status"><span class="badge %s">%s</span>`,
-		clip(readable(cited.check.Text), maxPassage), cited.status(), status)
-	if reason := w.reasons[cited.check.Why]; reason != "" {
-		p.add(" %s", reason)
-	}
-	if cited.page > 0 {
-		p.add(` <span class="page">%s</span>`, w.pages(cited.page))
-	}
-	p.add("</p></div>\n")
 }

@@ -1,12 +1,10 @@
 package report
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
 	"sort"
 	"sync"
-	"unicode"
 
 	"github.com/yuin/goldmark/v2/ast"
 	"github.com/yuin/goldmark/v2/text"
@@ -15,13 +13,18 @@ import (
 	"github.com/shirabe-agent/shirabe/evidence/internal/prose"
 )
 
-// A mark is a node that we add to the answer: the number of a passage, or a
-// warning. A warning's child, if it has one, is the text that failed.
+// A mark is a node that we add to the answer. It is the number of a note, the
+// warning for a doubt, or else a highlight around its child.
 type mark struct {
 	ast.BaseInline
-	start, end int
-	passage    *passage
-	warning    string
+	// at is the offset in the answer that a number or a warning follows.
+	at    int
+	note  *note
+	doubt *doubt
+	// followsFigure is set for a warning about a figure, a quotation or a link.
+	followsFigure bool
+	// class is that of a highlight in the style sheet.
+	class string
 }
 
 var markKind = sync.OnceValue(func() ast.NodeKind { return ast.NewNodeKind("Mark") })
@@ -29,58 +32,92 @@ var markKind = sync.OnceValue(func() ast.NodeKind { return ast.NewNodeKind("Mark
 func (m *mark) Kind() ast.NodeKind        { return markKind() }
 func (m *mark) Dump([]byte) *ast.NodeDump { return ast.NewNodeDump(m, nil) }
 
-func newReference(at int, p *passage) *mark {
-	m := &mark{start: at, end: at, passage: p}
+func newMark(m *mark) *mark {
 	m.Init(m)
 	return m
 }
 
-func newWarning(start, end int, warning string) *mark {
-	m := &mark{start: start, end: end, warning: warning}
-	m.Init(m)
-	return m
+// rank orders the marks at one offset: the warning for a figure, the numbers, and
+// then the warning for a sentence.
+func (m *mark) rank() int {
+	switch {
+	case m.note != nil:
+		return 1
+	case m.followsFigure:
+		return 0
+	}
+	return 2
 }
 
 // A slot is a run of the answer's text or code, which marks can follow.
 type slot struct {
-	start int
-	node  ast.Node
+	span
+	node ast.Node
 }
 
-// place puts each mark after the last visible character before its end. Working
-// on the tree keeps marks out of code, link targets and the syntax of tables.
-func place(a prose.Answer, marks []*mark) {
-	var slots []slot
+type slots []slot
+
+func slotsOf(a prose.Answer) (all slots) {
 	for n := range prose.Nodes(a.Root) {
 		if start, end := prose.Span(n); end > start {
-			slots = append(slots, slot{start, n})
+			all = append(all, slot{span{start, end}, n})
 		}
 	}
-	if len(slots) == 0 {
-		return
+	return all
+}
+
+// before returns the last slot that starts before an offset, or else the first.
+func (all slots) before(offset int) slot {
+	after := sort.Search(len(all), func(i int) bool { return all[i].start >= offset })
+	return all[max(0, after-1)]
+}
+
+// markAnswer puts the numbers and the warnings into the answer, and takes out of it
+// what could mislead. Where a figure can be highlighted, the warning can wait for
+// the end of its sentence. Otherwise, and in a table, it follows the figure.
+func (r *report) markAnswer(canHighlight bool) {
+	if all := slotsOf(r.answer); len(all) > 0 {
+		var marks []*mark
+		for _, n := range r.notes {
+			for _, offset := range n.at {
+				marks = append(marks, newMark(&mark{at: offset, note: n}))
+			}
+		}
+		for _, d := range r.doubts {
+			if !d.isMarked() {
+				continue
+			}
+			m := newMark(&mark{at: d.check.End, doubt: d, followsFigure: !d.isSentence()})
+			if len(d.culprits) > 0 && (!canHighlight || inCell(all.before(m.at).node)) {
+				m.at, m.followsFigure = d.culprits[0].end, true
+			}
+			marks = append(marks, m)
+		}
+		r.place(all, marks)
 	}
+	if canHighlight {
+		r.highlightDoubts()
+	}
+	r.disarmLinks()
+	r.subordinateHeadings()
+}
+
+// place puts each mark after the last visible character before its offset. Working
+// on the tree keeps marks out of code, link targets and the syntax of tables.
+func (r *report) place(all slots, marks []*mark) {
 	for _, m := range marks {
-		m.end = len(bytes.TrimRightFunc(a.Source[:max(0, min(m.end, len(a.Source)))], unicode.IsSpace))
+		m.at = span{0, m.at}.trimmed(r.res.Text).end
 	}
-	slices.SortStableFunc(marks, func(a, b *mark) int {
-		return cmp.Or(cmp.Compare(a.end, b.end), cmp.Compare(min(a.start, a.end), min(b.start, b.end)))
-	})
+	slices.SortStableFunc(marks, func(a, b *mark) int { return cmp.Or(cmp.Compare(a.at, b.at), a.rank()-b.rank()) })
 	anchors := map[ast.Node]ast.Node{}
 	for _, m := range marks {
-		n := slots[max(0, sort.Search(len(slots), func(i int) bool { return slots[i].start >= m.end })-1)].node
+		n := all.before(m.at).node
 		if link, ok := prose.Enclosing[*ast.Link](n); ok {
 			n = link
 		}
 		if t, ok := n.(*ast.Text); ok {
 			start, end := prose.Span(t)
-			if m.warning != "" && start <= m.start && m.start < m.end && m.end <= end {
-				prose.Cut(t, m.start)
-				failed := prose.Cut(t, m.end)
-				t.Parent().RemoveChild(failed)
-				m.AppendChild(failed)
-			} else {
-				prose.Cut(t, max(start, min(m.end, end)))
-			}
+			prose.Cut(t, max(start, min(m.at, end)))
 		} else {
 			if anchors[n] == nil {
 				anchors[n] = anchorAfter(n)
@@ -88,6 +125,46 @@ func place(a prose.Answer, marks []*mark) {
 			n = anchors[n]
 		}
 		n.Parent().InsertBefore(n, m)
+	}
+}
+
+func (r *report) highlightDoubts() {
+	for _, status := range []shirabe.CheckStatus{shirabe.Unchecked, shirabe.NotFound} {
+		var sentences, culprits []span
+		for _, d := range r.doubts {
+			switch {
+			case d.check.Status != status || !d.isMarked():
+			case d.isSentence():
+				sentences = append(sentences, spanOf(d.check).trimmed(r.res.Text))
+				culprits = append(culprits, d.culprits...)
+			default:
+				culprits = append(culprits, spanOf(d.check))
+			}
+		}
+		r.highlight(sentences, "doubted "+string(toneOf(status)))
+		r.highlight(culprits, "failed "+string(toneOf(status)))
+	}
+}
+
+// highlight wraps each run of text that is in one of some spans.
+func (r *report) highlight(spans []span, class string) {
+	spans = disjoint(spans)
+	if len(spans) == 0 {
+		return
+	}
+	for _, s := range slotsOf(r.answer) {
+		t, isText := s.node.(*ast.Text)
+		first := sort.Search(len(spans), func(i int) bool { return spans[i].end > s.start })
+		for _, wanted := range spans[first:] {
+			if !isText || wanted.start >= s.end {
+				break
+			}
+			prose.Cut(t, max(wanted.start, s.start))
+			inside := prose.Cut(t, min(wanted.end, s.end))
+			m := newMark(&mark{class: class})
+			t.Parent().ReplaceChild(inside, m)
+			m.AppendChild(inside)
+		}
 	}
 }
 
@@ -105,54 +182,4 @@ func anchorAfter(n ast.Node) ast.Node {
 	}
 	n.Parent().InsertAfter(n, added)
 	return anchor
-}
-
-// disarm reduces images to their descriptions, and links to their text unless
-// the run knew the address. One that the model made up could carry data out.
-func (r *report) disarm() {
-	known := map[string]bool{}
-	for _, c := range r.checks {
-		if c.Kind == shirabe.CheckLink && c.Status != shirabe.NotFound {
-			known[c.Text] = true
-		}
-	}
-	for _, s := range r.res.Sources {
-		known[s.Location] = true
-	}
-	for _, n := range slices.Collect(prose.Nodes(r.answer.Root)) {
-		switch n := n.(type) {
-		case *ast.Image:
-			unwrap(n)
-		case *ast.Link:
-			target := n.Destination.Value(r.answer.Source)
-			url := webURL(target)
-			if url != "" && known[target] {
-				n.Destination, n.Title = literal(url), text.MultiLineValue{}
-				continue
-			}
-			if isBare(n, r.answer.Source) {
-				n.RemoveChildren()
-			} else if url != "" {
-				n.AppendChild(ast.NewText(literal(" ")))
-			}
-			if url != "" { // as code, so that no viewer makes a link of it
-				n.AppendChild(ast.NewCodeSpan(literal(url)))
-			}
-			unwrap(n)
-		}
-	}
-}
-
-// isBare reports whether a link shows its own address.
-func isBare(link *ast.Link, source []byte) bool {
-	t, ok := link.FirstChild().(*ast.Text)
-	return ok && t.NextSibling() == nil && webURL(t.Value.Value(source)) != "" && webURL(t.Value.Value(source)) == webURL(link.Destination.Value(source))
-}
-
-func unwrap(n ast.Node) {
-	for _, child := range slices.Collect(n.Children()) {
-		n.RemoveChild(child)
-		n.Parent().InsertBefore(n, child)
-	}
-	n.Parent().RemoveChild(n)
 }

@@ -1,20 +1,20 @@
 // Package report writes a run's answer with its evidence, as Markdown with
 // footnotes or as one self-contained HTML file.
 //
-// Whatever the model or a source wrote stays text: a report has no raw HTML, no
-// image, and no link but to a web page that the run retrieved or was told of.
+// A report opens with one verdict, marks each doubtful sentence where it stands,
+// and shows for each citation the sentence, row or picture that it rests on.
+//
+// Whatever the model or a source wrote stays text: a report has no raw HTML, loads
+// no image, and has no link but to a web page that the run retrieved or was told of.
 package report
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
-	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/shirabe-agent/shirabe"
-	"github.com/shirabe-agent/shirabe/evidence/check"
 	"github.com/shirabe-agent/shirabe/evidence/internal/prose"
 )
 
@@ -27,198 +27,180 @@ type Options struct {
 	// could not be.
 	Files   int
 	Skipped []Skip
+	// Titled opens the Markdown with the question and its date, as a file that is
+	// kept needs. The HTML always has them.
+	Titled bool
+	// Conversation puts the run's earlier questions and answers before the latest.
+	// It implies Titled.
+	Conversation bool
+	// Original returns the file at a source's location, so that the HTML can show
+	// the cited part of a PDF's page. The Original method of a files.Folder fits.
+	// A file that is not the very one that was cited is never drawn.
+	//
+	// If it is nil, the only pictures are those that Claude was shown.
+	Original func(ctx context.Context, location string) ([]byte, error)
 }
 
 // Skip is a file that could not be searched.
 type Skip struct{ Path, Reason string }
 
-// Passes reports whether an answer cites something, and everything that was
-// checked in it was found.
+// Passes reports whether an answer cites something or has a supported claim, and
+// everything that was checked in it was found.
 func Passes(res *shirabe.Result) bool {
-	citations := 0
+	var citations, claims int
 	for _, c := range res.Checks {
-		if c.Status != shirabe.Found {
+		switch {
+		case c.Status != shirabe.Found:
 			return false
-		}
-		if c.Kind == shirabe.CheckCitation {
+		case c.Kind == shirabe.CheckCitation:
 			citations++
+		case c.Kind == shirabe.CheckClaim:
+			claims++
 		}
 	}
-	return citations > 0 && citations >= len(res.Citations)
+	return citations+claims > 0 && citations >= len(res.Citations)
 }
 
-// report is the content that both forms share.
+// report is the content that both forms share, for one question and its answer.
 type report struct {
-	Options
 	res    *shirabe.Result
 	words  *words
 	answer prose.Answer
-	// checks is those of the result, and one for each citation that had none.
-	checks   []shirabe.Check
-	sources  []*source
-	passages []*passage
-	// pendingFiles had yet to be indexed at the last search of the whole folder.
-	pendingFiles int
+	// checks is those of the result, and one for each citation that had none. They
+	// are in the order of the text, and within it.
+	checks []shirabe.Check
+	// citations pairs those of the result with their checks.
+	citations []citation
+
+	sources []*source
+	notes   []*note
+	doubts  []*doubt
+	// coverage is set for the latest answer only, since it is of the whole run.
+	coverage searchCoverage
 }
 
-// A source is a document that the answer cites.
-type source struct {
-	location, title, date string
-	passages              []*passage
-}
-
-// A passage is one numbered citation.
-type passage struct {
-	number int
-	source *source
-	page   int
-	check  shirabe.Check
-}
-
-func newReport(res *shirabe.Result, o Options) *report {
-	r := &report{Options: o, res: res, answer: prose.Parse(res), checks: slices.Clone(res.Checks)}
-	r.words = wordsFor(cmp.Or(o.Lang, Language(res.Task, "")))
-	r.learnCoverage()
-	marks := r.numberCitations()
-	for _, c := range r.checks {
-		if c.Status == shirabe.NotFound && c.Kind != shirabe.CheckCitation {
-			marks = append(marks, newWarning(c.Start, c.End, r.words.finding(c)))
-		}
+// newReports returns a report for each answer that is to be shown, the latest last.
+// Their notes and doubts are numbered through.
+func newReports(res *shirabe.Result, o Options) []*report {
+	words := wordsFor(cmp.Or(o.Lang, LanguageOf(res, "")))
+	results := []*shirabe.Result{res}
+	if o.Conversation {
+		results = append(res.Earlier(), res)
 	}
-	place(r.answer, marks)
-	r.disarm()
-	return r
+	var reports []*report
+	var notes, doubts int
+	for _, answer := range results {
+		r := &report{res: answer, words: words, answer: prose.Parse(answer)}
+		r.gatherChecks()
+		r.gatherNotes(notes + 1)
+		r.gatherDoubts(doubts + 1)
+		notes += len(r.notes)
+		doubts += len(r.doubts)
+		reports = append(reports, r)
+	}
+	reports[len(reports)-1].coverage = coverageOf(res, o)
+	return reports
 }
 
-// numberCitations fills the lists of sources and passages, and returns the mark
-// for each citation. One of a source that the run never saw gets no number.
-func (r *report) numberCitations() (marks []*mark) {
+// A citation is one of the answer's, with what was found of it.
+type citation struct {
+	shirabe.Citation
+	check shirabe.Check
+	// note is nil if the run never saw the source.
+	note *note
+}
+
+func (r *report) gatherChecks() {
 	type key struct {
 		location, quote string
-		page, end       int
+		end             int
 	}
-	checked := map[key][]shirabe.Check{}
+	r.checks = slices.Clone(r.res.Checks)
+	unpaired := map[key][]shirabe.Check{}
 	for _, c := range r.checks {
-		if k := (key{location: c.Source, quote: c.Text, end: c.End}); c.Kind == shirabe.CheckCitation {
-			checked[k] = append(checked[k], c)
+		if c.Kind == shirabe.CheckCitation {
+			k := key{c.Source, c.Text, c.End}
+			unpaired[k] = append(unpaired[k], c)
 		}
 	}
-	sources := map[string]*source{}
-	for _, s := range r.res.Sources {
-		known := cmp.Or(sources[s.Location], &source{location: s.Location})
-		known.title, known.date = cmp.Or(known.title, s.Title), cmp.Or(known.date, s.Date)
-		sources[s.Location] = known
-	}
-	passages := map[key]*passage{}
 	for _, c := range r.res.Citations {
-		finding := shirabe.Check{Kind: shirabe.CheckCitation, Text: c.Quote, Source: c.Location, Status: shirabe.Unchecked, Start: c.Start, End: c.End}
-		if k := (key{location: c.Location, quote: c.Quote, end: c.End}); len(checked[k]) > 0 {
-			finding, checked[k] = checked[k][0], checked[k][1:]
-		} else {
-			r.checks = append(r.checks, finding)
+		k := key{c.Location, c.Quote, c.End}
+		if len(unpaired[k]) == 0 {
+			missing := shirabe.Check{Kind: shirabe.CheckCitation, Text: c.Quote, Source: c.Location, Status: shirabe.Unchecked, Start: c.Start, End: c.End}
+			unpaired[k] = []shirabe.Check{missing}
+			r.checks = append(r.checks, missing)
 		}
-		s, k := sources[c.Location], key{location: c.Location, quote: c.Quote, page: c.Page}
-		if s == nil {
-			finding.Why = check.WhyUnknownSource
-			marks = append(marks, newWarning(c.End, c.End, r.words.finding(finding)))
-			continue
-		}
-		if passages[k] == nil {
-			if len(s.passages) == 0 {
-				r.sources = append(r.sources, s)
-			}
-			passages[k] = &passage{number: len(r.passages) + 1, source: s, page: c.Page, check: finding}
-			r.passages, s.passages = append(r.passages, passages[k]), append(s.passages, passages[k])
-		}
-		marks = append(marks, newReference(c.End, passages[k]))
-		if finding.Status == shirabe.NotFound {
-			marks = append(marks, newWarning(c.End, c.End, r.words.finding(finding)))
-		}
+		r.citations = append(r.citations, citation{Citation: c, check: unpaired[k][0]})
+		unpaired[k] = unpaired[k][1:]
 	}
-	return marks
+	for i, c := range r.checks {
+		place := spanOf(c).within(r.res.Text)
+		r.checks[i].Start, r.checks[i].End = place.start, place.end
+	}
+	slices.SortStableFunc(r.checks, func(a, b shirabe.Check) int { return cmp.Compare(a.Start, b.Start) })
 }
 
-func (s *source) name() string { return oneLine(cmp.Or(s.title, s.location), maxLabel) }
-
-// details returns the date and the cited pages.
-func (r *report) details(s *source) []string {
-	details := []string{r.words.undated}
-	if s.date != "" {
-		details[0] = oneLine(s.date, maxLabel)
-	}
-	var pages []int
-	for _, p := range s.passages {
-		if p.page > 0 {
-			pages = append(pages, p.page)
-		}
-	}
-	slices.Sort(pages)
-	if len(pages) > 0 {
-		details = append(details, r.words.pages(slices.Compact(pages)...))
-	}
-	return details
+// checksIn returns those that begin in a part of the answer.
+func (r *report) checksIn(s span) []shirabe.Check {
+	byStart := func(c shirabe.Check, offset int) int { return cmp.Compare(c.Start, offset) }
+	first, _ := slices.BinarySearchFunc(r.checks, s.start, byStart)
+	end, _ := slices.BinarySearchFunc(r.checks, s.end, byStart)
+	return r.checks[first:max(first, end)]
 }
 
-// notices returns what a reader must know before the answer.
+// citationsIn returns those that cite any of a part of the answer.
+func (r *report) citationsIn(s span) []citation {
+	first, _ := slices.BinarySearchFunc(r.citations, s.start+1, func(c citation, offset int) int { return cmp.Compare(c.End, offset) })
+	end := first
+	for end < len(r.citations) && r.citations[end].Start < s.end {
+		end++
+	}
+	return r.citations[first:end]
+}
+
+// asked returns the step in which the question came, or the zero step.
+func (r *report) asked() shirabe.Step {
+	for _, step := range slices.Backward(r.res.Steps) {
+		if step.Kind == shirabe.StepMessage && step.Text == r.res.Task {
+			return step
+		}
+	}
+	return shirabe.Step{}
+}
+
+// date returns when the question was asked, or "" if that is not known.
+func (r *report) date() string {
+	at := cmp.Or(r.asked().At, r.res.Created)
+	if at.IsZero() {
+		return ""
+	}
+	return at.Local().Format(r.words.dateLayout)
+}
+
+// title returns the start of the question. isWhole is false if there is more of it.
+func (r *report) title() (title string, isWhole bool) {
+	question := trimLines(r.res.Task)
+	title = oneLine(firstLine(question), maxLabel)
+	return cmp.Or(title, r.words.report), title == question
+}
+
+// notices returns what a reader must know before the answer, beside the verdict.
 func (r *report) notices() (notices []string) {
 	w := r.words
-	switch status := r.res.Status; {
-	case status == shirabe.StatusLimit:
+	switch r.res.Status {
+	case shirabe.StatusDone, "":
+	case shirabe.StatusLimit:
 		notices = append(notices, fmt.Sprintf(w.stoppedAt, w.limit(r.res.Reason)))
-	case status != shirabe.StatusDone && status != "":
-		notices = append(notices, fmt.Sprintf(w.unfinished, oneLine(strings.TrimSuffix(string(status)+": "+r.res.Reason, ": "), maxLabel)))
+	default:
+		notices = append(notices, fmt.Sprintf(w.unfinished, w.ending(r.res.Status, r.res.Reason)))
 	}
 	if len(r.res.Sources) == 0 {
 		notices = append(notices, w.nothingFound)
-	} else if len(r.passages) == 0 {
+	} else if len(r.sources) == 0 {
 		notices = append(notices, w.nothingCited)
 	}
+	if unread := len(r.coverage.unread); unread > 0 {
+		notices = append(notices, w.someUnread.of(unread))
+	}
 	return notices
-}
-
-// gaps lists the work for the latest question that was planned and not done.
-func (r *report) gaps() (gaps []entry) {
-	since := 0
-	for _, step := range r.res.Steps {
-		if step.Kind == shirabe.StepMessage && step.Text == r.res.Task {
-			since = step.Turn
-		}
-	}
-	subRuns := map[string]*shirabe.Result{}
-	for _, sub := range r.res.SubRuns {
-		subRuns[sub.ID] = sub
-	}
-	for _, call := range r.res.ToolCalls {
-		delegated := call.SubRun != "" || gjson.GetBytes(call.Input, "task").Exists()
-		if call.Turn <= since || !delegated && call.Outcome != shirabe.OutcomeDenied {
-			continue
-		}
-		gap, sub := entry{text: oneLine(subject(call), maxExcerpt)}, subRuns[call.SubRun]
-		switch {
-		case call.Outcome == shirabe.OutcomeDenied:
-			gap.note = r.words.denied
-		case sub == nil:
-			gap.note = r.words.notStarted
-		case sub.Status == shirabe.StatusLimit:
-			gap.note = fmt.Sprintf(r.words.cutOff, r.words.limit(sub.Reason))
-		case sub.Status != shirabe.StatusDone:
-			gap.note = r.words.failed
-		}
-		// A later try at the same thing takes the place of an earlier one.
-		gaps = slices.DeleteFunc(gaps, func(g entry) bool { return g.text == gap.text })
-		if gap.note != "" {
-			gaps = append(gaps, gap)
-		}
-	}
-	return gaps
-}
-
-// subject returns what a call was about.
-func subject(call shirabe.ToolCall) string {
-	for _, field := range gjson.GetManyBytes(call.Input, "task", "url", "path", "query", "expression") {
-		if field.Str != "" {
-			return field.Str
-		}
-	}
-	return call.Name
 }

@@ -49,6 +49,13 @@ func recheck(t *testing.T, res *shirabe.Result) *shirabe.Result {
 	return res
 }
 
+// answerIn returns what a report in Markdown has between its verdict and its checks.
+func answerIn(markdown string) string {
+	_, answer, _ := strings.Cut(markdown, "\n\n")
+	answer, _, _ = strings.Cut(answer, "\n\n## ")
+	return answer
+}
+
 func bodyOf(page string) string {
 	_, body, _ := strings.Cut(page, "</head>")
 	return body
@@ -82,7 +89,7 @@ func TestMarksAndMarkdownSurvive(t *testing.T) {
 		{"{x} ![alt](https://evil.example/p.png) <img src=x> https://evil.example/?q", "x[^1] alt &lt;img src=x> `https://evil.example/?q` (⚠ this link was never retrieved)"},
 		{"{x} [^1] \x1b[31m", "x[^1] \\[^1\\] \\[31m"},
 	} {
-		got, _, _ := strings.Cut(Markdown(checked(t, tt[0], "It is 5. 五 31m"), Options{}), "\n\n## Sources")
+		got := answerIn(Markdown(checked(t, tt[0], "It is 5. 五 31m"), Options{}))
 		if got != tt[1] {
 			t.Errorf("%q:\n got %q\nwant %q", tt[0], got, tt[1])
 		}
@@ -93,7 +100,7 @@ func TestOnlyCitedPassagesAreShown(t *testing.T) {
 	res := checked(t, "I will search.{It is 5.}", "It is 5."+strings.Repeat(" More.", 1000)+" The end.")
 	res.Preamble = res.Citations[0].Start
 	res.ToolCalls = []shirabe.ToolCall{{Name: "read_file", Input: json.RawMessage(`{"path":"a.md"}`), Result: "An uncited secret."}}
-	both(t, res, Options{}, "It is 5. More.", "2026-03-01", "p. 3", "not that they prove", "!uncited secret", "!The end", "!I will search")
+	both(t, res, Options{}, "It is ", "!More.", "2026-03-01", "p. 3", "not that they prove", "!uncited secret", "!The end", "!I will search")
 }
 
 func TestJapanese(t *testing.T) {
@@ -105,7 +112,7 @@ func TestJapanese(t *testing.T) {
 func TestCitationsFromNowhere(t *testing.T) {
 	res := checked(t, "{It is 5.}", "An invented passage.")
 	res.Sources = nil
-	both(t, recheck(t, res), Options{}, "Nothing was found", "never retrieved", "!invented passage", "!example.com", "![^1]", "!popovertarget")
+	both(t, recheck(t, res), Options{}, "Nothing was found", "never retrieved", "!invented passage", "!example.com", "![^1]", `!class="cite`)
 }
 
 func TestAnUncheckedAnswerSaysSo(t *testing.T) {
@@ -152,6 +159,7 @@ func FuzzTextStaysText(f *testing.F) {
 		"<script>alert(1)</script>", "{a} <img src=https://evil.example/x>", "![a](https://evil.example/x)", "![a][r]\n\n[r]: //evil.example/x",
 		"[a](javascript:alert(1))", "<javascript:alert(1)>", "{!}[a](" + pageURL + ` "t")`, "{a}(javascript:x)", "<\x01b>", "&lt;b&gt; &#91;a](b)",
 		`https://a.example/"><b>)![x](y`, "| a |\n|-|\n| `\\|<b>` |", "``` `\n<b>\n````", "- ```\n  <b>", `http://"`, "<div>\n\n*a*", "\x1b]8;;x\a\u202e",
+		"www.evil.example/x", "a`b@evil.example`", "(WWW.evil.example) ftp://evil.example", "`a`www.evil.example`b`", "www&#46;evil.example",
 	} {
 		f.Add(seed)
 	}
@@ -166,7 +174,7 @@ func FuzzTextStaysText(f *testing.F) {
 		o := Options{Skipped: []Skip{{text, text}}}
 
 		markdown := []byte(Markdown(recheck(t, res), o))
-		for n := range prose.Nodes(parser.New(parser.WithExtensions(extension.NewTableParser(), extension.NewFootnoteParser())).Parse(markdown)) {
+		for n := range prose.Nodes(parser.New(parser.WithExtensions(extension.NewTableParser(), extension.NewFootnoteParser(), extension.NewLinkifyParser())).Parse(markdown)) {
 			switch n := n.(type) {
 			case *ast.RawHTML, *ast.HTMLBlock, *ast.Image, *ast.AutoLink, *ast.LinkReferenceDefinition:
 				t.Fatalf("%T in\n%s", n, markdown)
@@ -187,7 +195,7 @@ func FuzzTextStaysText(f *testing.F) {
 func inspectBody(t *testing.T, page string) {
 	t.Helper()
 	elements := strings.Fields("body main header article section div p span a h1 h2 h3 h4 h5 h6 ul ol li dl dt dd em strong code pre blockquote mark button br hr table thead tbody tr th td")
-	attributes := strings.Fields("class id role href start align popover popovertarget popovertargetaction aria-label")
+	attributes := strings.Fields("class id role href start align popover popovertarget popovertargetaction aria-label data-header")
 	for z := html.NewTokenizer(strings.NewReader(bodyOf(page))); z.Next() != html.ErrorToken; {
 		token := z.Token()
 		if token.Type == html.StartTagToken && !slices.Contains(elements, token.Data) {

@@ -2,9 +2,7 @@ package report
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -98,7 +96,9 @@ func (r *report) table(n ast.Node) string {
 
 // inline returns the content of a block, with hardBreak for each forced break.
 func (r *report) inline(parent ast.Node, hardBreak string) string {
-	w := inlineWriter{report: r, hardBreak: hardBreak}
+	_, isLink := parent.(*ast.Link)
+	_, isInLink := prose.Enclosing[*ast.Link](parent)
+	w := inlineWriter{report: r, hardBreak: hardBreak, inLink: isLink || isInLink}
 	w.children(parent)
 	w.markup("")
 	return w.out.String()
@@ -107,7 +107,9 @@ func (r *report) inline(parent ast.Node, hardBreak string) string {
 type inlineWriter struct {
 	*report
 	hardBreak string
-	out       strings.Builder
+	// inLink is set within the text of a link, where a viewer makes no other.
+	inLink bool
+	out    strings.Builder
 	// text is held back, so that what is escaped does not depend on where the
 	// nodes happen to be split.
 	text strings.Builder
@@ -118,18 +120,24 @@ type inlineWriter struct {
 // markup writes the text so far, and then s as it is.
 func (w *inlineWriter) markup(s string) {
 	text := escape(w.text.String())
+	if w.inLink {
+		text = escapeMarkup(w.text.String())
+	}
 	w.text.Reset()
 	// Neither a footnote nor a link may be turned into something else by its
 	// neighbours, and two code spans may not run together.
 	switch {
 	case strings.HasSuffix(w.last, "]") && (strings.HasPrefix(text, "(") || strings.HasPrefix(text, ":")):
 		text = `\` + text
-	case text == "" && strings.HasSuffix(w.last, "`") && strings.HasPrefix(s, "`"):
-		text = " "
+	case strings.HasSuffix(w.last, "`") && strings.HasPrefix(text+s, "`"):
+		text = " " + text
 	case strings.HasSuffix(w.last, "*") && collides(lastRune(strings.TrimRight(w.last, "*")), firstRune(text)):
 		text = " " + text
 	}
 	if strings.HasPrefix(s, "*") && collides(firstRune(strings.TrimLeft(s, "*")), lastRune(text)) {
+		text += " "
+	}
+	if strings.HasSuffix(text, "`") && strings.HasPrefix(s, "`") {
 		text += " "
 	}
 	if strings.HasSuffix(text, "!") && strings.HasPrefix(s, "[") {
@@ -179,12 +187,11 @@ func (w *inlineWriter) children(parent ast.Node) {
 		case *ast.Link:
 			w.wrap("[", n, "]("+n.Destination.Value(source)+")")
 		case *mark:
-			if n.passage != nil {
-				w.markup(fmt.Sprintf("[^%d]", n.passage.number))
-				continue
+			if n.note != nil {
+				w.markup(fmt.Sprintf("[^%d]", n.note.number))
+			} else {
+				fmt.Fprintf(&w.text, w.words.warning, oneLine(w.warning(n.doubt), maxSentence))
 			}
-			w.children(n)
-			fmt.Fprintf(&w.text, w.words.warning, n.warning)
 		}
 	}
 }
@@ -192,57 +199,4 @@ func (w *inlineWriter) children(parent ast.Node) {
 func inCell(n ast.Node) bool {
 	_, ok := prose.Enclosing[*table.TableCell](n)
 	return ok
-}
-
-func codeSpan(code string, inCell bool) string {
-	code = strings.ReplaceAll(term.Safe(code), "\n", " ")
-	if inCell {
-		code = strings.ReplaceAll(code, "|", `\|`)
-	}
-	fence := fenceFor(code, 1)
-	if len(fence) > 1 || code == "" {
-		code = " " + code + " "
-	}
-	return fence + code + fence
-}
-
-// fenceFor returns a run of backticks that is longer than any in code.
-func fenceFor(code string, length int) string {
-	run := 0
-	for _, r := range code {
-		run++
-		if r != '`' {
-			run = 0
-		}
-		length = max(length, run+1)
-	}
-	return strings.Repeat("`", length)
-}
-
-// special matches what could begin markup within a line. An underscore inside a
-// word and a lone < or & cannot, and are left readable.
-var special = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile("[\\\\*\\[\\]`|]|\\b_|_\\b|~~|<[ \\d]?|&#?\\w+;")
-})
-
-// escape makes text safe within a line of Markdown.
-func escape(text string) string {
-	return special().ReplaceAllStringFunc(term.Safe(text), func(s string) string {
-		switch {
-		case s[0] == '<' && len(s) > 1:
-			return s
-		case s == "<": // not every viewer honours a backslash before it
-			return "&lt;"
-		}
-		return `\` + s
-	})
-}
-
-var blockMarker = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\s*(\d*)([.)](?:\s|$)|[#>=~]|[-+](?:[\s:-]|$)|:-)`)
-})
-
-// escapeLineStart keeps a line of text from beginning a block.
-func escapeLineStart(line string) string {
-	return blockMarker().ReplaceAllString(strings.TrimLeft(line, " \t"), `$1\$2`)
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"strconv"
-	"time"
 
 	"github.com/shirabe-agent/shirabe"
 )
@@ -22,16 +21,13 @@ func (p *page) stepSection() {
 	if res.Unconfirmed > 0 {
 		cost += fmt.Sprintf(w.unconfirmed, res.Unconfirmed)
 	}
-	took := (time.Duration(res.Millis) * time.Millisecond).Round(100 * time.Millisecond)
-	p.add(`<p class="cost"><strong>%s</strong> · %s · %s</p></section>`+"\n", cost, took.String(),
-		fmt.Sprintf(w.usage, res.Model, res.Turns, grouped(res.Usage.PromptTokens()), 100*res.Usage.CacheShare(), grouped(res.Usage.OutputTokens), res.ID))
+	took := fmt.Sprintf(w.seconds, float64(res.Millis)/1000)
+	usage := fmt.Sprintf(w.usage, res.Model, res.Turns, grouped(res.Usage.PromptTokens()), 100*res.Usage.CacheShare(), grouped(res.Usage.OutputTokens), res.ID)
+	p.add(`<p class="cost"><strong>%s</strong> · %s · %s</p></section>`+"\n", cost, took, usage)
 }
 
 func (p *page) steps(run *shirabe.Result) {
-	subRuns := map[string]*shirabe.Result{}
-	for _, sub := range run.SubRuns {
-		subRuns[sub.ID] = sub
-	}
+	subRuns := subRunsByID(run)
 	calls := run.ToolCalls
 	callsUpTo := func(turn int) {
 		for ; len(calls) > 0 && calls[0].Turn <= turn; calls = calls[1:] {
@@ -42,23 +38,31 @@ func (p *page) steps(run *shirabe.Result) {
 	for _, step := range run.Steps {
 		if step.Kind == shirabe.StepNote {
 			callsUpTo(step.Turn)
-			p.add(`<li><span class="quiet">%s</span></li>`, p.words.noted+p.words.colon+oneLine(step.Text, maxLabel))
+			p.add(`<li><span class="quiet">%s</span></li>`, p.withDetail(p.words.noted, step.Text))
 		}
 	}
 	callsUpTo(math.MaxInt)
 	p.add("</ol>")
 }
 
+// withDetail adds to our words what Claude was told, if that is in the report's language.
+func (p *page) withDetail(words, english string) string {
+	if !p.words.isEnglish() {
+		return words
+	}
+	return words + p.words.colon + oneLine(english, maxLabel)
+}
+
 func (p *page) call(call shirabe.ToolCall, sub *shirabe.Result) {
 	p.add(`<li><code>%s</code>`, call.Name)
-	if about := subject(call); about != call.Name {
+	if about := callSubject(call); about != call.Name {
 		p.add(" %s", oneLine(about, maxLabel))
 	}
 	switch {
 	case call.Outcome == shirabe.OutcomeDenied:
-		p.add(` <span class="warning">%s</span>`, p.words.denied)
+		p.add(` <span class="warning unchecked">%s</span>`, p.words.denied)
 	case call.IsError:
-		p.add(` <span class="warning">%s</span>`, oneLine(call.Result, maxLabel))
+		p.add(` <span class="warning unchecked">%s</span>`, p.withDetail(p.words.failed, call.Result))
 	case call.Name == "calculate":
 		p.add(" = %s", oneLine(call.Result, maxLabel))
 	}

@@ -15,9 +15,10 @@ import (
 // The lengths, in characters, at which outside text is cut. A passage is a few
 // sentences, so its limit only keeps a whole document from being copied in.
 const (
-	maxLabel   = 160
-	maxExcerpt = 300
-	maxPassage = 1500
+	maxLabel    = 160
+	maxExcerpt  = 300
+	maxSentence = 600
+	maxPassage  = 1500
 )
 
 func clip(s string, limit int) string {
@@ -38,15 +39,33 @@ var markdownMarks = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?m)!?\[([^\[\]\n]*)\]\((?:[^()\s]|\([^()\s]*\))*\)|\*\*|^#{1,6} |^\|[-:| ]+\|\n|</?strong>`)
 })
 
-// readable takes out of a passage the marks that its extraction put in.
+// readable takes the Markdown marks out of a passage, or a part of the answer.
 func readable(s string) string {
 	lines := strings.Split(strings.TrimSpace(term.Safe(html.UnescapeString(markdownMarks().ReplaceAllString(s, "$1")))), "\n")
 	for i, line := range lines {
-		if strings.HasPrefix(line, "|") && strings.HasSuffix(line, "|") {
-			lines[i] = strings.ReplaceAll(strings.Trim(line, "| "), " | ", " · ") + ";"
+		if strings.HasPrefix(line, "|") || strings.Contains(line, " | ") {
+			lines[i] = strings.ReplaceAll(strings.Trim(line, "| "), " | ", " · ")
 		}
 	}
-	return strings.TrimSuffix(strings.Join(lines, "\n"), ";")
+	return strings.Join(lines, "\n")
+}
+
+func firstLine(s string) string {
+	line, _, _ := strings.Cut(s, "\n")
+	return line
+}
+
+// trimLines returns text that is safe to show, with its line breaks.
+func trimLines(s string) string { return strings.TrimSpace(term.Safe(s)) }
+
+// lettersOf returns the letters and digits of a text, which its markup leaves alone.
+func lettersOf(s string) string {
+	return strings.Map(func(r rune) rune {
+		if !unicode.IsLetter(r) && !unicode.IsDigit(r) {
+			return -1
+		}
+		return r
+	}, s)
 }
 
 // webURL returns an http or https address in a form that is safe inside a

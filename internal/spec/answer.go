@@ -33,16 +33,21 @@ func checkCited(ctx context.Context, res *shirabe.Result) (shirabe.Verdict, erro
 
 // Answer returns the Markdown to show for a result. locale is as in [Env].
 func (s *Spec) Answer(res *shirabe.Result, locale string) string {
-	writesReport := s.entry().writesReport
-	if citesSources(res) || writesReport != nil && writesReport(s) {
+	if s.IsReport(res) {
 		return report.Markdown(res, s.ReportOptions(res, locale))
 	}
 	return res.Text
 }
 
+// IsReport reports whether an answer is shown with its evidence, and not as it is.
+func (s *Spec) IsReport(res *shirabe.Result) bool {
+	writesReport := s.entry().writesReport
+	return citesSources(res) || writesReport != nil && writesReport(s)
+}
+
 // ReportOptions returns the language of a result's report, and what was searched.
 func (s *Spec) ReportOptions(res *shirabe.Result, locale string) report.Options {
-	options := report.Options{Lang: s.language(res.Task, locale), Files: s.Indexed, Skipped: slices.Clone(s.Skipped)}
+	options := report.Options{Lang: cmp.Or(s.Lang, report.LanguageOf(res, locale)), Files: s.Indexed, Skipped: slices.Clone(s.Skipped)}
 	for _, doc := range s.Documents {
 		if doc.Warning == "" {
 			options.Files++

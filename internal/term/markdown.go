@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/yuin/goldmark/v2/ast"
 	"github.com/yuin/goldmark/v2/extension"
@@ -94,7 +95,29 @@ func (r renderer) block(n ast.Node) []string {
 	default:
 		return r.blocks(n, true)
 	}
+	t.paintWarnings()
 	return r.lines(&t)
+}
+
+// paintWarnings colours what a report has put beside a doubtful sentence, which is
+// in brackets that begin with a warning sign.
+func (t *styledText) paintWarnings() {
+	text, depth := t.text.String(), 0
+	for i, r := range text {
+		end := i + utf8.RuneLen(r)
+		if (r == '(' || r == '（') && (depth > 0 || strings.HasPrefix(text[end:], "⚠")) {
+			depth++
+		}
+		if depth == 0 {
+			continue
+		}
+		for b := i; b < min(end, len(text)); b++ {
+			t.styles[b] = Bold | Red
+		}
+		if r == ')' || r == '）' {
+			depth--
+		}
+	}
 }
 
 // code is never wrapped, so that it can be copied.
@@ -152,6 +175,7 @@ func (r renderer) markdownTable(table *east.Table) []string {
 			}
 			t := new(styledText)
 			r.inlines(t, cell, style)
+			t.paintWarnings()
 			cells = append(cells, t)
 		}
 		rows = append(rows, cells[:min(len(cells), len(aligns))])

@@ -15,7 +15,7 @@ var page embed.FS
 
 // policy lets the page load only its own files and call only its own server.
 // Trusted Types make it an error to turn a string into markup, except in report.js.
-const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; " +
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types report"
 
 // Handler serves the page at / and its files beside it. The page holds no data,

@@ -38,7 +38,8 @@ func parseDelimiter(r text.Reader, minimum int, p parser.DelimiterProcessor, pc 
 }
 
 // Parse parses the answer, less a preamble that cites nothing. The tree has no
-// autolinks and no HTML: every URL is an [ast.Link], and markup is text.
+// autolinks and no HTML: every URL or name that starts with www. is an [ast.Link],
+// and markup is text.
 func Parse(res *shirabe.Result) Answer {
 	source := []byte(res.Text)
 	cited := len(res.Citations) > 0 && res.Citations[0].Start < res.Preamble
@@ -53,6 +54,11 @@ func Parse(res *shirabe.Result) Answer {
 		if t, ok := n.(*ast.Text); ok && t.Parent() != nil {
 			joinFollowing(t)
 			a.linkify(t)
+		}
+	}
+	for _, n := range slices.Collect(Nodes(a.Root)) {
+		if t, ok := n.(*ast.Text); ok {
+			a.linkifyWWW(t)
 		}
 	}
 	return a

@@ -2,8 +2,10 @@ package output
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,6 +16,7 @@ import (
 	"github.com/shirabe-agent/shirabe/internal/spec"
 	"github.com/shirabe-agent/shirabe/internal/term"
 	"github.com/shirabe-agent/shirabe/internal/wholefile"
+	"github.com/shirabe-agent/shirabe/tools/files"
 )
 
 // Locale returns the user's locale, such as ja_JP.UTF-8, or "".
@@ -26,7 +29,25 @@ func Answer(s *spec.Spec, res *shirabe.Result) error {
 	if len(res.Output) > 0 {
 		return JSON(res.Output)
 	}
-	return Markdown(s.Answer(res, Locale()))
+	if err := Markdown(s.Answer(res, Locale())); err != nil {
+		return err
+	}
+	if !s.IsReport(res) || !term.IsTerminal(os.Stdout) {
+		return nil
+	}
+	// The top of the report may have scrolled away, so its verdict is repeated.
+	line, status := report.Verdict(res, s.ReportOptions(res, Locale()))
+	return Lines(append([]string{""}, term.FormatOf(os.Stdout).Wrap(term.Bold|colorOf(status), "", line)...))
+}
+
+func colorOf(status shirabe.CheckStatus) term.Style {
+	switch status {
+	case shirabe.Found:
+		return term.Green
+	case shirabe.NotFound:
+		return term.Red
+	}
+	return term.Yellow
 }
 
 func hasExtension(path, ext string) bool { return strings.EqualFold(filepath.Ext(path), ext) }
@@ -47,10 +68,10 @@ func CheckReportPath(path string) error {
 }
 
 // SaveReport writes a run's answer in the format that path stands for. If that
-// fails, an earlier file there is kept.
-func SaveReport(path string, s *spec.Spec, res *shirabe.Result) error {
+// fails, an earlier file there is kept. withEarlier adds the run's earlier answers.
+func SaveReport(path string, s *spec.Spec, res *shirabe.Result, withEarlier bool) error {
 	return wholefile.Write(path, 0o666, func(w io.Writer) error {
-		text, err := reportFor(path, s, res)
+		text, err := reportFor(path, s, res, withEarlier)
 		if err != nil {
 			return err
 		}
@@ -59,9 +80,38 @@ func SaveReport(path string, s *spec.Spec, res *shirabe.Result) error {
 	})
 }
 
-func reportFor(path string, s *spec.Spec, res *shirabe.Result) (string, error) {
-	if hasExtension(path, ".html") {
-		return report.HTML(res, s.ReportOptions(res, Locale()))
+func reportFor(path string, s *spec.Spec, res *shirabe.Result, withEarlier bool) (string, error) {
+	options := s.ReportOptions(res, Locale())
+	options.Titled = true
+	options.Conversation = withEarlier
+	switch {
+	case hasExtension(path, ".html"):
+		options.Original = originalsIn(s.Folders)
+		return report.HTML(res, options)
+	case withEarlier || s.IsReport(res):
+		return report.Markdown(res, options), nil
 	}
-	return s.Answer(res, Locale()), nil
+	return res.Text, nil
+}
+
+// originalsIn reads files as the run's tools did. Each root is opened alone, since
+// another may be gone by now.
+func originalsIn(folders spec.Folders) func(context.Context, string) ([]byte, error) {
+	if len(folders.Roots) == 0 {
+		return nil
+	}
+	return func(ctx context.Context, location string) ([]byte, error) {
+		for _, root := range folders.Roots {
+			folder, err := files.Open([]string{root}, files.Options{Base: folders.Base})
+			if err != nil {
+				continue
+			}
+			data, err := folder.Original(ctx, location)
+			_ = folder.Close() // nothing was written
+			if err == nil {
+				return data, nil
+			}
+		}
+		return nil, fs.ErrNotExist
+	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/internal/allowance"
+	"github.com/shirabe-agent/shirabe/internal/cli/exit"
 	"github.com/shirabe-agent/shirabe/internal/cli/flags"
 	"github.com/shirabe-agent/shirabe/internal/cli/host"
 	"github.com/shirabe-agent/shirabe/internal/cli/output"
@@ -19,7 +20,7 @@ import (
 // Show returns the show command.
 func Show(h *host.Host) *cobra.Command {
 	var out string
-	var asJSON, full bool
+	var asJSON, full, all bool
 	cmd := &cobra.Command{
 		Use:   "show RUN",
 		Short: "Show a run step by step, or write its report again",
@@ -27,9 +28,13 @@ func Show(h *host.Host) *cobra.Command {
 cost and cache misses, then the answer. It needs no key and costs nothing.`,
 		Example: `  shirabe show last
   shirabe show k3x9 --json | jq .tool_calls
-  shirabe show last -o report.html`,
+  shirabe show last -o report.html
+  shirabe show last --all -o conversation.html`,
 		Args: flags.Takes("RUN"),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if all && out == "" {
+				return exit.Usage("--all is for a saved report; add -o FILE")
+			}
 			if err := output.CheckReportPath(out); err != nil {
 				return err
 			}
@@ -49,7 +54,7 @@ cost and cache misses, then the answer. It needs no key and costs nothing.`,
 				}
 			}
 			if out != "" {
-				if err := output.SaveReport(out, &stored, res); err != nil {
+				if err := output.SaveReport(out, &stored, res, all); err != nil {
 					return err
 				}
 			}
@@ -74,6 +79,7 @@ cost and cache misses, then the answer. It needs no key and costs nothing.`,
 		},
 	}
 	cmd.Flags().VarP(flags.Word(&out, "FILE"), "output", "o", "write the report to a .md or .html file instead")
+	cmd.Flags().BoolVar(&all, "all", false, "put every question and answer of the run in that report")
 	cmd.Flags().BoolVar(&full, "full", false, "show messages, tool inputs and results whole")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the run as one JSON object")
 	return cmd

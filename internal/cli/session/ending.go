@@ -90,7 +90,7 @@ func (s *Session) save(res *shirabe.Result) error {
 	if s.Spec.Out == "" || !runs.HasAnswer(res) {
 		return nil
 	}
-	err := output.SaveReport(s.Spec.Out, &s.Spec, res)
+	err := output.SaveReport(s.Spec.Out, &s.Spec, res, false)
 	if err != nil && !s.options.NoStore {
 		return fmt.Errorf("%w; try again with `shirabe show %s -o FILE`", err, res.ID)
 	}

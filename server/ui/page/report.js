@@ -7,9 +7,10 @@
 import { runPath } from "./api.js";
 import { attempt, errorLine, h } from "./dom.js";
 
-const tags = new Set(`a article blockquote br button code dd del div dl dt em h2 h3 h4 h5 h6 hr li mark ol p pre
-  section span strong table tbody td th thead tr ul`.split(/\s+/));
-const attributes = ["class", "id", "role", "aria-label", "align", "start", "popover", "popovertarget", "popovertargetaction"];
+const tags = new Set(`a article blockquote br button code dd del div dl dt em figure h2 h3 h4 h5 h6 hr img li mark
+  ol p pre section span strong table tbody td th thead tr ul`.split(/\s+/));
+const attributes = `class id role aria-label align start popover popovertarget popovertargetaction data-header
+  width height alt`.split(/\s+/);
 
 const forParser = globalThis.trustedTypes?.createPolicy("report", { createHTML: (text) => text });
 
@@ -37,6 +38,8 @@ function copy(node) {
   if (!tags.has(node.localName)) return node.textContent;
   const kept = Object.fromEntries(attributes.map((name) => [name, node.getAttribute(name)]));
   if (node.hasAttribute("popover")) kept.part = "passage"; // which the page places
+  const src = node.getAttribute("src");
+  if (node.localName === "img" && /^data:image\/(png|jpeg);base64,/.test(src)) kept.src = src;
   const href = node.getAttribute("href");
   if (node.localName === "a" && /^https?:\/\//i.test(href)) Object.assign(kept, { href, target: "_blank", rel: "noopener noreferrer" });
   return h(node.localName, kept, [...node.childNodes].map(copy));
