@@ -129,14 +129,14 @@ func (f *frame) alignedTable(lines []*line, floor, start, end int) (table *Block
 		body = start
 	}
 	columns := findColumns(lines[body:end])
-	if len(columns) < 2 {
+	if len(columns) < 2 || len(columns)*(end-start) > maxCells {
 		return nil, start, nextTry(lines, start, end)
 	}
 	from = body
 	if hasFigures {
 		from, body = f.headerStart(lines, floor, body, columns)
 		// A remark such as "(in millions)" above the header is about the whole table.
-		if l := lines[from]; body-from > 1 && len(l.phrases) == 1 && firstRune(l.first().text) == '(' && lastRune(l.last().text) == ')' {
+		if l := lines[from]; body-from > 1 && len(l.phrases) == 1 && isBracketed(plain([]Line{writeLine(l.words)})) {
 			from++
 		}
 		columns = addHeadedColumns(mergeAlternating(columns, lines[from:end]), lines[from:body])
@@ -157,6 +157,9 @@ func (f *frame) alignedTable(lines []*line, floor, start, end int) (table *Block
 
 	d := draft{columns: columns}
 	d.rows = f.headerRows(lines[from:body], columns)
+	if len(d.rows) == 0 && hasFigures {
+		d.rows = f.turnedHeader(lines[body], columns)
+	}
 	d.headerRows = len(d.rows)
 	d.rows = append(d.rows, f.bodyRows(lines[body:to], columns)...)
 	if !hasFigures {
@@ -180,134 +183,6 @@ func nextTry(lines []*line, start, end int) int {
 	return end
 }
 
-// isOverColumn reports whether a line is the start of a heading over one column but the first.
-func isOverColumn(lines []*line, i int, columns []Box) bool {
-	first, last := overlapped(columns, lines[i].Box)
-	return lines[i].table == nil && first == last && first > 0 && lines[i].Left > columns[first-1].Right && gapAbove(lines, i+1) < 0.45
-}
-
-// bodyStart returns the first row of figures, or -1 for a table of words.
-func (f *frame) bodyStart(lines []*line, start, end int) int {
-	const tallestHeader = 12
-	first := slices.IndexFunc(lines[start:end], (*line).isData)
-	var data, worded int
-	area := boxOfLines(lines[start:end])
-	for _, l := range lines[start:end] {
-		if l.isData() {
-			data++
-		} else if len(l.phrases) > 1 {
-			worded++
-		}
-	}
-	if first < 0 || first > tallestHeader || worded-first > 4*data {
-		return -1
-	}
-	first += start
-	if dated := firstDatedRow(lines[start:first]); dated >= 0 {
-		return start + dated
-	}
-
-	// Figures can head columns too. A rule or a missing label then sets them off.
-	isRuledBelow := func(i int) bool {
-		inset := 0.06 * area.Width()
-		return i+1 < end && f.rules.crossings(Box{area.Left + inset, lines[i].centreY(), area.Right - inset, lines[i+1].centreY()}) > 0
-	}
-	if first+2 >= end || !lines[first+1].isData() && !lines[first+2].isData() {
-		return first
-	}
-	hasHeader := false
-	for i := start; i < first; i++ {
-		hasHeader = hasHeader || isRuledBelow(i) || len(lines[i].phrases) >= len(lines[first].phrases)-1
-	}
-	next := first + 1 + slices.IndexFunc(lines[first+1:end], (*line).isData)
-	lacksLabel := lines[first].phrases[0].content == amount && lines[first].Left > lines[next].phrases[0].Right && lines[next].phrases[0].content == wording
-	isSetOff := isRuledBelow(first) && !isRuledBelow(first+1) && !isRuledBelow(first+2)
-	if !hasHeader && (isSetOff || lacksLabel && first > start) && !hasCurrencySign(lines[first]) {
-		return next
-	}
-	return first
-}
-
-// firstDatedRow finds where rows begin whose values are years or dates. One or two
-// such lines are a header. It returns -1 if there are no more than that.
-func firstDatedRow(lines []*line) int {
-	first, count := -1, 0
-	for i, l := range lines {
-		if l.phrases[0].content == wording && slices.ContainsFunc(l.phrases, func(p phrase) bool { return p.content == period }) {
-			if count == 0 {
-				first = i
-			}
-			count++
-		}
-	}
-	if count < 3 {
-		return -1
-	}
-	return first
-}
-
-func hasCurrencySign(l *line) bool {
-	return slices.ContainsFunc(l.words, func(w *word) bool { return isCurrency(w.text) })
-}
-
-// headerStart looks up from the first row of figures. It returns the first line of
-// the header, and the first of the body, which may be a label with no figures.
-func (f *frame) headerStart(lines []*line, floor, firstData int, columns []Box) (header, body int) {
-	const tallest, widestGap = 14, 1.9
-	labels, second, last := columns[0], columns[1], columns[len(columns)-1]
-	header, body = firstData, firstData
-	for i := firstData - 1; i >= max(floor, firstData-tallest); i-- {
-		l := lines[i]
-		gap := gapAbove(lines, i+1)
-		p := l.phrases[0]
-		isLabel := len(l.phrases) == 1 && p.Right < second.Left+l.size && p.centreX() < (labels.Right+second.Left)/2
-		isAcross := p.Left < labels.Right-2*l.size && p.Right > second.Left+l.size
-		isOutside := l.Left > last.Right+l.size || l.Right < labels.Left-l.size
-		hasHeader := header < body
-		switch {
-		case gap > widestGap && (hasHeader || gap > 3), l.size > 1.35*lines[firstData].size && len(l.phrases) == 1, isOutside:
-			return header, body
-		case isLabel || isAcross && len(l.phrases) == 1 && !hasHeader && isHeaded(lines, floor, i):
-			// A label between the lines of the header is taken with the next one above.
-			if hasHeader && (gap > 0.5 || f.separates(l.Box, lines[i+1].Box, l.centreX())) {
-				return header, body
-			}
-			if hasHeader && l.overlapY(lines[i+1].Box) > 0 {
-				header = i
-			}
-			isLeadIn := lastRune(l.last().text) == ':' && len(l.words) <= 5 || startsLower(lines[i+1].first().text)
-			if !hasHeader && body == i+1 && gap < 0.6 && isLeadIn {
-				header, body = i, i
-			}
-		case isAcross, hasHeader && len(l.phrases) == 1 && !f.spansHeader(lines, i, columns):
-			return header, body
-		default:
-			if !hasHeader {
-				body = i + 1
-				// The heading of the labels may end below those of the figures.
-				for body < firstData && lines[body].overlapY(lines[body-1].Box) > 0 {
-					body++
-				}
-			}
-			header = i
-		}
-	}
-	return header, body
-}
-
-// isHeaded reports whether a line with several phrases stands just above the one at i.
-func isHeaded(lines []*line, floor, i int) bool {
-	return slices.ContainsFunc(lines[max(floor, i-2):i], func(l *line) bool { return len(l.phrases) > 1 })
-}
-
-// spansHeader tells a heading over several columns from a title over the whole table.
-func (f *frame) spansHeader(lines []*line, i int, columns []Box) bool {
-	l := lines[i]
-	whole := Box{Left: columns[0].Left, Right: columns[len(columns)-1].Right}
-	isCentred := math.Abs(l.centreX()-whole.centreX()) < 1.5*l.size && l.Left < columns[1].Left
-	return !isCentred && l.Left > columns[0].Right-2*l.size && gapAbove(lines, i+1) < 1.5 && !captionStart().MatchString(writeLine(l.words).Spans[0].Text)
-}
-
 // endsLastRow reports whether the line at i, which follows a table, is the end of its last cell.
 func (f *frame) endsLastRow(lines []*line, i int, columns []Box) bool {
 	l, above := lines[i], lines[i-1]
@@ -319,94 +194,4 @@ func (f *frame) endsLastRow(lines []*line, i int, columns []Box) bool {
 		return false
 	}
 	return first > 0 && l.Left > columns[first-1].Right || startsLower(l.first().text) || l.overlapY(above.Box) > 0.15*l.size
-}
-
-// isSound reports whether a draft is a table, and not prose, a list or a chart that happens to line up.
-func (f *frame) isSound(d draft, all, body []*line, hasFigures bool) bool {
-	if !d.isTable() && !(hasFigures && d.headerRows > 0 && len(d.rows) > 1) {
-		return false
-	}
-	var words []*word
-	for _, l := range all {
-		words = append(words, l.words...)
-	}
-	if f.isChart(d, bounds(words), words) || d.hasAxis() {
-		return false
-	}
-	var cells, straddling, rows int
-	for _, l := range body {
-		if len(l.phrases) < 2 {
-			continue
-		}
-		rows++
-		for _, p := range splitAtColumns(l, d.columns) {
-			cells++
-			if first, last := overlapped(d.columns, p.Box); last > first {
-				straddling++
-			}
-		}
-	}
-	if 4*straddling > cells || d.alignedShare() < 0.7 {
-		return false
-	}
-	if hasFigures {
-		return rows > 1 || d.headerRows > 0
-	}
-	full := 0
-	for _, row := range d.rows {
-		if filledCells(row) >= 2 {
-			full++
-		}
-	}
-	area := bounds(words)
-	isRuled := f.rules.crossings(Box{d.columns[0].Right, area.Top - 6, d.columns[1].Left, area.Bottom + 6}) >= 2
-	return (full >= 3 || isRuled || len(d.columns) > 2 && d.isSetOff(0)) && !d.isList() && d.alignedShare() >= 0.8
-}
-
-// alignedShare returns the share of the body's cells that have an edge or a centre
-// in line with a neighbour's in their column. Figures that merely stand under each
-// other count too, since they may line up at a decimal point.
-func (d draft) alignedShare() float64 {
-	body := d.rows[d.headerRows:]
-	if d.headerIsGuess {
-		body = d.rows
-	}
-	var aligned, all float64
-	for c := range d.columns {
-		var cells []phrase
-		for _, row := range body {
-			if len(row[c].words) > 0 {
-				cells = append(cells, newPhrase(row[c].words))
-			}
-		}
-		for i, p := range cells {
-			all++
-			if len(cells) == 1 && (p.content == amount || len(body) == 1) {
-				aligned++
-			}
-			for j := max(i-2, 0); j < min(i+3, len(cells)); j++ {
-				q := cells[j]
-				nearest := min(math.Abs(p.Left-q.Left), math.Abs(p.Right-q.Right), math.Abs(p.centreX()-q.centreX()))
-				if j != i && (nearest < 0.35*p.first().size || c == 0 || max(p.content, q.content) == amount && p.overlapX(q.Box) > 0) {
-					aligned++
-					break
-				}
-			}
-		}
-	}
-	return aligned / max(all, 1)
-}
-
-// isList reports whether every other column holds only bullets or the numbers of items.
-func (d draft) isList() bool {
-	worded := 0
-	for c := range d.columns {
-		if slices.ContainsFunc(d.rows, func(row []draftCell) bool {
-			words := row[c].words
-			return len(words) > 1 || len(words) == 1 && !isMarker(words[0].text) && !words[0].isScript()
-		}) {
-			worded++
-		}
-	}
-	return worded < 2
 }

@@ -64,122 +64,147 @@ func (f *frame) headerRows(lines []*line, columns []Box) [][]draftCell {
 	return rows
 }
 
-// headingSpan returns the columns that the phrase at i heads. Rules down to floor can underline it.
-func (f *frame) headingSpan(phrases []phrase, i int, columns []Box, below []*heading, floor float64) (first, last int) {
-	p := phrases[i]
-	first, last = overlapped(columns, p.Box)
-	if first == 0 && (last <= 0 || p.centreX() < columns[0].Right) {
-		return 0, 0
-	}
-	if a, b, ok := f.underlinedColumns(phrases, i, columns, floor); ok {
-		return a, b
-	}
-	lowest, highest := 1, len(columns)-1
-	if i > 0 {
-		lowest = max(nearest(columns, Box{Left: phrases[i-1].Right, Right: phrases[i-1].Right})+1, 1)
-	}
-	if i+1 < len(phrases) {
-		highest = nearest(columns, Box{Left: phrases[i+1].Left, Right: phrases[i+1].Left}) - 1
-	}
-	own := nearest(columns, p.Box)
-	if lowest > highest {
-		return own, own
-	}
-	if a, b, ok := repeatedGroup(phrases, i, columns, below); ok {
-		return a, b
-	}
-	own = min(max(own, lowest), highest)
-	isOverYears := below[own] != nil && isYear(below[own].words[0].text) && len(below[own].words) == 1 && p.content == wording && lowest < own && own < highest
-	if last <= first && !isOverYears && !isGroupHeading(p, own, columns, below) {
-		return own, own
-	}
-	if last <= first {
-		first, last = own, own
-	}
-	return centredSpan(p, columns, max(first, lowest), min(last, highest), lowest, highest)
-}
-
-// underlinedColumns returns the columns that a rule under the phrase at i, and no other, runs over.
-func (f *frame) underlinedColumns(phrases []phrase, i int, columns []Box, floor float64) (first, last int, ok bool) {
-	p := phrases[i]
-	for _, rule := range f.rules.acrossBetween(p.centreY(), floor) {
-		isShared := i > 0 && rule.Left < phrases[i-1].centreX() || i+1 < len(phrases) && rule.Right > phrases[i+1].centreX()
-		if isShared || rule.overlapX(p.Box) < 0.8*p.Width() || rule.Width() < p.Width()+2 {
-			continue
-		}
-		first = slices.IndexFunc(columns, func(c Box) bool { return c.centreX() > rule.Left })
-		last = first - 1
-		for first >= 0 && last+1 < len(columns) && columns[last+1].centreX() < rule.Right {
-			last++
-		}
-		if first > 0 && last >= first {
-			return first, last, true
+// turnedHeader returns a row of the headings that are set on end just above a line, if most columns have one.
+func (f *frame) turnedHeader(below *line, columns []Box) [][]draftCell {
+	const tallest, farthest = 20, 2.5
+	area := Box{columns[0].Right, below.Top - tallest*below.size, columns[len(columns)-1].Right + 2*below.size, below.Top}
+	row := make([]draftCell, len(columns))
+	for _, label := range f.turnedLabels(area) {
+		if c := nearest(columns, label.Box); c > 0 && below.Top-label.source.Bottom < farthest*below.size {
+			row[c].words = append(row[c].words, label.word)
+			row[c].box = row[c].box.Union(label.source)
 		}
 	}
-	return 0, 0, false
+	if 2*filledCells(row) < len(columns) {
+		return nil
+	}
+	return [][]draftCell{row}
 }
 
-// repeatedGroup shares out the columns evenly when the headings below repeat, as in
-// "Shares, Amount, Shares, Amount" under two years.
-func repeatedGroup(phrases []phrase, i int, columns []Box, below []*heading) (first, last int, ok bool) {
-	if phrases[0].centreX() < columns[0].Right {
-		phrases, i = phrases[1:], i-1
-	}
-	values := len(columns) - 1
-	if len(phrases) < 2 || values%len(phrases) != 0 || values == len(phrases) || i < 0 {
-		return 0, 0, false
-	}
-	width := values / len(phrases)
-	for c := 1; c+width < len(columns); c++ {
-		if below[c] == nil || below[c+width] == nil || below[c].words[0].text != below[c+width].words[0].text {
-			return 0, 0, false
+// bodyStart returns the first row of figures, or -1 for a table of words.
+func (f *frame) bodyStart(lines []*line, start, end int) int {
+	const tallestHeader = 12
+	first := slices.IndexFunc(lines[start:end], (*line).isData)
+	var data, worded int
+	area := boxOfLines(lines[start:end])
+	for _, l := range lines[start:end] {
+		if l.isData() {
+			data++
+		} else if len(l.phrases) > 1 {
+			worded++
 		}
 	}
-	first, last = 1+i*width, (i+1)*width
-	p := phrases[i]
-	isOneLineOfMany := p.content == wording && math.Abs(p.Right-columns[last].Right) < p.first().size && p.Left > columns[last-1].Right
-	return first, last, p.overlapX(columns[first].Union(columns[last])) > 0 && !isOneLineOfMany
+	if first < 0 || first > tallestHeader || worded-first > 4*data {
+		return -1
+	}
+	first += start
+	if dated := firstDatedRow(lines[start:first]); dated >= 0 {
+		return start + dated
+	}
+
+	// Figures can head columns too. A rule or a missing label then sets them off.
+	isRuledBelow := func(i int) bool {
+		inset := 0.06 * area.Width()
+		return i+1 < end && f.rules.crossings(Box{area.Left + inset, lines[i].centreY(), area.Right - inset, lines[i+1].centreY()}) > 0
+	}
+	if first+2 >= end || !lines[first+1].isData() && !lines[first+2].isData() {
+		return first
+	}
+	hasHeader := false
+	for i := start; i < first; i++ {
+		hasHeader = hasHeader || isRuledBelow(i) || len(lines[i].phrases) >= len(lines[first].phrases)-1
+	}
+	next := first + 1 + slices.IndexFunc(lines[first+1:end], (*line).isData)
+	lacksLabel := lines[first].phrases[0].content == amount && lines[first].Left > lines[next].phrases[0].Right && lines[next].phrases[0].content == wording
+	isSetOff := isRuledBelow(first) && !isRuledBelow(first+1) && !isRuledBelow(first+2)
+	if !hasHeader && (isSetOff || lacksLabel && first > start) && !hasCurrencySign(lines[first]) {
+		return next
+	}
+	return first
 }
 
-// isGroupHeading reports whether a phrase that is over at most column c heads its neighbours too.
-func isGroupHeading(p phrase, c int, columns []Box, below []*heading) bool {
-	size := p.first().size
-	if below[c] == nil {
-		return firstRune(p.first().text) == '(' && len(p.words) > 1 && p.Width() > columns[c].Width()+size
-	}
-	under := bounds(below[c].words)
-	isInLine := math.Abs(p.Right-under.Right) < 0.3*size || math.Abs(p.Left-under.Left) < 0.3*size
-	isCentred := math.Abs(p.centreX()-under.centreX()) < 0.5*size
-	switch {
-	case below[c].first != below[c].last:
-		return !isInLine && !isCentred && len(p.words) > 1
-	case p.overlapX(columns[c]) <= 0 && p.overlapX(under) <= 0:
-		return true
-	case isInLine:
-		return false
-	}
-	return !isCentred || p.Width() > 1.5*columns[c].Width() || under.Top-p.Bottom > 0.7*size
-}
-
-// centredSpan returns the widest span, around first and last and within lowest and
-// highest, over which a phrase is about as well centred as over any.
-func centredSpan(p phrase, columns []Box, first, last, lowest, highest int) (int, int) {
-	const farthest = 12
-	if first > last {
-		return last, last
-	}
-	offset := func(a, b int) float64 { return math.Abs((columns[a].Left+columns[b].Right)/2 - p.centreX()) }
-	bestFirst, bestLast := first, last
-	for a := first; a >= max(lowest, first-farthest); a-- {
-		for b := last; b <= min(highest, last+farthest); b++ {
-			slack := 0.0
-			if b-a > bestLast-bestFirst {
-				slack = 1.2 * p.first().size
+// firstDatedRow finds where rows begin whose values are years or dates. One or two
+// such lines are a header. It returns -1 if there are no more than that.
+func firstDatedRow(lines []*line) int {
+	first, count := -1, 0
+	for i, l := range lines {
+		if l.phrases[0].content == wording && slices.ContainsFunc(l.phrases, func(p phrase) bool { return p.content == period }) {
+			if count == 0 {
+				first = i
 			}
-			if offset(a, b) < max(offset(bestFirst, bestLast), slack) && (slack > 0 || offset(bestFirst, bestLast) > 1.2*p.first().size) {
-				bestFirst, bestLast = a, b
-			}
+			count++
 		}
 	}
-	return bestFirst, bestLast
+	if count < 3 {
+		return -1
+	}
+	return first
+}
+
+func hasCurrencySign(l *line) bool {
+	return slices.ContainsFunc(l.words, func(w *word) bool { return isCurrency(w.text) })
+}
+
+// headerStart looks up from the first row of figures. It returns the first line of
+// the header, and the first of the body, which may be a label with no figures.
+func (f *frame) headerStart(lines []*line, floor, firstData int, columns []Box) (header, body int) {
+	const tallest, widestGap = 14, 1.9
+	labels, second, last := columns[0], columns[1], columns[len(columns)-1]
+	header, body = firstData, firstData
+	for i := firstData - 1; i >= max(floor, firstData-tallest); i-- {
+		l := lines[i]
+		gap := gapAbove(lines, i+1)
+		p := l.phrases[0]
+		isLabel := len(l.phrases) == 1 && p.Right < second.Left+l.size && p.centreX() < (labels.Right+second.Left)/2
+		isAcross := p.Left < max(labels.Right-2*l.size, labels.Left+l.size/2) && p.Right > second.Left+l.size
+		isOutside := l.Left > last.Right+l.size || l.Right < labels.Left-l.size
+		hasHeader := header < body
+		switch {
+		case gap > widestGap && (hasHeader || gap > 3), l.size > 1.35*lines[firstData].size && len(l.phrases) == 1, isOutside:
+			return header, body
+		case isLabel || isAcross && len(l.phrases) == 1 && !hasHeader && isHeaded(lines, floor, i):
+			// A label between the lines of the header is taken with the next one above.
+			if hasHeader && (gap > 0.5 || f.separates(l.Box, lines[i+1].Box, l.centreX())) {
+				return header, body
+			}
+			if hasHeader && l.overlapY(lines[i+1].Box) > 0 {
+				header = i
+			}
+			isLeadIn := lastRune(l.last().text) == ':' && len(l.words) <= 5 || startsLower(lines[i+1].first().text)
+			if !hasHeader && body == i+1 && gap < 0.6 && isLeadIn {
+				header, body = i, i
+			}
+		case isAcross, hasHeader && len(l.phrases) == 1 && !f.spansHeader(lines, i, columns):
+			return header, body
+		default:
+			if !hasHeader {
+				body = i + 1
+				// The heading of the labels may end below those of the figures.
+				for body < firstData && lines[body].overlapY(lines[body-1].Box) > 0 {
+					body++
+				}
+			}
+			header = i
+		}
+	}
+	return header, body
+}
+
+// isHeaded reports whether a line with several phrases stands just above the one at i.
+func isHeaded(lines []*line, floor, i int) bool {
+	return slices.ContainsFunc(lines[max(floor, i-2):i], func(l *line) bool { return len(l.phrases) > 1 })
+}
+
+// spansHeader tells a heading over several columns from a title over the whole table.
+func (f *frame) spansHeader(lines []*line, i int, columns []Box) bool {
+	l := lines[i]
+	whole := Box{Left: columns[0].Left, Right: columns[len(columns)-1].Right}
+	isCentred := math.Abs(l.centreX()-whole.centreX()) < 1.5*l.size && l.Left < columns[1].Left
+	return !isCentred && l.Left > columns[0].Right-2*l.size && gapAbove(lines, i+1) < 1.5 && !captionStart().MatchString(writeLine(l.words).Spans[0].Text)
+}
+
+// isOverColumn reports whether a line is the start of a heading over one column but the first.
+func isOverColumn(lines []*line, i int, columns []Box) bool {
+	first, last := overlapped(columns, lines[i].Box)
+	return lines[i].table == nil && first == last && first > 0 && lines[i].Left > columns[first-1].Right && gapAbove(lines, i+1) < 0.45
 }

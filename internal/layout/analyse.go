@@ -68,8 +68,9 @@ func hiddenBlocks(words []*word, direction Direction) []Block {
 
 // insertByPlace puts each aside after the block that is nearest above it.
 func insertByPlace(blocks, asides []Block, direction Direction) []Block {
-	if len(asides) == 0 {
-		return blocks
+	const mostPairs = 10_000_000
+	if len(asides) == 0 || len(asides)*len(blocks) > mostPairs {
+		return append(blocks, asides...)
 	}
 	after := make([][]Block, len(blocks)+1)
 	for _, aside := range asides {
@@ -103,7 +104,7 @@ type frame struct {
 	fills     []Fill
 	curves    []Box
 	tagged    []TaggedTable
-	// turned holds the words of other directions, which may be the labels of a ruled table.
+	// turned holds the words of other directions, which may be the labels of a table.
 	turned []*word
 }
 
@@ -123,6 +124,7 @@ func (f *frame) stopped() bool { return f.ctx.Err() != nil }
 // blocks lays out the words of the frame's direction, given in the order drawn.
 func (f *frame) blocks(words []*word) []Block {
 	words = f.dropLeaders(words)
+	markJustified(words)
 	words = attachScripts(words)
 	words, numbers := splitLineNumbers(words)
 	words = f.takeRuledTables(words)

@@ -45,7 +45,7 @@ func (f *frame) hasBars(area Box, words []*word, direction Direction) bool {
 	type base struct{ place, thickness int }
 	bars := map[base][]Box{}
 	for _, fill := range f.fills {
-		if fill.Colour != White && fill.Box.Intersect(area).Area() > 0.5*fill.Box.Area() {
+		if fill.Colour != White && fill.Box.Intersect(area).Area() > 0 {
 			bar := direction.Upright(fill.Box)
 			key := base{int(math.Round(bar.Left)), int(math.Round(bar.Height() / 2))}
 			bars[key] = append(bars[key], bar)

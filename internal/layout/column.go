@@ -298,7 +298,9 @@ func (s side) isLabelledBy(labels side, lines []*line) bool {
 	rows := 0
 	for i, p := range s.phrases {
 		l := lines[s.lines[i]]
-		isBeside := slices.ContainsFunc(labels.phrases, func(label phrase) bool { return label.overlapY(p.Box) > 0 })
+		j, _ := slices.BinarySearch(labels.lines, s.lines[i])
+		near := labels.phrases[max(j-1, 0):min(j+1, len(labels.phrases))]
+		isBeside := slices.ContainsFunc(near, func(label phrase) bool { return label.overlapY(p.Box) > 0 })
 		if p.content == amount && isBeside && l.phrases[len(l.phrases)-1].content == amount && !isMarker(p.first().text) {
 			rows++
 		}

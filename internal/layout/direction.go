@@ -81,3 +81,35 @@ func turnShortRuns(glyphs []Glyph, within Box) {
 		from = to
 	}
 }
+
+// A turnedLabel is a line of text that runs another way than its table, made into one word.
+type turnedLabel struct {
+	*word
+	source Box // where it stands
+}
+
+func (f *frame) turnedLabels(area Box) []turnedLabel {
+	var byDirection [4][]*word
+	for _, w := range f.turned {
+		if !w.taken && area.Holds(f.direction.Upright(w.direction.OnPage(w.Box))) {
+			byDirection[w.direction] = append(byDirection[w.direction], w)
+		}
+	}
+	var labels []turnedLabel
+	for direction, words := range byDirection {
+		for i, l := range makeLines(words) {
+			for _, p := range l.phrases {
+				source := f.direction.Upright(Direction(direction).OnPage(p.Box))
+				// The lines of one label are stacked thinly at one height, so that they are read in order.
+				top := source.centreY()
+				if len(labels) > 0 && i > 0 && labels[len(labels)-1].source.Grown(l.size/2).Intersect(source).Area() > 0 {
+					top = labels[len(labels)-1].Top + 0.01
+				}
+				box := Box{source.Left, top, source.Right, top + 0.005}
+				w := &word{Box: box, text: plain([]Line{writeLine(p.words)}), size: l.size, bold: p.first().bold, parts: p.words}
+				labels = append(labels, turnedLabel{w, source})
+			}
+		}
+	}
+	return labels
+}

@@ -3,7 +3,6 @@ package layout
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"unicode"
 	"unicode/utf8"
 )
@@ -75,10 +74,9 @@ func (r rules) newLine(words []*word) *line {
 	l.Box, l.size = bounds(words), longest.size
 	l.Top, l.Bottom = longest.Top, longest.Bottom
 
-	widest := l.widestSpace()
 	from := 0
 	for i := 1; i <= len(words); i++ {
-		if i == len(words) || l.breaksAt(i, from, widest) || r.parts(words[i-1], words[i]) && !bindsAt(words, i) {
+		if i == len(words) || l.breaksAt(i, from) || r.parts(words[i-1], words[i]) && !bindsAt(words, i) {
 			l.phrases = append(l.phrases, newPhrase(words[from:i:i]))
 			from = i
 		}
@@ -131,29 +129,8 @@ func isUnit(s string) bool { return s == "pt" || s == "pts" || s == "bps" || s =
 
 func isSuffix(s string) bool { return s == ")" || s == "%" || s == ")%" || s == "%)" }
 
-// widestSpace returns the widest gap that is only a space. It is wider in a justified line.
-func (l *line) widestSpace() float64 {
-	var stretched, lower int
-	var widest float64
-	for i, w := range l.words[1:] {
-		if gap := w.Left - l.words[i].Right; gap > 0.5*l.size && gap < 2*l.size {
-			stretched++
-			widest = max(widest, gap)
-		}
-		if startsLower(w.text) {
-			lower++
-		}
-	}
-	gaps := len(l.words) - 1
-	if stretched < 3 || 10*stretched < 8*gaps || 2*lower < gaps {
-		return phraseGap * l.size
-	}
-	middle := l.words[gaps/2+1].Left - l.words[gaps/2].Right
-	return max(phraseGap*l.size, min(widest, 1.3*middle))
-}
-
 // breaksAt reports whether the word at i begins a phrase. The last one began at from.
-func (l *line) breaksAt(i, from int, widestSpace float64) bool {
+func (l *line) breaksAt(i, from int) bool {
 	a, b := l.words[i-1], l.words[i]
 	gap := b.Left - a.Right
 	switch {
@@ -161,9 +138,9 @@ func (l *line) breaksAt(i, from int, widestSpace float64) bool {
 		return true
 	case gap < 0.4*l.size:
 		return isCurrency(b.text) && classify(a.text) == amount
-	case bindsAt(l.words, i):
+	case bindsAt(l.words, i), b.justified:
 		return false
-	case gap > widestSpace:
+	case gap > phraseGap*l.size:
 		isSentenceGap := b.spaced && gap < 1.4*l.size && endsSentence(a.text) && i-from > 2 && classify(b.text) == wording
 		isSpreadLabel := from == 0 && gap < 4*l.size && isOneWide(a.text) && isOneWide(b.text)
 		return !isSentenceGap && !isSpreadLabel
@@ -222,77 +199,4 @@ func isBold(words []*word) bool {
 		}
 	}
 	return 10*bold > 9*all
-}
-
-// writeLine returns the text of words that stand on one line.
-func writeLine(words []*word) Line {
-	box := bounds(words)
-	words = inReadingOrder(words)
-	var spans []Span
-	var text strings.Builder
-	text.Grow(8 * len(words))
-	style := words[0].style
-	for i, w := range words {
-		spaced := i > 0 && needsSpace(words, i)
-		if w.style != style {
-			// The space goes with the plainer of the two, so that a mark holds only its words.
-			if spaced && style == 0 {
-				text.WriteByte(' ')
-				spaced = false
-			}
-			spans = append(spans, Span{text.String(), style})
-			text.Reset()
-			style = w.style
-		}
-		if spaced {
-			text.WriteByte(' ')
-		}
-		text.WriteString(w.text)
-	}
-	return Line{Spans: append(spans, Span{text.String(), style}), Box: box}
-}
-
-func needsSpace(words []*word, i int) bool {
-	a, b := words[i-1], words[i]
-	gap := -a.overlapX(b.Box) / max(a.size, b.size)
-	switch {
-	case b.isScript():
-		return a.isScript() && gap > wordGap || gap > 3
-	case bindsAt(words, i):
-		return false
-	case isOneWide(a.text) && isOneWide(b.text):
-		return false
-	case isWide(lastRune(a.text)) || isWide(firstRune(b.text)):
-		return gap > wideGap || b.spaced && gap > wordGap
-	}
-	// Words that overlap by much were printed over each other.
-	return b.spaced || b.led || gap >= wordGap || gap < -0.4
-}
-
-// inReadingOrder reverses a line of Hebrew or Arabic, but not the runs of other words in it.
-func inReadingOrder(words []*word) []*word {
-	isReversed := func(w *word) bool { return isRightToLeft(firstRune(w.text)) || isRightToLeft(lastRune(w.text)) }
-	count := 0
-	for _, w := range words {
-		if isReversed(w) {
-			count++
-		}
-	}
-	if count == 0 {
-		return words
-	}
-	words = slices.Clone(words)
-	isMostly := 2*count >= len(words)
-	if isMostly {
-		slices.Reverse(words)
-	}
-	for from := 0; from < len(words); from++ {
-		to := from
-		for to < len(words) && isReversed(words[to]) != isMostly {
-			to++
-		}
-		slices.Reverse(words[from:to])
-		from = to
-	}
-	return words
 }

@@ -159,3 +159,53 @@ func tabBlock(words []*word, direction Direction) Block {
 	b.place(direction)
 	return b
 }
+
+// splitLineNumbers takes out the numbers down the side of a transcript or a bill.
+// Unlike the numbers of a list, they count lines that begin in mid-sentence.
+func splitLineNumbers(words []*word) (text, numbers []*word) {
+	const fewest = 10
+	left := math.Inf(1)
+	for _, w := range words {
+		if len(w.text) > 3 {
+			left = min(left, w.Left)
+		}
+	}
+	for _, w := range words {
+		if w.Right < left && unicode.IsDigit(firstRune(w.text)) {
+			numbers = append(numbers, w)
+		}
+	}
+	if len(numbers) < fewest {
+		return words, nil
+	}
+	slices.SortFunc(numbers, func(a, b *word) int { return cmp.Compare(a.Top, b.Top) })
+	first, _ := strconv.Atoi(numbers[0].text)
+	pitch := numbers[1].Top - numbers[0].Top
+	count := 1
+	for count < len(numbers) && numbers[count].text == strconv.Itoa(first+count) && numbers[count].Top-numbers[count-1].Top < 2.5*pitch {
+		count++
+	}
+	numbers = numbers[:count]
+	text = slices.DeleteFunc(slices.Clone(words), func(w *word) bool { return w.Right < left && slices.Contains(numbers, w) })
+
+	var midSentence, tabular int
+	for _, l := range makeLines(text) {
+		if startsLower(l.words[0].text) {
+			midSentence++
+		}
+		if l.amounts() > 0 {
+			tabular++
+		}
+	}
+	if count < fewest || midSentence < 2 || tabular > count/4 {
+		return words, nil
+	}
+	return text, numbers
+}
+
+// marginBlock stands for a page's line numbers.
+func marginBlock(numbers []*word) Block {
+	first, last := numbers[0], numbers[len(numbers)-1]
+	box := first.Union(last.Box)
+	return Block{Kind: KindMargin, Box: box, Lines: []Line{{Box: box, Spans: []Span{{Text: "[Lines " + first.text + " to " + last.text + "]"}}}}}
+}

@@ -1,6 +1,9 @@
 package layout
 
-import "strings"
+import (
+	"strings"
+	"unsafe"
+)
 
 // A Page is the blocks of one page in reading order. Margins come last.
 type Page struct {
@@ -9,6 +12,21 @@ type Page struct {
 	// IsPicture is true of a page that is mostly a picture or a drawing with
 	// little text on it, such as a scan with a stamp.
 	IsPicture bool
+}
+
+// Size is about how many bytes p keeps in memory.
+func (p *Page) Size() int {
+	size := len(p.Blocks) * int(unsafe.Sizeof(Block{}))
+	for lines := range texts([]*Page{p}) {
+		size += int(unsafe.Sizeof(Cell{}))
+		for _, l := range lines {
+			size += int(unsafe.Sizeof(l))
+			for _, s := range l.Spans {
+				size += int(unsafe.Sizeof(s)) + len(s.Text)
+			}
+		}
+	}
+	return size
 }
 
 // Kind is what a [Block] is.
@@ -46,7 +64,7 @@ type Line struct {
 	Spans []Span
 	Box   Box
 
-	// isShort is true of a line in a cell that was ended before it was full.
+	// isShort is true of a line that was ended before it was full.
 	isShort bool
 }
 

@@ -128,10 +128,9 @@ func newParagraph(lines []*line) Block {
 	if len(first.words) > 1 && (first.first().text == "\ufffd" || first.first().text == "·") && first.words[1].text != "\ufffd" {
 		first.first().text = "•"
 	}
-	for _, l := range lines {
-		written := writeLine(l.words)
-		b.Lines = append(b.Lines, written)
-		b.Box = b.Box.Union(written.Box)
+	b.Lines = writeLines(lines)
+	for i, l := range lines {
+		b.Box = b.Box.Union(b.Lines[i].Box)
 		b.bold = b.bold && isBold(l.words)
 	}
 	switch {

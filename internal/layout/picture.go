@@ -6,16 +6,18 @@ import "slices"
 // whether they are most of the page. A picture with text all over it is a background.
 func findPictures(d Drawing) (blocks []Block, isMostOfPage bool) {
 	const (
-		smallest    = 0.04 // of the page
-		mostOfPage  = 0.5
-		stampShare  = 0.025 // of a picture that text may cover; body text covers ten times as much
-		stampGlyphs = 200
-		manyCurves  = 300
+		smallest     = 0.04 // of the page
+		mostOfPage   = 0.5
+		stampShare   = 0.025 // of a picture that text may cover; body text covers ten times as much
+		stampGlyphs  = 200
+		mostPictures = 100
+		manyCurves   = 300
 	)
 	pageArea := d.Width * d.Height
 	var covered float64
-	for _, picture := range joinStrips(d.Pictures) {
-		if picture.Area() >= smallest*pageArea && textArea(d.Glyphs, picture) < stampShare*picture.Area() {
+	large := slices.DeleteFunc(joinStrips(d.Pictures), func(b Box) bool { return b.Area() < smallest*pageArea })
+	for _, picture := range large[:min(len(large), mostPictures)] {
+		if textArea(d.Glyphs, picture) < stampShare*picture.Area() {
 			blocks = append(blocks, Block{Kind: KindPicture, Box: picture})
 			covered += picture.Area()
 		}

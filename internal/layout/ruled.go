@@ -3,7 +3,6 @@ package layout
 import (
 	"math"
 	"slices"
-	"strings"
 )
 
 // This file reads the tables that have a grid. Few rule every row and column, so the
@@ -11,17 +10,13 @@ import (
 
 // takeRuledTables replaces the words of each ruled table with the table.
 func (f *frame) takeRuledTables(words []*word) []*word {
-	const mostBoxes = 100_000
 	for _, g := range findGrids(f.rules) {
-		if f.stopped() || g.rowCount()*g.columnCount() > mostBoxes {
+		if f.stopped() || g.rowCount()*g.columnCount() > maxCells {
 			continue
 		}
 		if d, ok := f.ruledTable(g, words); ok {
 			table := d.finish()
 			words = append(withoutTaken(words), table.asWord())
-			for _, w := range f.turned {
-				w.taken = w.taken || table.Box.Holds(f.direction.Upright(w.direction.OnPage(w.Box)))
-			}
 		}
 	}
 	return words
@@ -52,8 +47,12 @@ func (f *frame) ruledTable(g grid, words []*word) (draft, bool) {
 	g.addUnruledColumns(inside)
 	g.addUnruledTiers(inside)
 
+	all := slices.Clone(inside)
+	for _, label := range f.turnedLabels(g.Box) {
+		all = append(all, label.word)
+	}
 	var cells []ruledCell
-	for _, cell := range g.fill(append(inside, f.turnedLabels(g.Box)...)) {
+	for _, cell := range g.fill(all) {
 		for _, part := range g.splitAcross(cell) {
 			cells = append(cells, g.splitDown(part)...)
 		}
@@ -66,89 +65,6 @@ func (f *frame) ruledTable(g grid, words []*word) (draft, bool) {
 	}
 	d.findHeader()
 	return d, true
-}
-
-// turnedLabels returns each line of text in an area that runs another way, as one word.
-func (f *frame) turnedLabels(area Box) []*word {
-	var byDirection [4][]*word
-	for _, w := range f.turned {
-		if !w.taken && area.Holds(f.direction.Upright(w.direction.OnPage(w.Box))) {
-			byDirection[w.direction] = append(byDirection[w.direction], w)
-		}
-	}
-	var labels []*word
-	for direction, words := range byDirection {
-		for i, l := range makeLines(words) {
-			for _, p := range l.phrases {
-				box := f.direction.Upright(Direction(direction).OnPage(p.Box))
-				// The lines of one label are stacked at its middle, so that they are read in order.
-				box.Top = box.centreY() + float64(i)*0.01
-				box.Bottom = box.Top + 0.005
-				text := plain([]Line{writeLine(p.words)})
-				labels = append(labels, &word{Box: box, text: text, size: l.size, direction: Direction(direction), bold: p.first().bold})
-			}
-		}
-	}
-	return labels
-}
-
-// hasColumns tells a grid from a frame, which has no rule down a good part of its inside.
-func (g *grid) hasColumns() bool {
-	var length float64
-	for _, rule := range g.rules.down {
-		if x := rule.centreX(); x > g.xs[1]-snap && x < g.xs[len(g.xs)-2]+2*snap {
-			length += rule.Height()
-		}
-	}
-	return length > 0.35*g.Height()
-}
-
-// isDiagram reports whether the grid is separate boxes with lines between them.
-func (g *grid) isDiagram(words []*word) bool {
-	const widestGap = 12 // points
-	for c := 1; c+1 < g.columnCount(); c++ {
-		strip := Box{g.xs[c] + snap, g.Top, g.xs[c+1] - snap, g.Bottom}
-		isEmpty := !slices.ContainsFunc(words, func(w *word) bool { return w.overlapX(strip) > 0 && w.Width() > strip.Width()/2 })
-		isOpen := !slices.ContainsFunc(g.rules.across, func(rule Box) bool {
-			return rule.overlapX(strip) > 0 && rule.Left < g.xs[c]-2*snap && rule.Right > g.xs[c+1]+2*snap
-		})
-		if strip.Width() > widestGap && isEmpty && isOpen {
-			return true
-		}
-	}
-	return false
-}
-
-// isPartOfTable reports whether the grid boxes only some of a table, such as its figures or its header.
-func (g *grid) isPartOfTable(inside, around []*word) bool {
-	lines := makeLines(inside)
-	var unlabelled, labelledOutside, continuedRight int
-	for _, l := range lines {
-		isBeside := func(w *word) bool { return isLevel(w.Box, l.Box) }
-		if l.phrases[0].content == amount {
-			unlabelled++
-			if slices.ContainsFunc(around, func(w *word) bool { return isBeside(w) && w.Right <= g.Left+snap }) {
-				labelledOutside++
-			}
-		}
-		if slices.ContainsFunc(around, func(w *word) bool { return isBeside(w) && w.Left >= g.Right-snap }) {
-			right := slices.DeleteFunc(slices.Clone(around), func(w *word) bool { return !isBeside(w) || w.Left < g.Right-snap })
-			if makeLines(right)[0].phrases[0].content == amount {
-				continuedRight++
-			}
-		}
-	}
-	if 2*labelledOutside > len(lines) || 2*continuedRight > len(lines) {
-		return true
-	}
-	for _, l := range makeLines(slices.DeleteFunc(slices.Clone(around), func(w *word) bool { return w.overlapX(g.Box) <= 0 })) {
-		if l.amounts() >= 2 && l.overlapY(g.Box) > -0.7*l.size {
-			return true
-		}
-	}
-	below := slices.DeleteFunc(slices.Clone(around), func(w *word) bool { return w.centreY() < g.Bottom || w.overlapX(g.Box) <= 0 })
-	hasFigures := slices.ContainsFunc(lines, (*line).isData)
-	return !hasFigures && len(lines) < 8 && slices.ContainsFunc(makeLines(below), func(l *line) bool { return l.amounts() >= 2 })
 }
 
 // takeHeaderAbove adds a row for headings that stand over the columns, outside the rules.
@@ -382,158 +298,4 @@ func (d *draft) dropTitleAndNotes() {
 	for len(d.rows) > 0 && isProse(d.rows[len(d.rows)-1], 3) {
 		d.rows = d.rows[:len(d.rows)-1]
 	}
-}
-
-// splitBands parts each ruled row that holds several rows of text.
-func (f *frame) splitBands(d *draft) {
-	var rows [][]draftCell
-	reach := -1 // the last row that a merged cell above reaches
-	for r, row := range d.rows {
-		isMerged := reach >= r
-		for _, cell := range row {
-			reach = max(reach, r+cell.down)
-		}
-		if isMerged || reach > r {
-			rows = append(rows, row)
-		} else if lines := bandLines(row, r == 0 && len(d.rows) > 1, len(d.rows)); lines != nil {
-			rows = append(rows, f.bodyRows(lines, d.columns)...)
-		} else {
-			rows = append(rows, splitAtWhite(row)...)
-		}
-	}
-	d.rows = rows
-}
-
-// splitAtWhite parts a ruled row wherever white runs across all of it, and a new
-// label with values of its own follows.
-func splitAtWhite(row []draftCell) [][]draftCell {
-	if len(row[0].words) < 2 || filledCells(row) < 2 {
-		return [][]draftCell{row}
-	}
-	var words []*word
-	for _, cell := range row {
-		words = append(words, cell.words...)
-	}
-	lines := makeLines(words)
-	var parts [][]draftCell
-	from, entries := 0, 0
-	for i := 1; i <= len(lines); i++ {
-		if i < len(lines) && (gapAbove(lines, i) < 0.7 || startsLower(lines[i].first().text)) {
-			continue
-		}
-		part := make([]draftCell, len(row))
-		for c, cell := range row {
-			part[c].across = cell.across
-			for _, w := range cell.words {
-				if slices.ContainsFunc(lines[from:i], func(l *line) bool { return slices.Contains(l.words, w) }) {
-					part[c].words = append(part[c].words, w)
-				}
-			}
-		}
-		from = i
-		if len(parts) > 0 && len(part[0].words) == 0 {
-			for c := range part {
-				parts[len(parts)-1][c].words = append(parts[len(parts)-1][c].words, part[c].words...)
-			}
-			continue
-		}
-		if len(part[0].words) > 0 && filledCells(part) == filledCells(row) && len(makeLines(slices.Concat(part[0].words, part[len(part)-1].words))) > 1 {
-			entries++
-		}
-		parts = append(parts, part)
-	}
-	if entries < 2 {
-		return [][]draftCell{row}
-	}
-	return parts
-}
-
-// bandLines returns the lines of a ruled row, if several of them have a label and values of their own.
-func bandLines(row []draftCell, isFirst bool, bands int) []*line {
-	var words []*word
-	var walls rules
-	var stacked int // cells with several lines that are figures
-	for _, cell := range row {
-		words = append(words, cell.words...)
-		if len(cell.words) > 0 {
-			walls.down = append(walls.down, Box{cell.box.Left, cell.box.Top, cell.box.Left, cell.box.Bottom})
-		}
-		if len(cell.words) < 2 {
-			continue
-		}
-		lines := makeLines(cell.words)
-		figures := 0
-		for _, l := range lines {
-			if l.phrases[0].content != wording && (figures == 0 || !strings.HasPrefix(l.first().text, "(") || len(lines) > 2) {
-				figures++
-			}
-		}
-		if figures >= 2 && 3*figures >= 2*len(lines) {
-			stacked++
-		}
-	}
-	if stacked == 0 && (bands > 3 || isFirst) {
-		return nil
-	}
-	lines := walls.makeLines(words)
-	var labelled, whole int
-	for _, l := range lines {
-		isFresh := !slices.ContainsFunc(l.phrases[1:], func(p phrase) bool { return startsLower(p.first().text) })
-		if len(l.phrases) > 1 && l.Left < row[0].box.Right && (stacked > 0 || isFresh && !startsLower(l.first().text)) {
-			labelled++
-			if len(l.phrases) >= max(len(row), 3) {
-				whole++
-			}
-		}
-	}
-	if stacked > 0 && labelled >= 2 || whole >= 2 || labelled >= 4 && 2*labelled > len(lines) {
-		return lines
-	}
-	return nil
-}
-
-// isDense tells a table from a diagram, whose boxes are mostly empty, and from the frames around columns of prose.
-func (d draft) isDense() bool {
-	const longestCell = 250 // words
-	var covered, long int
-	for _, row := range d.rows {
-		for _, cell := range row {
-			if len(cell.words) > 0 {
-				covered += (cell.down + 1) * (cell.across + 1)
-			}
-			if len(cell.words) > longestCell {
-				long++
-			}
-		}
-	}
-	return 5*covered >= len(d.rows)*len(d.columns) && (long == 0 || len(d.rows) > 3)
-}
-
-// hasFusedFigures reports whether the rules left several figures in one cell. The
-// table is then better read by the way that it lines up.
-func (d draft) hasFusedFigures() bool {
-	fused := 0
-	for _, row := range d.rows {
-		for _, cell := range row {
-			if len(cell.words) < 2 {
-				continue
-			}
-			var figures, others int
-			for _, l := range makeLines(cell.words) {
-				for _, p := range l.phrases {
-					if p.content != wording {
-						figures++
-					} else {
-						others++
-					}
-				}
-			}
-			// A figure may have its error or its share in brackets.
-			isAnnotated := figures == 2 && firstRune(cell.words[len(cell.words)-1].text) == '(' && firstRune(cell.words[0].text) != '('
-			if figures >= 2 && figures > others && !isAnnotated {
-				fused++
-			}
-		}
-	}
-	return fused >= 2
 }

@@ -2,6 +2,9 @@ package layout
 
 import "slices"
 
+// maxCells bounds the memory of a table on one page, whose cells may be nearly all blank.
+const maxCells = 100_000
+
 // A draft is a table whose cells are still words.
 type draft struct {
 	columns       []Box // only Left and Right matter
@@ -25,7 +28,7 @@ func (d draft) finish() Block {
 		for i, c := range row {
 			cells[i] = Cell{Lines: writeCell(c.words), Box: c.box, Down: c.down, Across: c.across}
 			for _, w := range c.words {
-				w.taken = true
+				w.take()
 				block.size = w.size
 			}
 			if c.box == (Box{}) && len(c.words) > 0 {
@@ -45,14 +48,7 @@ func writeCell(words []*word) []Line {
 	if len(words) == 1 {
 		return []Line{writeLine(words)}
 	}
-	var lines []Line
-	right := bounds(words).Right
-	for _, l := range makeLines(words) {
-		written := writeLine(l.words)
-		written.isShort = l.Right < right-2.5*l.size
-		lines = append(lines, written)
-	}
-	return lines
+	return writeLines(makeLines(words))
 }
 
 // asWord lets a table stand in the way of the text around it.

@@ -49,6 +49,12 @@ func breaksOff(word string) bool {
 	return strings.ContainsRune(",-/、", lastRune(word)) && len(word) > 1
 }
 
+// isBracketed reports whether all of a text is one remark in brackets.
+func isBracketed(s string) bool {
+	end := strings.IndexAny(s, ")）")
+	return strings.ContainsRune("(（", firstRune(s)) && end >= 0 && utf8.RuneCountInString(s[end:]) == 1
+}
+
 func isCurrency(s string) bool {
 	sign, size := utf8.DecodeLastRuneInString(s)
 	prefix := s[:len(s)-size]

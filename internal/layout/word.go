@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"sort"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -25,12 +24,22 @@ type word struct {
 	bold      bool
 	spaced    bool // the author wrote a space before it
 	led       bool // a row of dots leads up to it
+	justified bool // the space before it was stretched to fill its line
 	taken     bool // it has been put in a table
 
 	table *Block
+	// parts are the words of another direction that this one stands for.
+	parts []*word
 }
 
 func (w *word) baseline() float64 { return w.Top + Ascent*w.Height() }
+
+func (w *word) take() {
+	w.taken = true
+	for _, part := range w.parts {
+		part.taken = true
+	}
+}
 
 func (w *word) isScript() bool { return w.style&(Raised|Lowered) != 0 }
 
@@ -172,12 +181,13 @@ func isAccent(c rune) bool { return c >= '¨' && c <= '˜' && strings.ContainsRu
 // punctuation, loose accents, and the Kangxi radicals that many Japanese fonts give
 // in place of the kanji that look the same.
 func appendText(text []byte, glyphs []Glyph) []byte {
+	glyphs = inWritingOrder(glyphs)
 	for i := 0; i < len(glyphs); i++ {
 		c := glyphs[i].Rune
 		switch {
 		case c < '¨':
 			text = utf8.AppendRune(text, c)
-		case c >= 0x2e80 && c <= 0x2fdf, c >= 0xfb00 && c <= 0xfb06, c >= 0xfe10 && c <= 0xfe48:
+		case c >= 0x2e80 && c <= 0x2fdf, c >= 0xfb00 && c <= 0xfb06, c >= 0xfe10 && c <= 0xfe48, c >= 0xfb1d && isRightToLeft(c):
 			text = append(text, norm.NFKC.String(string(c))...)
 		case c == unicode.ReplacementChar && i > 0 && glyphs[i-1].Rune == c:
 		case isAccent(c) && i+1 < len(glyphs) && glyphs[i+1].Box.holdsPoint(glyphs[i].Box.centreX(), glyphs[i+1].Box.centreY()):
@@ -191,73 +201,10 @@ func appendText(text []byte, glyphs []Glyph) []byte {
 	return text
 }
 
-// findStruck reports for each glyph whether a line is drawn through it. It returns
-// nil if there is none.
-func findStruck(d Drawing, runs []glyphRun) []bool {
-	if len(d.Rules)+len(d.Struck) == 0 {
-		return nil
+// inWritingOrder sorts a word of Hebrew or Arabic from the right, whichever way it was drawn.
+func inWritingOrder(glyphs []Glyph) []Glyph {
+	if !isRightToLeft(glyphs[len(glyphs)/2].Rune) || slices.ContainsFunc(glyphs, func(g Glyph) bool { return unicode.IsDigit(g.Rune) }) {
+		return glyphs
 	}
-	var struck []bool
-	var byDirection [4][]glyphRun
-	for _, run := range runs {
-		direction := d.Glyphs[run.from].Direction
-		byDirection[direction] = append(byDirection[direction], run)
-	}
-	strike := func(line Box, crossed []glyphRun) {
-		if struck == nil {
-			struck = make([]bool, len(d.Glyphs))
-		}
-		for _, run := range crossed {
-			for i := run.from; i < run.to; i++ {
-				x := d.Glyphs[i].Box.centreX()
-				struck[i] = struck[i] || x > line.Left && x < line.Right
-			}
-		}
-	}
-	for direction, runs := range byDirection {
-		if len(runs) == 0 {
-			continue
-		}
-		slices.SortFunc(runs, func(a, b glyphRun) int { return cmp.Compare(a.centreY(), b.centreY()) })
-		for _, area := range d.Struck {
-			area = Direction(direction).Upright(area)
-			strike(area, runsCrossedBy(area, runs, 0.45))
-		}
-		for _, rule := range makeRules(d.Rules, Direction(direction)).across {
-			if crossed := runsCrossedBy(rule, runs, 0.2); isStrike(rule, crossed) {
-				strike(rule, crossed)
-			}
-		}
-	}
-	return struck
-}
-
-// runsCrossedBy returns the words whose middle is within reach of a line's, as a
-// share of their size. The runs must be sorted by their middles.
-func runsCrossedBy(line Box, runs []glyphRun, reach float64) []glyphRun {
-	const farthest = 12 // points
-	y := line.centreY()
-	var crossed []glyphRun
-	from := sort.Search(len(runs), func(i int) bool { return runs[i].centreY() > y-farthest })
-	for _, run := range runs[from:] {
-		if run.centreY() > y+farthest {
-			break
-		}
-		if run.overlapX(line) > 0 && math.Abs(run.centreY()-y) < reach*run.Height() {
-			crossed = append(crossed, run)
-		}
-	}
-	return crossed
-}
-
-// isStrike tells a line that was drawn for the words from a grid line that runs on past them.
-func isStrike(line Box, crossed []glyphRun) bool {
-	var all Box
-	var covered float64
-	for _, run := range crossed {
-		all = all.Union(run.Box)
-		covered += run.overlapX(line)
-	}
-	size := all.Height()
-	return covered > 0.5*line.Width() && line.Left > all.Left-size && line.Right < all.Right+size && line.Height() < 0.25*size
+	return slices.SortedStableFunc(slices.Values(glyphs), func(a, b Glyph) int { return cmp.Compare(b.Box.centreX(), a.Box.centreX()) })
 }

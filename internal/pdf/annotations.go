@@ -1,6 +1,7 @@
 package pdf
 
 import (
+	"cmp"
 	"strings"
 	"unicode/utf8"
 
@@ -9,60 +10,82 @@ import (
 
 // The values of FPDFAnnot_GetSubtype that are treated apart. Any other is a comment.
 const (
-	linkAnnotation      = 2
-	freeTextAnnotation  = 3
-	strikeOutAnnotation = 12
-	stampAnnotation     = 13
-	caretAnnotation     = 14
-	popupAnnotation     = 16
-	widgetAnnotation    = 20
+	linkAnnotation       = 2
+	freeTextAnnotation   = 3
+	strikeOutAnnotation  = 12
+	stampAnnotation      = 13
+	caretAnnotation      = 14
+	popupAnnotation      = 16
+	attachmentAnnotation = 17
+	widgetAnnotation     = 20
 )
 
 // readAnnotations adds what was filled in or written on the page to drawing.
-func (p *page) readAnnotations(drawing *layout.Drawing) {
+func (p *page) readAnnotations(drawing *layout.Drawing) error {
 	const hiddenFlag, noViewFlag = 1 << 1, 1 << 5
+	length := len(drawing.Glyphs)
 	for i := range p.count(countAnnotations, p.handle) {
 		annotation := p.call(getAnnotation, p.handle, uint32(i))
 		kind := p.call(getAnnotationType, annotation)
 		isShown := p.call(getAnnotationFlags, annotation)&(hiddenFlag|noViewFlag) == 0
 		if annotation != 0 && isShown && kind != linkAnnotation && kind != popupAnnotation {
-			p.readAnnotation(annotation, kind, drawing)
+			length += p.readAnnotation(annotation, kind, drawing)
 		}
 		p.call(closeAnnotation, annotation)
+		if length > maxGlyphs {
+			return errTooManyGlyphs
+		}
 	}
+	return nil
 }
 
-func (p *page) readAnnotation(annotation pointer, kind uint32, drawing *layout.Drawing) {
+// readAnnotation returns the length of the annotation's text.
+func (p *page) readAnnotation(annotation pointer, kind uint32, drawing *layout.Drawing) int {
 	p.call(getAnnotationRect, annotation, p.out)
 	box := p.outBox(p.toDisplay)
-	if kind == widgetAnnotation {
-		drawing.Glyphs = append(drawing.Glyphs, typeset(p.fieldValue(annotation), box)...)
-		return
-	}
-	text := strings.Join(strings.Fields(p.textOfKey(getAnnotationString, annotation, "Contents")), " ")
-	label := "Comment"
-	switch kind {
-	case freeTextAnnotation:
-		// This is how a form without fields is filled in, so it is read where it stands.
-		drawing.Glyphs = append(drawing.Glyphs, typeset(text, box)...)
-		return
-	case strikeOutAnnotation:
+	if kind == strikeOutAnnotation {
 		drawing.Struck = append(drawing.Struck, p.markedAreas(annotation, box)...)
+	}
+	var text string
+	switch kind {
+	case widgetAnnotation:
+		text = p.fieldValue(annotation)
+	case freeTextAnnotation: // a form without fields is filled in with these
+		text = p.textOfKey(getAnnotationString, annotation, "Contents")
+	default:
+		note := layout.Note{Box: box, Text: p.remark(annotation, kind)}
+		if note.Text != "" {
+			drawing.Notes = append(drawing.Notes, note)
+		}
+		return len(note.Text)
+	}
+	if len(text) <= maxGlyphs {
+		drawing.Glyphs = append(drawing.Glyphs, typeset(text, box)...)
+	}
+	return len(text)
+}
+
+// remark returns what an annotation says, with its kind and its author, or nothing if it has no text.
+func (p *page) remark(annotation pointer, kind uint32) string {
+	entry := func(key string) string {
+		return strings.Join(strings.Fields(p.textOfKey(getAnnotationString, annotation, key)), " ")
+	}
+	label, text := "Comment", entry("Contents")
+	switch kind {
 	case caretAnnotation:
 		label = "Insertion"
 	case stampAnnotation:
-		label = "Stamp"
-		if text == "" {
-			text = p.textOfKey(getAnnotationString, annotation, "Name")
-		}
+		label, text = "Stamp", cmp.Or(text, entry("Name"))
+	case attachmentAnnotation:
+		label, text = "Attached file, not read", cmp.Or(text, "no description")
 	}
 	if text == "" {
-		return
+		return ""
 	}
-	if author := p.textOfKey(getAnnotationString, annotation, "T"); author != "" {
-		label += " by " + strings.Join(strings.Fields(author), " ")
+	if author := entry("T"); author != "" {
+		label += " by " + author
 	}
-	drawing.Notes = append(drawing.Notes, layout.Note{Box: box, Text: "[" + label + ": " + text + "]"})
+	return "[" + label + ": " + text + "]"
 }
 
 // markedAreas returns the part of each line that an annotation marks.

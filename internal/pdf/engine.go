@@ -67,6 +67,7 @@ func (e engine) pool(ctx context.Context) (pdfium.Pool, error) {
 
 func compile(fonts fs.FS, mountPoint string) (pdfium.Pool, error) {
 	ctx := api.WithCompilationWorkers(context.Background(), runtime.GOMAXPROCS(0))
+	ctx = api.WithMemoryAllocator(ctx, api.MemoryAllocatorFunc(func(_, _ uint64) api.LinearMemory { return new(sandboxMemory) }))
 	runtimeConfig := wazy.NewRuntimeConfig().
 		WithCoreFeatures(api.CoreFeaturesV2 | api.CoreFeatureExceptionHandling).
 		WithMemoryLimitPages(maxMemory / wasmPageBytes).
@@ -101,3 +102,21 @@ var compilationCache = sync.OnceValues(func() (wazy.CompilationCache, error) {
 	}
 	return wazy.NewCompilationCacheWithDir(filepath.Join(dir, "shirabe", "pdfium"))
 })
+
+// sandboxMemory grows in two steps. Doubling, the default, leaves so many copies
+// that a PDF at the memory limit costs three times as much.
+type sandboxMemory struct{ bytes []byte }
+
+func (m *sandboxMemory) Reallocate(size uint64) []byte {
+	const usual, large = 24 << 20, 96 << 20
+	for _, capacity := range []uint64{usual, large, maxMemory} {
+		if size > uint64(cap(m.bytes)) && size <= capacity {
+			m.bytes = append(make([]byte, 0, capacity), m.bytes...)
+		}
+	}
+	m.bytes = m.bytes[:size]
+	return m.bytes
+}
+
+// Free leaves the bytes to the collector.
+func (*sandboxMemory) Free() {}

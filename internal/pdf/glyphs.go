@@ -13,6 +13,8 @@ import (
 // maxGlyphs bounds the work of laying out a page. A dense page has 10,000.
 const maxGlyphs = 250_000
 
+var errTooManyGlyphs = LimitError(fmt.Sprintf("the page has over %d characters", maxGlyphs))
+
 // A run is the glyphs of one text object, which share a font, a size and a colour.
 type run struct {
 	object    pointer
@@ -51,7 +53,7 @@ func (r *glyphReader) readGlyphs(p *page, isTagged bool) error {
 	defer p.call(closeTextPage, r.text)
 	count := uint32(p.count(countChars, r.text))
 	if count > maxGlyphs {
-		return LimitError(fmt.Sprintf("the page has over %d characters", maxGlyphs))
+		return errTooManyGlyphs
 	}
 	var space layout.Box // the last that was written since the last glyph
 	for i := uint32(0); i < count; i++ {
@@ -159,12 +161,12 @@ func (r *glyphReader) newRun(object pointer, index uint32, outline layout.Box) r
 
 	mode := r.call(getRenderMode, object)
 	n.isBold = n.font.isBold || mode == fillAndStroke
-	n.isUnlit = mode == invisible || mode == clipOnly
 	if mode == strokeOnly {
 		n.colour, _ = r.colourOf(getStrokeColour, object)
 	} else {
 		n.colour, _ = r.colourOf(getFillColour, object)
 	}
+	n.isUnlit = mode == invisible || mode == clipOnly || n.colour.alpha == 0 && mode != fillAndStroke
 
 	marks := r.count(countMarks, object)
 	for i := range marks {
@@ -223,36 +225,4 @@ func (n *run) glyphBox(x, y float64, outline layout.Box) layout.Box {
 		return layout.Box{Left: x - above, Top: min(outline.Top, y), Right: x + below, Bottom: y}
 	}
 	return layout.Box{Left: x, Top: y - above, Right: max(outline.Right, x), Bottom: y + below}
-}
-
-// slantedText collects watermarks and tilted labels, which belong to no line.
-type slantedText struct {
-	pieces [][]rune
-	boxes  []layout.Box
-	last   layout.Box
-}
-
-func (s *slantedText) add(c rune, isMapped, spaced bool, box layout.Box, size float64) {
-	if !isMapped {
-		c = unicode.ReplacementChar
-	}
-	if len(s.pieces) == 0 || s.last.Grown(size).Intersect(box).Area() == 0 {
-		s.pieces = append(s.pieces, nil)
-		s.boxes = append(s.boxes, box)
-	}
-	i := len(s.pieces) - 1
-	if spaced && len(s.pieces[i]) > 0 {
-		s.pieces[i] = append(s.pieces[i], ' ')
-	}
-	s.pieces[i] = append(s.pieces[i], c)
-	s.boxes[i] = s.boxes[i].Union(box)
-	s.last = box
-}
-
-func (s *slantedText) notes() []layout.Note {
-	notes := make([]layout.Note, len(s.pieces))
-	for i, piece := range s.pieces {
-		notes[i] = layout.Note{Box: s.boxes[i], Text: string(piece)}
-	}
-	return notes
 }

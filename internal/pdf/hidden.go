@@ -16,31 +16,35 @@ import (
 // blended. The page is then drawn with and without the suspects, and compared.
 func (s *scene) findHidden(runs []run, glyphs int) (hidden []run, recognised bool) {
 	const smallestSeen = 1 // points
-	var suspects []run
-	var behindPictures int
+	var suspects, behind []run
 	for _, r := range runs {
 		switch {
-		case r.from == r.to:
+		case r.from == r.to || s.ctx.Err() != nil:
 		case r.box.Grown(1).Intersect(s.bounds).Area() == 0, r.size < smallestSeen:
 			hidden = append(hidden, r)
-		case r.isUnlit || r.colour.alpha == 0:
-			if s.isOnPicture(r.box) {
-				behindPictures += r.to - r.from
-			} else {
-				hidden = append(hidden, r)
-			}
+		case r.isUnlit && s.isOnPicture(r.box):
+			behind = append(behind, r)
+		case r.isUnlit:
+			hidden = append(hidden, r)
 		case r.inLayer || s.mayBeHidden(r):
 			suspects = append(suspects, r)
 		}
 	}
 	for _, r := range s.unseen(suspects) {
 		if !r.inLayer && s.isUnderScan(r) {
-			behindPictures += r.to - r.from
+			behind = append(behind, r)
 		} else {
 			hidden = append(hidden, r)
 		}
 	}
-	return hidden, 2*behindPictures > glyphs
+	count := 0
+	for _, r := range behind {
+		count += r.to - r.from
+	}
+	if 2*count > glyphs {
+		return hidden, true
+	}
+	return append(hidden, behind...), false
 }
 
 // setAside marks the glyphs of hidden runs, and reads the rest of the page again without

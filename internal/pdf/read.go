@@ -13,9 +13,9 @@ import (
 
 const (
 	maxPages = 10_000
-	// maxDocumentGlyphs bounds the memory of what is read. Pages can share their
-	// content, so a small file can hold any amount of text.
-	maxDocumentGlyphs = 64 << 20
+	// maxSize bounds the memory of what is read. Pages can share their content, so a
+	// small file can hold any amount of text.
+	maxSize = 512 << 20
 	// pagesPerSandbox is the least work for which a further sandbox is worth starting.
 	pagesPerSandbox = 12
 )
@@ -68,7 +68,7 @@ type reading struct {
 	document Document
 
 	next    atomic.Int64 // the index of the first page that nobody has taken
-	glyphs  atomic.Int64
+	size    atomic.Int64
 	helpers atomic.Int64
 }
 
@@ -145,8 +145,8 @@ func (r *reading) readPages(s *sandbox, goOn func() bool) error {
 		if err != nil {
 			return fmt.Errorf("page %d: %w", index+1, err)
 		}
-		if r.glyphs.Add(int64(page.Glyphs)) > maxDocumentGlyphs {
-			return LimitError(fmt.Sprintf("the PDF has over %d million characters; split it", maxDocumentGlyphs>>20))
+		if r.size.Add(int64(page.Size())) > maxSize {
+			return LimitError(fmt.Sprintf("the PDF's text and tables need over %d MiB of memory; split it", maxSize>>20))
 		}
 		r.document.Pages[index] = page
 	}
@@ -183,7 +183,20 @@ func (r *pageReader) read(s *sandbox, index int) (Page, error) {
 	if r.isTagged {
 		p.readTags(&drawing)
 	}
-	p.readAnnotations(&drawing)
-	page.Page, err = layout.Analyse(s.ctx, drawing)
+	if err := p.readAnnotations(&drawing); err != nil {
+		return Page{}, err
+	}
+	page.Page, err = analyse(s.ctx, drawing)
 	return page, err
+}
+
+// analyse runs outside the sandbox, on a goroutine whose panic no caller could catch.
+// A page that breaks the layout must not end the program that reads it.
+func analyse(ctx context.Context, drawing layout.Drawing) (page layout.Page, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("laying out the page failed: %v", cause)
+		}
+	}()
+	return layout.Analyse(ctx, drawing)
 }

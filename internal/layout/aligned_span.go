@@ -1,0 +1,128 @@
+package layout
+
+import (
+	"math"
+	"slices"
+)
+
+// This file finds which columns a heading stands over.
+
+// headingSpan returns the columns that the phrase at i heads. Rules down to floor can underline it.
+func (f *frame) headingSpan(phrases []phrase, i int, columns []Box, below []*heading, floor float64) (first, last int) {
+	p := phrases[i]
+	first, last = overlapped(columns, p.Box)
+	if first == 0 && (last <= 0 || p.centreX() < columns[0].Right) {
+		return 0, 0
+	}
+	if a, b, ok := f.underlinedColumns(phrases, i, columns, floor); ok {
+		return a, b
+	}
+	lowest, highest := 1, len(columns)-1
+	if i > 0 {
+		lowest = max(nearest(columns, Box{Left: phrases[i-1].Right, Right: phrases[i-1].Right})+1, 1)
+	}
+	if i+1 < len(phrases) {
+		highest = nearest(columns, Box{Left: phrases[i+1].Left, Right: phrases[i+1].Left}) - 1
+	}
+	own := nearest(columns, p.Box)
+	if lowest > highest {
+		return own, own
+	}
+	if a, b, ok := repeatedGroup(phrases, i, columns, below); ok {
+		return a, b
+	}
+	own = min(max(own, lowest), highest)
+	isOverYears := below[own] != nil && isYear(below[own].words[0].text) && len(below[own].words) == 1 && p.content == wording && lowest < own && own < highest
+	if last <= first && !isOverYears && !isGroupHeading(p, own, columns, below) {
+		return own, own
+	}
+	if last <= first {
+		first, last = own, own
+	}
+	return centredSpan(p, columns, max(first, lowest), min(last, highest), lowest, highest)
+}
+
+// underlinedColumns returns the columns that a rule under the phrase at i, and no other, runs over.
+func (f *frame) underlinedColumns(phrases []phrase, i int, columns []Box, floor float64) (first, last int, ok bool) {
+	p := phrases[i]
+	for _, rule := range f.rules.acrossBetween(p.centreY(), floor) {
+		isShared := i > 0 && rule.Left < phrases[i-1].centreX() || i+1 < len(phrases) && rule.Right > phrases[i+1].centreX()
+		if isShared || rule.overlapX(p.Box) < 0.8*p.Width() || rule.Width() < p.Width()+2 {
+			continue
+		}
+		first = slices.IndexFunc(columns, func(c Box) bool { return c.centreX() > rule.Left })
+		last = first - 1
+		for first >= 0 && last+1 < len(columns) && columns[last+1].centreX() < rule.Right {
+			last++
+		}
+		if first > 0 && last >= first {
+			return first, last, true
+		}
+	}
+	return 0, 0, false
+}
+
+// repeatedGroup shares out the columns evenly when the headings below repeat, as in
+// "Shares, Amount, Shares, Amount" under two years.
+func repeatedGroup(phrases []phrase, i int, columns []Box, below []*heading) (first, last int, ok bool) {
+	if phrases[0].centreX() < columns[0].Right {
+		phrases, i = phrases[1:], i-1
+	}
+	values := len(columns) - 1
+	if len(phrases) < 2 || values%len(phrases) != 0 || values == len(phrases) || i < 0 {
+		return 0, 0, false
+	}
+	width := values / len(phrases)
+	for c := 1; c+width < len(columns); c++ {
+		if below[c] == nil || below[c+width] == nil || below[c].words[0].text != below[c+width].words[0].text {
+			return 0, 0, false
+		}
+	}
+	first, last = 1+i*width, (i+1)*width
+	p := phrases[i]
+	isOneLineOfMany := p.content == wording && math.Abs(p.Right-columns[last].Right) < p.first().size && p.Left > columns[last-1].Right
+	return first, last, p.overlapX(columns[first].Union(columns[last])) > 0 && !isOneLineOfMany
+}
+
+// isGroupHeading reports whether a phrase that is over at most column c heads its neighbours too.
+func isGroupHeading(p phrase, c int, columns []Box, below []*heading) bool {
+	size := p.first().size
+	if below[c] == nil {
+		return firstRune(p.first().text) == '(' && len(p.words) > 1 && p.Width() > columns[c].Width()+size
+	}
+	under := bounds(below[c].words)
+	isInLine := math.Abs(p.Right-under.Right) < 0.3*size || math.Abs(p.Left-under.Left) < 0.3*size
+	isCentred := math.Abs(p.centreX()-under.centreX()) < 0.5*size
+	switch {
+	case below[c].first != below[c].last:
+		return !isInLine && !isCentred && len(p.words) > 1
+	case p.overlapX(columns[c]) <= 0 && p.overlapX(under) <= 0:
+		return true
+	case isInLine:
+		return false
+	}
+	return !isCentred || p.Width() > 1.5*columns[c].Width() || under.Top-p.Bottom > 0.7*size
+}
+
+// centredSpan returns the widest span, around first and last and within lowest and
+// highest, over which a phrase is about as well centred as over any.
+func centredSpan(p phrase, columns []Box, first, last, lowest, highest int) (int, int) {
+	const farthest = 12
+	if first > last {
+		return last, last
+	}
+	offset := func(a, b int) float64 { return math.Abs((columns[a].Left+columns[b].Right)/2 - p.centreX()) }
+	bestFirst, bestLast := first, last
+	for a := first; a >= max(lowest, first-farthest); a-- {
+		for b := last; b <= min(highest, last+farthest); b++ {
+			slack := 0.0
+			if b-a > bestLast-bestFirst {
+				slack = 1.2 * p.first().size
+			}
+			if offset(a, b) < max(offset(bestFirst, bestLast), slack) && (slack > 0 || offset(bestFirst, bestLast) > 1.2*p.first().size) {
+				bestFirst, bestLast = a, b
+			}
+		}
+	}
+	return bestFirst, bestLast
+}
