@@ -49,6 +49,8 @@ func (r *relation) audit(c *column) {
 			last, hasTimes = max(last, value), hasTimes || len(value) > len(time.DateOnly)
 		case cell.text == "" || cell.repeat:
 			blank++
+		case isDash(cell.text):
+			c.dashes++
 		default:
 			unread.add(func() string { return r.body.locate(row) + " " + cite(cell.text) })
 		}
@@ -68,6 +70,14 @@ func (r *relation) audit(c *column) {
 	if blank > 0 {
 		c.detail("%d blank", blank)
 	}
+	if c.dashes > 0 {
+		c.detail("%d with only a dash, read as NULL", c.dashes)
+	}
+}
+
+func isDash(text string) bool {
+	const dashes = "-‐–—―－−ー"
+	return strings.ContainsAny(text, dashes) && strings.Trim(text, dashes+"$€£¥% ") == ""
 }
 
 func (c *column) detail(format string, args ...any) {

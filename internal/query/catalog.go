@@ -61,7 +61,7 @@ func identifier(text string) string {
 // q1/sales.csv are sales, sales_csv, q1_sales and q1_sales_csv.
 func namesOf(file string) (names []string) {
 	steps := strings.Split(file, "/")
-	for start := len(steps) - 1; start >= 0; start-- {
+	for start := range slices.Backward(steps) {
 		tail := strings.Join(steps[start:], "/")
 		for _, name := range []string{identifier(strings.TrimSuffix(tail, path.Ext(tail))), identifier(tail)} {
 			if name != "" && !slices.Contains(names, name) {

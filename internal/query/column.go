@@ -39,6 +39,8 @@ type column struct {
 
 	// precision is that of its numbers.
 	precision precision
+	// dashes counts the cells that have only a dash, which accounts write for nothing.
+	dashes int
 	// details say what is in it, for a description.
 	details  string
 	warnings []string

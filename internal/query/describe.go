@@ -190,10 +190,7 @@ func (s *summary) describe() string {
 		if c.details != "" {
 			line += ": " + c.details
 		}
-		for _, warning := range c.warnings {
-			line += ". Warning: " + warning
-		}
-		lines = append(lines, line)
+		lines = append(lines, strings.Join(append([]string{line}, c.warnings...), ". Warning: "))
 	}
 	if len(rest) > 0 {
 		lines = append(lines, "And "+some(rest, maxColumns))

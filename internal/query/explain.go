@@ -41,10 +41,13 @@ func (r *Result) explain(s statement, p *plan) {
 		}
 		r.warnOfBareNumbers(s, t)
 	}
+	var columns []*column
+	var dashes int
 	for _, read := range p.reads {
-		if read.column == nil || read.table.view == rawView {
+		if read.column == nil || read.table.view == rawView || slices.Contains(columns, read.column) {
 			continue
 		}
+		columns, dashes = append(columns, read.column), dashes+read.column.dashes
 		name := quote(read.column.name)
 		if len(tables) > 1 {
 			name += " of " + quote(read.table.askedAs)
@@ -52,6 +55,9 @@ func (r *Result) explain(s statement, p *plan) {
 		for _, warning := range read.column.warnings {
 			r.warn("Column %s: %s.", name, warning)
 		}
+	}
+	if dashes > 0 {
+		r.warn("NULL stands for %s with only a dash.", plural(dashes, "cell"))
 	}
 	if more := len(r.Warnings) - mostWarnings; more > 0 {
 		r.Warnings = append(r.Warnings[:mostWarnings], fmt.Sprintf("There are %s more; select fewer columns to see them.", plural(more, "warning")))

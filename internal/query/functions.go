@@ -23,10 +23,10 @@ const booleanCollation = "boolean"
 // registerFunctions adds our functions to a driver, some in place of SQLite's own.
 // They read the precision of the query that is running from p.
 func registerFunctions(d *sqlite.Driver, p *precision) error {
-	aggregate := func(name string, make func() sqlite.AggregateFunction) error {
+	aggregate := func(name string, start func() sqlite.AggregateFunction) error {
 		return d.RegisterFunction(name, &sqlite.FunctionImpl{
 			NArgs: 1, Deterministic: true,
-			MakeAggregate: func(sqlite.FunctionContext) (sqlite.AggregateFunction, error) { return make(), nil },
+			MakeAggregate: func(sqlite.FunctionContext) (sqlite.AggregateFunction, error) { return start(), nil },
 		})
 	}
 	// The second argument of each is optional.

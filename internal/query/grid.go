@@ -18,7 +18,9 @@ type grid struct {
 	// several pages has one for each.
 	suffixes []string
 	// header holds the rows that are known to name the columns.
-	header  [][]string
+	header [][]string
+	// above is the row before those, which was taken for a title.
+	above   []string
 	columns int
 	body    body
 
@@ -94,7 +96,7 @@ func delimitedGrid(t *table.Table) *grid {
 			g.header = [][]string{cells, t.Header} // It names the groups that the columns fall in.
 			break
 		}
-		titles = append(titles, strings.Join(cells, " "))
+		titles, g.above = append(titles, strings.Join(cells, " ")), cells
 	}
 	g.caption, g.unit = captionAndUnit(titles, t.Header)
 	return g

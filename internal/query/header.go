@@ -39,8 +39,8 @@ func (r *relation) typedColumns() []*column {
 // checkFirstRow finds out whether what a reader took for the header is the first row
 // of data, and returns the header. It is data if every column of numbers or dates
 // has one for a label, unless those numbers rise as the steps of a scale do.
-func (r *relation) checkFirstRow(header [][]string) [][]string {
-	typed := r.typedColumns()
+func (r *relation) checkFirstRow(g *grid) [][]string {
+	header, typed := g.header, r.typedColumns()
 	if len(header) != 1 || len(typed) == 0 {
 		return header
 	}
@@ -59,8 +59,13 @@ func (r *relation) checkFirstRow(header [][]string) [][]string {
 		r.warn("its first row, %s, is read as the header though it holds figures; if it is data, it is not counted", start)
 		return header
 	}
-	r.warn("it has no header, so its first row, %s, is read as data", start)
 	r.body, r.roles = bodyFromTop{first: header[0], rest: r.body}, append(r.roles, dataRow)
+	if len(filled(g.above)) > 1 {
+		r.caption = ""
+		r.warn("its header, %s, has fewer cells than its rows; if a figure has a comma and no quotes, its parts are in different columns", cite(strings.Join(g.above, ", ")))
+		return [][]string{g.above}
+	}
+	r.warn("it has no header, so its first row, %s, is read as data", start)
 	return nil
 }
 
@@ -85,8 +90,9 @@ func (r *relation) isValue(c *column, text string) bool {
 }
 
 func isYear(text string) bool {
-	year, err := strconv.Atoi(strings.TrimRight(text, "*"))
-	return err == nil && year >= 1900 && year <= 2100
+	n, ok := written.ParseNumber(text, written.Point)
+	// After its four digits a year may have the mark of a footnote, and nothing else.
+	return ok && n.Value >= 1900 && n.Value <= 2100 && n.Places == 0 && n.Unit == "" && strings.HasPrefix(text, strconv.Itoa(int(n.Value)))
 }
 
 // continuesHeader reports whether a row labels the columns of numbers and dates. So
@@ -100,7 +106,7 @@ func (r *relation) continuesHeader(header [][]string, row []string) bool {
 			textColumns++
 		}
 		switch {
-		case text == "" || text != written.Percent && len(text) > len("$") && written.IsMissing(text) || text == "-":
+		case text == "" || isDash(text) || c.isTyped() && written.IsMissing(text) && !isSignOfUnit(text):
 		case !c.isTyped() && !isBracketed(text):
 			ownLabels++
 		case !c.isTyped():
@@ -114,6 +120,10 @@ func (r *relation) continuesHeader(header [][]string, row []string) bool {
 		return false
 	}
 	return !r.namesAll(header) || ownLabels == 0 && (textColumns > 0 || labels > 1)
+}
+
+func isSignOfUnit(text string) bool {
+	return slices.Contains([]string{"%", "％", "$", "€", "£", "¥"}, text)
 }
 
 func isBracketed(text string) bool { return strings.IndexAny(text, "([（") == 0 }

@@ -56,7 +56,7 @@ func newRelation(ctx context.Context, g *grid, name, file string) (*relation, er
 	}
 	// The types tell the header from the data, and the data then tells the types.
 	r.typeColumns(g)
-	known := r.checkFirstRow(g.header)
+	known := r.checkFirstRow(g)
 	header := r.findHeader(known)
 	r.dropRowsThatAreNotData(known)
 	r.typeColumns(g)

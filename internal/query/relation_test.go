@@ -33,6 +33,7 @@ func TestColumnsAreTypedAsPeopleWriteThem(t *testing.T) {
 		{"a measure", "a|n;x|5 kg;y|7 kg;z|300 g", sumOfN, "12", warns(`line 5 "300 g"`)},
 		{"cells that are no number", "a|n;x|5;y|about 12;z|#REF!;w|;v|7", sumOfN, "12", warns(`2 cells that could not be read as a number (line 4 "about 12", line 5 "#REF!")`)},
 		{"a bad cell in a column that is not read", "m|n;?|5;1|7;3|9", sumOfN, "21", nil},
+		{"dashes", "a|m|n;x|—|5;y|4|$ -;z|9|7", "SELECT sum(m + n), sum(n) FROM t", "16,12", warns("2 cells with only a dash")},
 		{"currencies", "a|n;x|$5;y|€7", sumOfN, "12", warns("mixes figures in $, €")},
 		{"codes", "a|n;x|007;y|120", everyN, "007;120", nil},
 		{"long codes", "a|n;x|4111111111111111111;y|4111111111111111112", "SELECT count(DISTINCT n) FROM t", "2", nil},
@@ -60,6 +61,8 @@ func TestHeaders(t *testing.T) {
 		{"a bad figure in the first row", "a|n;x|pending;y|5;z|7", "SELECT count(*), sum(n) FROM t", "3,12", warns(`"pending"`)},
 		{"a column of years", "year|n;2023|;2024|7;2025|9", "SELECT count(*) FROM t", "3", nil},
 		{"none", "x|5;y|7;z|20", "SELECT sum(column_2) FROM t", "32", warns("no header")},
+		{"years with footnotes", "|2024^(1)|2023*;x|5|1;y|7|3", "SELECT count(*) FROM t", "2", nil},
+		{"shorter than the rows", "a|n;x|5|late;y|7|late;z|20|late", sumOfN, "32", warns("is the header", "fewer cells")},
 		{"a scale", "size|10|20;x|5|7", `SELECT "20" FROM t`, "7", warns("read as the header")},
 		{"one name twice", "a|a|n|is_total;x|y|5|z", "SELECT a_2, is_total_2, is_total FROM t_all", "y,z,0", nil},
 		{"repeated, and a note", "a|n;x|5;a|n;y|7;Source: us", "SELECT count(*), sum(n) FROM t", "2,12", warns("2 rows of notes or repeated headers")},
@@ -165,4 +168,29 @@ func FuzzAnyTableLoads(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestEveryOddTableCanBeQueried(t *testing.T) {
+	cells := []string{"", "", "a", "b", "Total", "2024", "5", "7", "12", "(5)", "1,5", "-", "%", "(kg)", "1/2/24", "2024-01-31", "true", "Note: so", "date", "45322", "_rowid_"}
+	random := rand.New(rand.NewPCG(9, 10))
+	d := open(t)
+	for range 400 {
+		var lines []string
+		for range 1 + random.IntN(7) {
+			var row []string
+			for range random.IntN(5) {
+				row = append(row, cells[random.IntN(len(cells))])
+			}
+			lines = append(lines, strings.Join(row, "|"))
+		}
+		files := csv("a|b;" + strings.Join(lines, ";"))
+		if random.IntN(2) == 0 {
+			files = csv(strings.Join(lines, ";") + ";a|5")
+		}
+		for _, sql := range []string{"DESCRIBE t", "SELECT * FROM t", "SELECT * FROM t_all", "SELECT * FROM t_raw"} {
+			if _, err := d.Run(t.Context(), files, sql, usualLimits); err != nil {
+				t.Fatalf("%s on %q: %v", sql, lines, err)
+			}
+		}
+	}
 }

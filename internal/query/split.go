@@ -118,6 +118,7 @@ func tableStartingAt(g *grid, row int) (titles []string, ok bool) {
 func (g *grid) below(row int, titles []string) *grid {
 	part := *g
 	part.header, part.body, part.warnings = [][]string{g.texts(row)}, partOfBody{g.body, row + 1, g.body.rows()}, slices.Clone(g.warnings)
+	part.above = nil
 	if whole, ok := g.body.(partOfBody); ok {
 		part.body = partOfBody{whole.body, whole.start + row + 1, whole.end}
 	}

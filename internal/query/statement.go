@@ -105,7 +105,7 @@ func unquote(token string) string {
 	switch {
 	case open == "[" && end == "]":
 		return inside
-	case open == end && strings.Contains("\"'`", open):
+	case open == end && strings.ContainsAny(open, "\"'`"):
 		return strings.ReplaceAll(inside, open+open, open)
 	}
 	return token

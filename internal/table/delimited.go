@@ -1,27 +1,24 @@
 package table
 
 import (
-	"fmt"
 	"strings"
+
+	"github.com/shirabe-agent/shirabe/internal/extract/delimited"
 )
 
 // noDelimiter reads each line as one cell.
 const noDelimiter = '\n'
 
 func (t *Table) readDelimited(text string, o Options) error {
-	s := scanner{rest: text, line: 1}
-	first, rest, _ := strings.Cut(text, "\n")
-	// Excel's own way to name the delimiter.
-	if hint := strings.Trim(first, `"`); len(hint) == 5 && strings.EqualFold(hint[:4], "sep=") {
-		s = scanner{rest: rest, line: 2, delimiter: hint[4]}
-	} else {
-		s.delimiter = guessDelimiter(s, o)
+	s := delimited.NewScanner(text)
+	if s.Delimiter == 0 {
+		s.Delimiter = guessDelimiter(s, o)
 	}
-	t.Format, t.delimiter = CSV, s.delimiter
-	if s.delimiter == '\t' {
+	t.Format, t.delimiter = CSV, s.Delimiter
+	if s.Delimiter == '\t' {
 		t.Format = TSV
 	}
-	rows, err := s.rows(maxRows + sampleRows + 1)
+	rows, err := readRows(s, maxRows+sampleRows+1)
 	if err != nil {
 		return err
 	}
@@ -30,22 +27,21 @@ func (t *Table) readDelimited(text string, o Options) error {
 
 // guessDelimiter picks the delimiter that reveals a known column, or else the
 // one that gives most rows the same number of cells.
-func guessDelimiter(s scanner, o Options) byte {
+func guessDelimiter(s delimited.Scanner, o Options) byte {
 	best, bestScore := byte(noDelimiter), 0
-	for _, s.delimiter = range []byte{noDelimiter, '\t', ',', ';', '|'} {
-		trial := s
-		rows, _ := trial.rows(sampleRows) // a fault is reported by the real reading
+	for _, s.Delimiter = range []byte{noDelimiter, '\t', ',', ';', '|'} {
+		rows, _ := readRows(s, sampleRows) // a fault is reported by the real reading
 		score := 0
 		switch {
 		case namedHeader(rows, o, 2) >= 0:
 			score = 3*sampleRows + agreement(rows)
-		case s.delimiter == noDelimiter && namedHeader(rows, o, 1) == 0:
+		case s.Delimiter == noDelimiter && namedHeader(rows, o, 1) == 0:
 			score = 2 * sampleRows
 		case 2*agreement(rows) >= len(rows):
 			score = agreement(rows)
 		}
 		if score > bestScore {
-			best, bestScore = s.delimiter, score
+			best, bestScore = s.Delimiter, score
 		}
 	}
 	return best
@@ -63,33 +59,23 @@ func agreement(rows []Row) (most int) {
 	return most
 }
 
-// scanner splits delimited text. encoding/csv will not do: it either refuses a
-// stray quote, which exports often have, or lets an unclosed one swallow the
-// rows below it in silence.
-type scanner struct {
-	rest      string
-	line      int
-	delimiter byte
-}
-
-// rows returns up to limit rows that are not blank. The capacity of a row's
+// readRows returns up to limit rows that are not blank. The capacity of a row's
 // cells is its width before the blank ones at its end were dropped.
-func (s *scanner) rows(limit int) (rows []Row, err error) {
+func readRows(s delimited.Scanner, limit int) (rows []Row, err error) {
 	var cells []string
 	total := 0
 	if limit > sampleRows {
-		rows = make([]Row, 0, min(limit, strings.Count(s.rest, "\n")+1)) // Growing it would copy it many times.
+		rows = make([]Row, 0, min(limit, strings.Count(s.Rest, "\n")+1)) // Growing it would copy it many times.
 	}
-	for s.rest != "" && len(rows) < limit {
-		line := s.line
+	for s.Rest != "" && len(rows) < limit {
+		line := s.Line
 		cells = cells[:0]
-		for more := true; more; {
-			var cell string
-			cell, more, err = s.cell()
+		for last := false; !last; {
+			cell, err := s.Cell()
 			if err != nil {
 				return rows, err
 			}
-			cells = append(cells, unguard(cell))
+			cells, last = append(cells, unguard(cell.Text)), cell.Last
 			if err := checkSize(0, len(cells)/2, total); err != nil {
 				return rows, err
 			}
@@ -100,55 +86,4 @@ func (s *scanner) rows(limit int) (rows []Row, err error) {
 		}
 	}
 	return rows, nil
-}
-
-// cell returns the next cell, and whether its row has another.
-func (s *scanner) cell() (text string, more bool, err error) {
-	text, end, err := s.quoted()
-	if err != nil {
-		return "", false, err
-	}
-	if end == 0 {
-		for end < len(s.rest) && !s.endsCell(end) {
-			end++
-		}
-		text = s.rest[:end]
-	}
-	more = end < len(s.rest) && s.rest[end] != '\n'
-	end = min(end+1, len(s.rest))
-	s.line += strings.Count(s.rest[:end], "\n")
-	s.rest = s.rest[end:]
-	return text, more, nil
-}
-
-func (s *scanner) endsCell(i int) bool {
-	return i == len(s.rest) || s.rest[i] == s.delimiter || s.rest[i] == '\n'
-}
-
-// quoted returns the next cell and its end, or an end of zero if it is not in
-// quotes. A cell that only begins with a quotation is not.
-func (s *scanner) quoted() (text string, end int, err error) {
-	inside, ok := strings.CutPrefix(strings.TrimLeft(s.rest, " "), `"`)
-	if !ok {
-		return "", 0, nil
-	}
-	for at := 0; ; at += 2 {
-		next := strings.IndexByte(inside[at:], '"')
-		if next < 0 {
-			break
-		}
-		at += next
-		if strings.HasPrefix(inside[at:], `""`) {
-			continue
-		}
-		text, end = inside[:at], len(s.rest)-len(strings.TrimLeft(inside[at+1:], " "))
-		if s.endsCell(end) {
-			return strings.ReplaceAll(text, `""`, `"`), end, nil
-		}
-		if !strings.Contains(text, "\n") && strings.IndexByte(text, s.delimiter) < 0 && !strings.HasSuffix(text, `\`) {
-			return "", 0, nil
-		}
-		break
-	}
-	return "", 0, fmt.Errorf(`line %d: a cell opens with a quote that does not close at its end; close it, and write each quote inside it as ""`, s.line)
 }

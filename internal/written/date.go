@@ -73,11 +73,11 @@ var clockPattern = sync.OnceValue(func() *regexp.Regexp {
 // cutClock returns the text before a time of day, and that time as " HH:MM:SS".
 // Midnight with no zone is how programs write a date that has no time.
 func cutClock(text string) (before, clock string, ok bool) {
-	colon := strings.IndexByte(text, ':')
-	if colon < 0 {
+	before, _, hasClock := strings.Cut(text, ":")
+	if !hasClock {
 		return text, "", true
 	}
-	before = strings.TrimRight(text[:colon], "0123456789")
+	before = strings.TrimRight(before, "0123456789")
 	match := clockPattern().FindStringSubmatch(text[len(before):])
 	if match == nil {
 		return "", "", false
