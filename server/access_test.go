@@ -99,7 +99,7 @@ func TestOperationsHoldNoSecrets(t *testing.T) {
 		return strings.Contains(nobody.get("/metrics").body, `shirabe_runs_total{agent="shop",status="done"} 1`+"\n")
 	})
 	nobody.get("/metrics").want(200,
-		`shirabe_http_requests_total{route="POST /v1/runs",code="200"} 1`+"\n",
+		`shirabe_http_requests_total{code="200",route="POST /v1/runs"} 1`+"\n",
 		`shirabe_http_request_seconds_bucket{route="POST /v1/runs",le="+Inf"} 1`+"\n",
 		`shirabe_claude_requests_total{model="claude-sonnet-5-6",outcome="ok"} 2`+"\n",
 		"# TYPE shirabe_runs_queued gauge\nshirabe_runs_queued 0\n",

@@ -13,6 +13,7 @@ import (
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/internal/limits"
 	"github.com/shirabe-agent/shirabe/internal/spec"
+	"github.com/shirabe-agent/shirabe/internal/storage"
 	"github.com/shirabe-agent/shirabe/models"
 	"github.com/shirabe-agent/shirabe/store"
 	"github.com/shirabe-agent/shirabe/tools/files"
@@ -38,9 +39,10 @@ type CatalogConfig struct {
 // Catalog builds the agent for a run, in the same way for the server that
 // accepts it and the worker that does it. It is safe for concurrent use.
 type Catalog struct {
-	cfg      CatalogConfig
-	ceilings spec.Ceilings
-	log      *slog.Logger
+	cfg        CatalogConfig
+	ceilings   spec.Ceilings
+	log        *slog.Logger
+	workspaces workspaces
 }
 
 // NewCatalog builds each agent once, so that a mistake shows at the start and not
@@ -66,8 +68,9 @@ func NewCatalog(ctx context.Context, cfg CatalogConfig) (_ *Catalog, err error) 
 		cfg.Models = []string{cmp.Or(base.Model, models.Default)}
 	}
 	c := &Catalog{cfg: cfg, ceilings: ceilings, log: cmp.Or(base.Logger, slog.New(slog.DiscardHandler))}
-	c.cfg.Base.Hooks = discreet(base.Hooks, c.log)
-	c.sweep(ctx)
+	c.cfg.Base.Hooks = withFailuresCut(base.Hooks, c.log)
+	c.workspaces = workspaces{uploads: storage.Of(cfg.Store).Uploads, encoding: cfg.Encoding, log: c.log}
+	c.workspaces.removeAbandoned(ctx)
 	for i, a := range cfg.Agents {
 		switch {
 		case a.Name == "" || a.New == nil:
@@ -149,7 +152,7 @@ func (c *Catalog) checkModel(id string) error {
 }
 
 // build makes a run's agent, with those of its documents that are to be read.
-func (c *Catalog) build(ctx context.Context, a Agent, tenant string, s *spec.Spec, toRead []document) (_ *shirabe.Agent, release func(), err error) {
+func (c *Catalog) build(ctx context.Context, a Agent, tenant string, s *spec.Spec, toRead []storage.Upload) (_ *shirabe.Agent, release func(), err error) {
 	ceilings := c.ceilingsOf(a)
 	resolved := s.Resolve(spec.Env{Ceilings: ceilings})
 	req := Request{
@@ -162,17 +165,17 @@ func (c *Catalog) build(ctx context.Context, a Agent, tenant string, s *spec.Spe
 	}
 	req.Config.Name = a.Name
 	req.Config.Journal = c.cfg.Store
-	var d *desk
+	var w *workspace
 	req.Documents = sync.OnceValues(func() (_ *files.Folder, err error) {
-		d, err = c.layOut(ctx, tenant, toRead)
+		w, err = c.workspaces.createWith(ctx, tenant, toRead)
 		if err != nil {
 			return nil, err
 		}
-		return d.folder, nil
+		return w.folder, nil
 	})
 	release = func() {
-		if d != nil {
-			c.clear(ctx, d)
+		if w != nil {
+			c.workspaces.remove(ctx, w)
 		}
 	}
 	agent, err := a.New(req)

@@ -58,13 +58,13 @@ func (s *server) classify(ctx context.Context, c caller, in *struct{ Body classi
 	case answer.Label != "": // if only the second opinion failed, the first stands
 		return replyWith(answer), nil
 	case errors.Is(err, shirabe.ErrRefused):
-		return nil, huma.Error422UnprocessableEntity(plain(err))
+		return nil, huma.Error422UnprocessableEntity(withoutPrefixes(err))
 	case errors.Is(err, shirabe.ErrMaxCost):
 		return nil, s.blameMonth(ctx, c.Tenant, cfg.Agent.MaxCost, err)
 	case errors.Is(err, shirabe.ErrInvalid), ctx.Err() != nil:
 		return nil, err
 	}
-	return nil, hidden(ctx, http.StatusBadGateway, "Claude gave the server no answer", err)
+	return nil, loggedProblem(ctx, http.StatusBadGateway, "Claude gave the server no answer", err)
 }
 
 // blameMonth names the tenant's month in err, if less is left of it than the cap

@@ -12,8 +12,8 @@ import (
 	"github.com/shirabe-agent/shirabe/store"
 )
 
-// turnTime is how long a decision waits for a worker to let go of its run.
-const turnTime = 5 * time.Minute
+// decisionWait is how long a decision waits for a worker to let go of its run.
+const decisionWait = 5 * time.Minute
 
 type newDecision struct {
 	CallID    string `json:"call_id" minLength:"1" doc:"The id of a call in the run's pending."`
@@ -56,9 +56,9 @@ func (s *server) decide(ctx context.Context, c caller, in *decisionInput) (*runR
 // decideInTurn stores a decision once the run is free. When several calls wait, a
 // worker may be acting on the decision about another.
 func (s *server) decideInTurn(ctx context.Context, c caller, runID string, d shirabe.Decision) error {
-	waiting, leave := s.linger(ctx, c)
+	waiting, leave := s.longRequests.begin(ctx, c)
 	defer leave()
-	waiting, cancel := context.WithTimeout(waiting, turnTime)
+	waiting, cancel := context.WithTimeout(waiting, decisionWait)
 	defer cancel()
 	for delay := 20 * time.Millisecond; pause.For(waiting, delay) == nil; delay = min(2*delay, time.Second) {
 		if err := s.Queue.Decide(ctx, runID, d); !errors.Is(err, shirabe.ErrBusy) {
@@ -92,9 +92,10 @@ func (s *server) approvals(ctx context.Context, c caller, _ *struct{}) (*reply[a
 	if err != nil {
 		return nil, err
 	}
-	list := approvalList{[]approval{}, len(runs) > most}
+	list := approvalList{Approvals: []approval{}, More: len(runs) > most}
 	for _, run := range runs[:min(len(runs), most)] {
-		switch res, err := shirabe.ReadResult(ctx, s.store, run.ID); {
+		res, err := shirabe.ReadResult(ctx, s.store, run.ID)
+		switch {
 		case errors.Is(err, shirabe.ErrNoRun): // deleted just now
 		case err != nil:
 			return nil, err

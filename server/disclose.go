@@ -14,7 +14,7 @@ import (
 	"sync"
 
 	"github.com/shirabe-agent/shirabe"
-	"github.com/shirabe-agent/shirabe/worker"
+	"github.com/shirabe-agent/shirabe/internal/disclose"
 )
 
 // A tenant is told that something failed, and the operator's log says where and
@@ -32,7 +32,7 @@ func readResult(ctx context.Context, j shirabe.Journal, id string) (*shirabe.Res
 
 // discloseResult cuts the failures in a run and its sub-runs.
 func discloseResult(res *shirabe.Result) {
-	res.Reason = worker.PublicReason(res.Status, res.Reason)
+	res.Reason = disclose.Reason(res.Status, res.Reason)
 	for i := range res.Steps {
 		discloseStep(&res.Steps[i])
 	}
@@ -44,7 +44,7 @@ func discloseResult(res *shirabe.Result) {
 // readUpdate is [shirabe.ReadUpdate] for a tenant.
 func readUpdate(e shirabe.Entry) (shirabe.Update, error) {
 	u, err := shirabe.ReadUpdate(e)
-	u.Reason = worker.PublicReason(u.Status, u.Reason)
+	u.Reason = disclose.Reason(u.Status, u.Reason)
 	discloseStep(&u.Step)
 	return u, err
 }
@@ -52,16 +52,16 @@ func readUpdate(e shirabe.Entry) (shirabe.Update, error) {
 func discloseStep(s *shirabe.Step) {
 	switch {
 	case s.Kind == shirabe.StepFailed:
-		s.Text = worker.PublicFailure(s.Text)
+		s.Text = disclose.Failure(s.Text)
 	case s.Kind == shirabe.StepNote && strings.HasPrefix(s.Text, "Withdrew "):
 		// The rest repeats a failure, which has a step of its own.
 		s.Text, _, _ = strings.Cut(s.Text, ":")
 	}
 }
 
-// discreet adds to hooks the logging of failed requests and the cutting of tools'
+// withFailuresCut adds to hooks the logging of failed requests and the cutting of tools'
 // errors. The hooks that are given still get each error whole.
-func discreet(given shirabe.Hooks, log *slog.Logger) shirabe.Hooks {
+func withFailuresCut(given shirabe.Hooks, log *slog.Logger) shirabe.Hooks {
 	hooks := given
 	hooks.AfterRequest = func(ctx context.Context, r shirabe.Request, s shirabe.Spend, err error) {
 		if err != nil && ctx.Err() == nil {
@@ -102,7 +102,7 @@ func publicToolError(err error) string {
 	text := err.Error()
 	if m := passedOn().FindStringSubmatch(text); m != nil {
 		if m[1] != "" {
-			return m[1] + worker.PublicFailure(text[len(m[1]):])
+			return m[1] + disclose.Failure(text[len(m[1]):])
 		}
 		return m[2] + ": the server's log has the cause"
 	}

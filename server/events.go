@@ -13,6 +13,7 @@ import (
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/internal/pause"
+	"github.com/shirabe-agent/shirabe/internal/storage"
 	"github.com/shirabe-agent/shirabe/store"
 	"github.com/shirabe-agent/shirabe/worker"
 )
@@ -20,9 +21,9 @@ import (
 const (
 	// heartbeat is well within the minute after which proxies drop a silent stream.
 	heartbeat = 15 * time.Second
-	// gather is the least time between two writes of live text, so that a fast
+	// liveTextEvery is the least time between two writes of live text, so that a fast
 	// reply costs a few writes a second and not one for each token.
-	gather = 50 * time.Millisecond
+	liveTextEvery = 50 * time.Millisecond
 )
 
 type eventsInput struct {
@@ -41,7 +42,7 @@ type storedEvent struct {
 }
 
 func (s *server) events(ctx context.Context, c caller, in *eventsInput) (*huma.StreamResponse, error) {
-	run, err := s.own(ctx, c, in.ID)
+	run, err := s.ownRun(ctx, c, in.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -49,19 +50,21 @@ func (s *server) events(ctx context.Context, c caller, in *eventsInput) (*huma.S
 	if err != nil {
 		return nil, err
 	}
-	at[0].found, at[0].agent = true, run.Agent
+	at[0].found = true
+	at[0].agent = run.Agent
 	return &huma.StreamResponse{Body: func(h huma.Context) {
 		h.SetHeader("Content-Type", "text/event-stream")
 		h.SetHeader("X-Accel-Buffering", "no")
-		s.Metrics.listeners.Add(1)
-		defer s.Metrics.listeners.Add(-1)
-		ctx, leave := s.linger(ctx, c)
+		s.Metrics.addListeners(ctx, 1)
+		defer s.Metrics.addListeners(ctx, -1)
+		ctx, leave := s.longRequests.begin(ctx, c)
 		defer leave()
 
 		v := visitOf(ctx)
-		l := &listener{store: s.store, out: v, at: at, follow: in.Follow, mayHaveStopped: store.Stopped(run.Status)}
+		l := &listener{store: s.store, out: v, at: at, follow: in.Follow, mayHaveStopped: storage.Stopped(run.Status)}
 		// Whatever ends a stream, the client's remedy is to connect again.
-		if err := l.listen(ctx, s.Queue.Watch(ctx, run.ID)); ctx.Err() == nil && !errors.Is(err, shirabe.ErrNoRun) {
+		err := l.listen(ctx, s.Queue.Watch(ctx, run.ID))
+		if ctx.Err() == nil && !errors.Is(err, shirabe.ErrNoRun) {
 			v.err = err
 		}
 	}}, nil
@@ -100,8 +103,11 @@ func (l *listener) listen(ctx context.Context, watch *worker.Watch) error {
 				l.send("", string(d.Kind), d)
 			}
 		}
-		if l.flush() != nil || len(change.Live) > 0 && pause.For(ctx, gather) != nil {
+		if l.flush() != nil {
 			return nil //nolint:nilerr // the client has gone
+		}
+		if len(change.Live) > 0 {
+			_ = pause.For(ctx, liveTextEvery) // the next round sees if ctx is done
 		}
 	}
 }
@@ -114,7 +120,7 @@ func (l *listener) catchUp(ctx context.Context) (over bool, err error) {
 	}
 	res, err := readResult(ctx, l.store, top.id)
 	l.mayHaveStopped = false
-	if err != nil || !store.Stopped(res.Status) {
+	if err != nil || !storage.Stopped(res.Status) {
 		return false, err
 	}
 	// The result may be newer than the events that were sent.
@@ -155,12 +161,15 @@ func (l *listener) drainBelow(ctx context.Context, parent *track) error {
 			// A sub-run's id is stored before the run is. And this id may be the
 			// client's invention, so the run must prove to be part of this one.
 			run, err := l.store.Run(ctx, t.id)
-			if errors.Is(err, shirabe.ErrNoRun) || err == nil && run.Root != l.at[0].id {
-				continue
-			} else if err != nil {
+			if err != nil && !errors.Is(err, shirabe.ErrNoRun) {
 				return err
 			}
-			t.found, t.parent, t.agent = true, run.Parent, run.Agent
+			if err != nil || run.Root != l.at[0].id {
+				continue
+			}
+			t.found = true
+			t.parent = run.Parent
+			t.agent = run.Agent
 		}
 		if t.parent == parent.id {
 			if err := l.drain(ctx, t); err != nil {
@@ -180,7 +189,7 @@ func (l *listener) advance(t *track, u *shirabe.Update) {
 	case u.Kind == shirabe.StepBegun && u.ToolCalls[0].SubRun != "" && l.at.find(u.ToolCalls[0].SubRun) == nil:
 		l.at = append(l.at, newTrack(u.ToolCalls[0].SubRun, 0))
 	case u.Kind == shirabe.StepEnd && t == l.at[0]:
-		l.mayHaveStopped = store.Stopped(u.Status)
+		l.mayHaveStopped = storage.Stopped(u.Status)
 	case u.Status == shirabe.StatusDone || u.Status == shirabe.StatusLimit || u.Status == shirabe.StatusRefused:
 		l.at = l.at.without(t) // such a sub-run is never taken up again
 	}

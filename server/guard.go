@@ -59,7 +59,8 @@ func (v *visit) Unwrap() http.ResponseWriter { return v.ResponseWriter }
 func (s *server) guard(next http.Handler) http.Handler {
 	origins := http.NewCrossOriginProtection()
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		began, v := time.Now(), &visit{ResponseWriter: w, id: strings.ToLower(rand.Text()[:12])}
+		began := time.Now()
+		v := &visit{ResponseWriter: w, id: strings.ToLower(rand.Text()[:12])}
 		r = r.WithContext(context.WithValue(r.Context(), visitKey{}, v))
 		r.Pattern = "" // that of an outer mux
 		setHeaders(w.Header(), v.id)
@@ -105,8 +106,9 @@ func setHeaders(h http.Header, requestID string) {
 // record names a request by its route and not its URL, into which a caller may
 // have put anything, a token included.
 func (s *server) record(r *http.Request, v *visit, took time.Duration) {
-	route, status := cmp.Or(r.Pattern, "none"), cmp.Or(v.status, http.StatusOK)
-	s.Metrics.served(route, status, took)
+	route := cmp.Or(r.Pattern, "none")
+	status := cmp.Or(v.status, http.StatusOK)
+	s.Metrics.served(r.Context(), route, status, took)
 
 	level := slog.LevelInfo
 	attrs := []slog.Attr{slog.String("request", v.id), slog.String("route", route), slog.Int("status", status), slog.Int64("ms", took.Milliseconds())}
@@ -119,7 +121,8 @@ func (s *server) record(r *http.Request, v *visit, took time.Duration) {
 		attrs = append(attrs, slog.String("run", v.run))
 	}
 	if v.err != nil {
-		level, attrs = slog.LevelError, append(attrs, slog.Any("error", v.err))
+		level = slog.LevelError
+		attrs = append(attrs, slog.Any("error", v.err))
 	}
 	s.Logger.LogAttrs(r.Context(), level, "request", attrs...)
 }

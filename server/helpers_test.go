@@ -21,6 +21,7 @@ import (
 	"github.com/shirabe-agent/shirabe/agents/research"
 	"github.com/shirabe-agent/shirabe/claudetest"
 	"github.com/shirabe-agent/shirabe/internal/dbtest"
+	"github.com/shirabe-agent/shirabe/internal/storage"
 	"github.com/shirabe-agent/shirabe/server"
 	"github.com/shirabe-agent/shirabe/store"
 	"github.com/shirabe-agent/shirabe/worker"
@@ -304,9 +305,9 @@ func (u *user) upload(files ...string) answer {
 	return u.post("/v1/uploads", body.String(), "Content-Type", form.FormDataContentType())
 }
 
-func (a answer) documents() []store.Upload {
+func (a answer) documents() []storage.Upload {
 	a.t.Helper()
-	return decode[struct{ Documents []store.Upload }](a.want(http.StatusCreated)).Documents
+	return decode[struct{ Documents []storage.Upload }](a.want(http.StatusCreated)).Documents
 }
 
 type event struct{ id, name, data string }

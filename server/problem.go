@@ -10,7 +10,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/shirabe-agent/shirabe"
-	"github.com/shirabe-agent/shirabe/store"
+	"github.com/shirabe-agent/shirabe/internal/storage"
 	"github.com/shirabe-agent/shirabe/worker"
 )
 
@@ -31,21 +31,21 @@ func problemFor(ctx context.Context, err error) error {
 	case errors.Is(err, shirabe.ErrWaiting):
 		return huma.Error409Conflict("the run waits for a decision; approve or deny the call, or cancel the run")
 	case errors.Is(err, worker.ErrFull):
-		return huma.ErrorWithHeaders(huma.Error429TooManyRequests(plain(err)), http.Header{"Retry-After": {"5"}})
+		return huma.ErrorWithHeaders(huma.Error429TooManyRequests(withoutPrefixes(err)), http.Header{"Retry-After": {"5"}})
 	case errors.Is(err, shirabe.ErrMaxCost):
-		return huma.NewError(http.StatusPaymentRequired, plain(err))
-	case errors.Is(err, store.ErrNoRoom):
-		return huma.NewError(http.StatusRequestEntityTooLarge, plain(err))
+		return huma.NewError(http.StatusPaymentRequired, withoutPrefixes(err))
+	case errors.Is(err, storage.ErrNoRoom):
+		return huma.NewError(http.StatusRequestEntityTooLarge, withoutPrefixes(err))
 	case errors.Is(err, shirabe.ErrInvalid):
-		return huma.Error422UnprocessableEntity(plain(err))
+		return huma.Error422UnprocessableEntity(withoutPrefixes(err))
 	case ctx.Err() != nil:
 		return huma.NewError(statusGone, "the request was cancelled")
 	}
-	return hidden(ctx, http.StatusInternalServerError, "the server failed", err)
+	return loggedProblem(ctx, http.StatusInternalServerError, "the server failed", err)
 }
 
-// hidden returns a response that points to the log for the text of err.
-func hidden(ctx context.Context, status int, what string, err error) huma.StatusError {
+// loggedProblem returns a response that points to the log for the text of err.
+func loggedProblem(ctx context.Context, status int, what string, err error) huma.StatusError {
 	v := visitOf(ctx)
 	v.err = err
 	return huma.NewError(status, what+"; its log has the cause under request "+v.id)
@@ -57,13 +57,13 @@ func errRevoked() error { return huma.Error401Unauthorized("the token was revoke
 // conflict marks a mistake as one about the state of a run.
 func conflict(err error) error {
 	if errors.Is(err, shirabe.ErrInvalid) {
-		return huma.Error409Conflict(plain(err))
+		return huma.Error409Conflict(withoutPrefixes(err))
 	}
 	return err
 }
 
-// plain returns an error's text without the names of packages.
-func plain(err error) string {
+// withoutPrefixes returns an error's text without the names of packages.
+func withoutPrefixes(err error) string {
 	text := err.Error()
 	for _, prefix := range []string{"shirabe: ", "store: ", "worker: ", "invalid input: "} {
 		text = strings.TrimPrefix(text, prefix)

@@ -55,7 +55,7 @@ func (s *server) originals(tenant string, run spec.Spec) func(context.Context, s
 	return func(ctx context.Context, location string) ([]byte, error) {
 		for _, doc := range run.Documents {
 			if doc.Name == location {
-				return s.store.UploadContent(ctx, tenant, doc.ID)
+				return s.parts.Uploads.Content(ctx, tenant, doc.ID)
 			}
 		}
 		return nil, fs.ErrNotExist

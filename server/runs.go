@@ -11,8 +11,9 @@ import (
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/internal/allowance"
+	"github.com/shirabe-agent/shirabe/internal/disclose"
+	"github.com/shirabe-agent/shirabe/internal/storage"
 	"github.com/shirabe-agent/shirabe/store"
-	"github.com/shirabe-agent/shirabe/worker"
 )
 
 const maxWait = time.Hour
@@ -49,13 +50,14 @@ func bodyOf(ctx context.Context, s *store.Store, res *shirabe.Result) *runBody {
 	return &runBody{Result: res, Detail: allowance.ExplainStop(ctx, s, res)}
 }
 
-// own returns the summary of a tenant's top-level run. Every route with an id
+// ownRun returns the summary of a tenant's top-level run. Every route with an id
 // starts here, and any other run is [shirabe.ErrNoRun].
-func (s *server) own(ctx context.Context, c caller, id string) (shirabe.RunInfo, error) {
+func (s *server) ownRun(ctx context.Context, c caller, id string) (shirabe.RunInfo, error) {
 	run, err := s.store.Run(ctx, id)
 	if err != nil {
 		return run, err
-	} else if run.Owner != c.Tenant || run.Parent != "" {
+	}
+	if run.Owner != c.Tenant || run.Parent != "" {
 		return shirabe.RunInfo{}, shirabe.ErrNoRun
 	}
 	visitOf(ctx).run = run.ID
@@ -64,15 +66,18 @@ func (s *server) own(ctx context.Context, c caller, id string) (shirabe.RunInfo,
 
 // result returns a tenant's run once it has stopped, or as it stands after w.
 func (s *server) result(ctx context.Context, c caller, id string, w wait) (*shirabe.Result, error) {
-	run, err := s.own(ctx, c, id)
-	if err == nil && w.limit > 0 && !store.Stopped(run.Status) {
-		err = s.await(ctx, c, id, w.limit)
-		if err == nil {
-			run, err = s.own(ctx, c, id)
-		}
-	}
+	run, err := s.ownRun(ctx, c, id)
 	if err != nil {
 		return nil, err
+	}
+	if w.limit > 0 && !storage.Stopped(run.Status) {
+		if err := s.await(ctx, c, id, w.limit); err != nil {
+			return nil, err
+		}
+		run, err = s.ownRun(ctx, c, id)
+		if err != nil {
+			return nil, err
+		}
 	}
 	res, err := readResult(ctx, s.store, id)
 	if err == nil && res.Status == shirabe.StatusRunning && run.Status == shirabe.StatusInterrupted {
@@ -81,8 +86,9 @@ func (s *server) result(ctx context.Context, c caller, id string, w wait) (*shir
 	return res, err
 }
 
+// await returns when a run has stopped, the limit has passed or the server closes.
 func (s *server) await(ctx context.Context, c caller, id string, limit time.Duration) error {
-	ctx, leave := s.linger(ctx, c)
+	ctx, leave := s.longRequests.begin(ctx, c)
 	defer leave()
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
@@ -99,7 +105,11 @@ func (s *server) await(ctx context.Context, c caller, id string, limit time.Dura
 		if !watch.Take().Stored {
 			continue
 		}
-		if run, err := s.store.Run(ctx, id); ctx.Err() == nil && (err != nil || store.Stopped(run.Status)) {
+		run, err := s.store.Run(ctx, id)
+		if ctx.Err() != nil {
+			continue // the next round finds out why
+		}
+		if err != nil || storage.Stopped(run.Status) {
 			return err
 		}
 	}
@@ -112,7 +122,7 @@ func (s *server) accepted(ctx context.Context, c caller, id string, w wait) (*ru
 		return nil, err
 	}
 	body := s.view(ctx, c, res)
-	if w.limit > 0 && store.Stopped(res.Status) {
+	if w.limit > 0 && storage.Stopped(res.Status) {
 		return &runReply{Status: http.StatusOK, Body: body}, nil
 	}
 	return &runReply{Status: http.StatusAccepted, Body: body}, nil
@@ -157,10 +167,14 @@ type runList struct {
 func (s *server) list(ctx context.Context, c caller, in *listInput) (*reply[runList], error) {
 	end := in.Offset + in.Limit
 	runs, err := s.store.Runs(ctx, store.Filter{Owner: c.Tenant, Status: in.Status, Agent: in.Agent, Search: in.Search, Until: in.Until, Limit: end + 1})
-	for i, run := range runs {
-		runs[i].Reason = worker.PublicReason(run.Status, run.Reason)
+	if err != nil {
+		return nil, err
 	}
-	return replyWith(runList{runs[min(in.Offset, len(runs)):min(end, len(runs))], len(runs) > end}), err
+	page := runs[min(in.Offset, len(runs)):min(end, len(runs))]
+	for i, run := range page {
+		page[i].Reason = disclose.Reason(run.Status, run.Reason)
+	}
+	return replyWith(runList{Runs: page, More: len(runs) > end}), nil
 }
 
 type idInput struct {
@@ -168,7 +182,7 @@ type idInput struct {
 }
 
 func (s *server) cancel(ctx context.Context, c caller, in *idInput) (*reply[*runBody], error) {
-	run, err := s.own(ctx, c, in.ID)
+	run, err := s.ownRun(ctx, c, in.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -182,10 +196,9 @@ func (s *server) cancel(ctx context.Context, c caller, in *idInput) (*reply[*run
 }
 
 func (s *server) erase(ctx context.Context, c caller, in *idInput) (*struct{}, error) {
-	run, err := s.own(ctx, c, in.ID)
+	run, err := s.ownRun(ctx, c, in.ID)
 	if err != nil {
 		return nil, err
 	}
-	_, err = s.store.Delete(ctx, store.Selection{ID: run.ID, Owner: c.Tenant, Brief: true})
-	return nil, err
+	return nil, s.parts.Eraser.DeleteBriefly(ctx, c.Tenant, run.ID)
 }

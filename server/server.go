@@ -10,9 +10,9 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
-	"sync"
 
 	"github.com/shirabe-agent/shirabe"
+	"github.com/shirabe-agent/shirabe/internal/storage"
 	"github.com/shirabe-agent/shirabe/server/ui"
 	"github.com/shirabe-agent/shirabe/store"
 	"github.com/shirabe-agent/shirabe/worker"
@@ -50,14 +50,10 @@ type Config struct {
 
 type server struct {
 	Config
-	store *store.Store
-	// vetting has a slot for each upload that may be in memory at once.
-	vetting slots
-
-	mu      sync.Mutex
-	patrols map[string]*patrol // by token id
-	// arriving has a slot for each upload that may be on its way to the disk.
-	arriving map[string]slots // by tenant
+	store        *store.Store
+	parts        *storage.Parts
+	longRequests *longRequests
+	uploadSlots  *uploadSlots
 }
 
 // New returns the handler for the API under /v1, the web page at /, and
@@ -74,22 +70,14 @@ func New(cfg Config) (http.Handler, error) {
 	api := http.NewServeMux()
 	s.addRoutes(newAPI(api))
 
-	mux := s.operations()
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /healthz", s.health)
+	mux.HandleFunc("GET /metrics", s.metrics)
 	mux.Handle("/v1/", withProblems(api))
 	mux.Handle("/v1", withProblems(api)) // not a redirect, which would lose a proxy's prefix
 	mux.Handle("/openapi.json", api)
 	mux.Handle("/", ui.Handler())
 	return s.guard(mux), nil
-}
-
-// NewOperations returns a handler for only /healthz and /metrics, for a process
-// that has a worker and no API.
-func NewOperations(cfg Config) (http.Handler, error) {
-	s, err := newServer(cfg)
-	if err != nil {
-		return nil, err
-	}
-	return s.guard(s.operations()), nil
 }
 
 func newServer(cfg Config) (*server, error) {
@@ -99,16 +87,14 @@ func newServer(cfg Config) (*server, error) {
 	case cfg.MaxUpload < 0 || cfg.UploadQuota < 0:
 		return nil, shirabe.Invalid("MaxUpload and UploadQuota cannot be negative")
 	}
-	cfg.MaxUpload, cfg.UploadQuota = cmp.Or(cfg.MaxUpload, DefaultMaxUpload), cmp.Or(cfg.UploadQuota, DefaultUploadQuota)
-	cfg.Metrics, cfg.Logger = cmp.Or(cfg.Metrics, new(Metrics)), cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler))
-	return &server{Config: cfg, store: cfg.Catalog.cfg.Store, vetting: make(slots, uploadsAtOnce), patrols: map[string]*patrol{}, arriving: map[string]slots{}}, nil
-}
-
-func (s *server) operations() *http.ServeMux {
-	mux := http.NewServeMux()
-	mux.HandleFunc("GET /healthz", s.health)
-	mux.HandleFunc("GET /metrics", s.metrics)
-	return mux
+	cfg.MaxUpload = cmp.Or(cfg.MaxUpload, DefaultMaxUpload)
+	cfg.UploadQuota = cmp.Or(cfg.UploadQuota, DefaultUploadQuota)
+	cfg.Metrics = cmp.Or(cfg.Metrics, new(Metrics))
+	cfg.Logger = cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler))
+	db := cfg.Catalog.cfg.Store
+	s := &server{Config: cfg, store: db, parts: storage.Of(db), uploadSlots: newUploadSlots()}
+	s.longRequests = &longRequests{authenticate: s.authenticate, closing: cfg.Closing, byToken: map[string]*tokenInUse{}}
+	return s, nil
 }
 
 func (s *server) health(w http.ResponseWriter, r *http.Request) {
@@ -118,7 +104,7 @@ func (s *server) health(w http.ResponseWriter, r *http.Request) {
 		return
 	default:
 	}
-	if _, err := s.Queue.Depth(r.Context()); err != nil {
+	if _, err := s.parts.Queue.Depth(r.Context()); err != nil {
 		visitOf(r.Context()).err = err
 		writeProblem(w, http.StatusServiceUnavailable, "the database does not answer")
 		return

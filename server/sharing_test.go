@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/shirabe-agent/shirabe"
+	"github.com/shirabe-agent/shirabe/internal/storage"
 	"github.com/shirabe-agent/shirabe/server"
 )
 
@@ -70,7 +71,7 @@ func TestOutageWhileDocumentsAreFetchedFailsNoRun(t *testing.T) {
 	var builds atomic.Int32
 	submitted := make(chan struct{})
 	u := newSite(t, func(c *server.CatalogConfig, _ *server.Config) {
-		db, _ := c.Store.SQL()
+		db := storage.Of(c.Store).DB.Pool()
 		research := c.Agents[1].New
 		c.Agents[1].New = func(r server.Request) (*shirabe.Agent, error) {
 			if builds.Add(1) != 3 { // the worker's first, after the catalog's trial and the submission

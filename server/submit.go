@@ -15,12 +15,12 @@ import (
 	"github.com/shirabe-agent/shirabe/internal/limits"
 	"github.com/shirabe-agent/shirabe/internal/pause"
 	"github.com/shirabe-agent/shirabe/internal/spec"
-	"github.com/shirabe-agent/shirabe/store"
+	"github.com/shirabe-agent/shirabe/internal/storage"
 )
 
-// twinTime is how long a request waits for an earlier one with the same key to
+// duplicateWait is how long a request waits for an earlier one with the same key to
 // store its run.
-const twinTime = 10 * time.Second
+const duplicateWait = 10 * time.Second
 
 type newRun struct {
 	Agent     string         `json:"agent" doc:"A name from /v1/agents."`
@@ -83,7 +83,7 @@ func (s *server) specFor(ctx context.Context, c caller, req *newRun) (Agent, *sp
 func (s *server) submit(ctx context.Context, c caller, a Agent, chosen *spec.Spec, in *startInput) (id string, err error) {
 	// It goes on if the caller leaves, so that no key or document is left half
 	// bound, and ends well before its claim on the key could pass to another.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), store.KeyClaimLife/2)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storage.KeyClaimLife/2)
 	defer cancel()
 	agent, release, err := s.Catalog.build(ctx, a, c.Tenant, chosen, nil)
 	if err != nil {
@@ -98,11 +98,11 @@ func (s *server) submit(ctx context.Context, c caller, a Agent, chosen *spec.Spe
 	}
 	if err := s.Queue.Submit(ctx, c.Tenant, run, in.Body.Task, chosen.Stored(), chosen.Today()); err != nil {
 		if in.Key != "" {
-			_ = s.store.ReleaseKey(ctx, run.ID()) // or else the claim runs out
+			_ = s.parts.RequestKeys.Release(ctx, run.ID()) // or else the claim runs out
 		}
 		return "", err
 	}
-	return run.ID(), s.store.UseUploads(ctx, run.ID(), chosen.Documents)
+	return run.ID(), s.parts.Uploads.Use(ctx, run.ID(), chosen.Documents)
 }
 
 // claim returns ours if the key is new, and otherwise the id of its stored run.
@@ -113,9 +113,10 @@ func (s *server) claim(ctx context.Context, c caller, in *startInput, ours strin
 		return "", err
 	}
 	sum := sha256.Sum256(request)
-	key := store.RequestKey{Tenant: c.Tenant, Name: in.Key, Request: hex.EncodeToString(sum[:]), RunID: ours}
-	for delay, deadline := 5*time.Millisecond, time.Now().Add(twinTime); ; delay = min(2*delay, time.Second) {
-		id, err := s.store.ClaimKey(ctx, key)
+	key := storage.RequestKey{Tenant: c.Tenant, Name: in.Key, Request: hex.EncodeToString(sum[:]), RunID: ours}
+	deadline := time.Now().Add(duplicateWait)
+	for delay := 5 * time.Millisecond; ; delay = min(2*delay, time.Second) {
+		id, err := s.parts.RequestKeys.Claim(ctx, key)
 		if err != nil || id == ours {
 			return id, err
 		}
@@ -144,7 +145,7 @@ func (s *server) followUp(ctx context.Context, c caller, in *messageInput) (*run
 	switch {
 	case err != nil:
 		return nil, err
-	case !store.Stopped(res.Status):
+	case !storage.Stopped(res.Status):
 		return nil, shirabe.ErrBusy
 	}
 	// The operator may offer less than when the run began.

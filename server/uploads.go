@@ -18,13 +18,12 @@ import (
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/internal/secret"
-	"github.com/shirabe-agent/shirabe/store"
+	"github.com/shirabe-agent/shirabe/internal/storage"
 )
 
 const (
 	// maxDocuments is for one run, and for one request to upload.
-	maxDocuments  = 100
-	uploadsAtOnce = 4
+	maxDocuments = 100
 	// uploadSilence is how long an upload may send nothing, and uploadTime how long
 	// it may take in all.
 	uploadSilence = 30 * time.Second
@@ -44,7 +43,7 @@ func (in *uploadInput) Resolve(ctx huma.Context) []error {
 }
 
 type uploadList struct {
-	Documents []store.Upload `json:"documents" nullable:"false"`
+	Documents []storage.Upload `json:"documents" nullable:"false"`
 }
 
 func uploadForm() *huma.RequestBody {
@@ -54,7 +53,7 @@ func uploadForm() *huma.RequestBody {
 }
 
 func (s *server) upload(ctx context.Context, c caller, in *uploadInput) (*reply[uploadList], error) {
-	in.r.Body = patientBody{in.r.Body, http.NewResponseController(in.w), time.Now().Add(uploadTime)}
+	in.r.Body = timedBody{in.r.Body, http.NewResponseController(in.w), time.Now().Add(uploadTime)}
 	form, err := in.r.MultipartReader()
 	if err != nil {
 		return nil, huma.Error415UnsupportedMediaType("send documents as multipart/form-data, such as with curl -F file=@report.pdf")
@@ -74,7 +73,7 @@ func (s *server) upload(ctx context.Context, c caller, in *uploadInput) (*reply[
 		case len(list.Documents) == maxDocuments:
 			return nil, shirabe.Invalid("the form has more than %d files; send fewer at once", maxDocuments)
 		}
-		u, err := s.keep(ctx, c.Tenant, part)
+		u, err := s.storeUpload(ctx, c.Tenant, part)
 		if err != nil {
 			return nil, err
 		}
@@ -82,25 +81,26 @@ func (s *server) upload(ctx context.Context, c caller, in *uploadInput) (*reply[
 	}
 }
 
-// keep checks one document and stores it.
-func (s *server) keep(ctx context.Context, tenant string, part *multipart.Part) (u store.Upload, err error) {
+// storeUpload checks one document and stores it.
+func (s *server) storeUpload(ctx context.Context, tenant string, part *multipart.Part) (u storage.Upload, err error) {
 	u.Name, err = baseName(part.FileName())
 	if err != nil {
 		return u, err
 	}
-	arriving := s.arrivals(tenant)
+	arriving := s.uploadSlots.arrivingFrom(tenant)
 	if err := arriving.take(ctx); err != nil {
 		return u, err
 	}
 	defer arriving.free()
-	d, err := s.Catalog.newDesk()
+	w, err := s.Catalog.workspaces.create(ctx)
 	if err != nil {
 		return u, err
 	}
-	defer s.Catalog.clear(ctx, d)
-	size, err := d.put(u.Name, io.LimitReader(part, s.MaxUpload+1))
-	switch _, ofDisk := errors.AsType[*fs.PathError](err); {
-	case ofDisk:
+	defer s.Catalog.workspaces.remove(ctx, w)
+	size, err := w.put(u.Name, io.LimitReader(part, s.MaxUpload+1))
+	_, diskFailed := errors.AsType[*fs.PathError](err)
+	switch {
+	case diskFailed:
 		return u, err
 	case err != nil:
 		return u, unreadableForm(err)
@@ -111,15 +111,15 @@ func (s *server) keep(ctx context.Context, tenant string, part *multipart.Part) 
 	}
 
 	// Only now does it take a slot that all tenants share, so a slow sender holds none.
-	if err := s.vetting.take(ctx); err != nil {
+	if err := s.uploadSlots.reading.take(ctx); err != nil {
 		return u, err
 	}
-	defer s.vetting.free()
-	u.Warning, err = d.vet(ctx, u.Name)
+	defer s.uploadSlots.reading.free()
+	u.Warning, err = w.tryReading(ctx, u.Name)
 	if err != nil {
 		return u, err
 	}
-	content, err := os.ReadFile(d.path(u.Name))
+	content, err := os.ReadFile(w.path(u.Name))
 	if err != nil {
 		return u, err
 	}
@@ -127,45 +127,22 @@ func (s *server) keep(ctx context.Context, tenant string, part *multipart.Part) 
 		masked, _ := secret.Mask(string(content)) // Claude is told when it meets a mask
 		content = []byte(masked)
 	}
-	return s.store.AddUpload(ctx, tenant, u, content, s.UploadQuota)
-}
-
-// slots lets as many pass at once as its capacity.
-type slots chan struct{}
-
-func (s slots) take(ctx context.Context) error {
-	select {
-	case s <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-func (s slots) free() { <-s }
-
-func (s *server) arrivals(tenant string) slots {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.arriving[tenant] == nil {
-		s.arriving[tenant] = make(slots, uploadsAtOnce)
-	}
-	return s.arriving[tenant]
+	return s.parts.Uploads.Add(ctx, tenant, u, content, s.UploadQuota)
 }
 
 func unreadableForm(err error) error {
 	return huma.Error400BadRequest("the form is malformed or was cut short: " + err.Error())
 }
 
-// patientBody allows time for each read, so that a large upload is not cut off
+// timedBody allows time for each read, so that a large upload is not cut off
 // while a stalled one is.
-type patientBody struct {
+type timedBody struct {
 	io.ReadCloser
 	control *http.ResponseController
 	latest  time.Time
 }
 
-func (b patientBody) Read(p []byte) (int, error) {
+func (b timedBody) Read(p []byte) (int, error) {
 	deadline := time.Now().Add(min(uploadSilence, time.Until(b.latest)))
 	if err := b.control.SetReadDeadline(deadline); err != nil && !errors.Is(err, http.ErrNotSupported) {
 		return 0, err
@@ -175,12 +152,12 @@ func (b patientBody) Read(p []byte) (int, error) {
 }
 
 // documents looks up a tenant's uploads, and names them for one run.
-func (s *server) documents(ctx context.Context, tenant string, ids []string) (documents []document, err error) {
+func (s *server) documents(ctx context.Context, tenant string, ids []string) (documents []storage.Upload, err error) {
 	for i, id := range ids {
 		if slices.Contains(ids[:i], id) {
 			continue
 		}
-		u, err := s.store.Upload(ctx, tenant, id)
+		u, err := s.parts.Uploads.Describe(ctx, tenant, id)
 		if err != nil {
 			return nil, err
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/internal/dbtest"
+	"github.com/shirabe-agent/shirabe/internal/storage"
 )
 
 // TestWhatIsLeftBehindExpires covers the passing of time. Package server tests
@@ -18,34 +19,34 @@ func TestWhatIsLeftBehindExpires(t *testing.T) {
 		lease.Release()
 		pass := func(d time.Duration) {
 			for _, table := range []string{"shirabe_request_keys", "shirabe_uploads"} {
-				check(t, s.exec(ctx, "UPDATE "+table+" SET created = created - $1", (d+time.Second).Milliseconds()))
+				check(t, s.db().Exec(ctx, "UPDATE "+table+" SET created = created - $1", (d+time.Second).Milliseconds()))
 			}
 		}
 		claim := func(key, run, want string) {
 			t.Helper()
-			if got, err := s.ClaimKey(ctx, RequestKey{Tenant: "acme", Name: key, RunID: run}); err != nil || got != want {
+			if got, err := s.parts().RequestKeys.Claim(ctx, storage.RequestKey{Tenant: "acme", Name: key, RunID: run}); err != nil || got != want {
 				t.Errorf("the key %s names the run %q (%v), want %q", key, got, err, want)
 			}
 		}
 		claim("a", "stored", "stored")
 		claim("b", "died", "died")
 		claim("b", "next", "died")
-		pass(KeyClaimLife)
-		check(t, s.ReleaseKey(ctx, "stored"))
+		pass(storage.KeyClaimLife)
+		check(t, s.parts().RequestKeys.Release(ctx, "stored"))
 		claim("a", "next", "stored")
 		claim("b", "next", "next")
 
-		used, err := s.AddUpload(ctx, "acme", Upload{Name: "a"}, []byte("a"), 10)
+		used, err := s.parts().Uploads.Add(ctx, "acme", storage.Upload{Name: "a"}, []byte("a"), 10)
 		check(t, err)
-		unused, err := s.AddUpload(ctx, "acme", Upload{Name: "b"}, []byte("b"), 10)
+		unused, err := s.parts().Uploads.Add(ctx, "acme", storage.Upload{Name: "b"}, []byte("b"), 10)
 		check(t, err)
-		check(t, s.UseUploads(ctx, "stored", []Upload{used}))
-		pass(max(requestKeyLife, unusedUploadLife))
+		check(t, s.parts().Uploads.Use(ctx, "stored", []storage.Upload{used}))
+		pass(24 * time.Hour)
 		claim("a", "later", "later")
-		check(t, s.ExpireUploads(ctx))
-		_, err = s.Upload(ctx, "acme", unused.ID)
+		check(t, s.parts().Uploads.Expire(ctx))
+		_, err = s.parts().Uploads.Describe(ctx, "acme", unused.ID)
 		wantError(t, err, shirabe.ErrInvalid, "no document")
-		_, err = s.Upload(ctx, "acme", used.ID)
+		_, err = s.parts().Uploads.Describe(ctx, "acme", used.ID)
 		check(t, err)
 	})
 }

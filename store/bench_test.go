@@ -16,6 +16,8 @@ import (
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/claudetest"
 	"github.com/shirabe-agent/shirabe/internal/dbtest"
+	"github.com/shirabe-agent/shirabe/internal/storage"
+	"github.com/shirabe-agent/shirabe/internal/storage/sqldb"
 )
 
 // measure reports the process's CPU time for each of the units in one call of f.
@@ -122,8 +124,8 @@ func fill(b *testing.B, s *Store, runs, taskBytes int) {
 		strings.Fields("compare the market share of battery makers and summarise recent reports on their prices"),
 		strings.Split("国内の 電池 メーカーの 市場 シェアを 比較し、 最近の 価格 動向を まとめて", " "),
 	}
-	s.timing.call = time.Hour
-	check(b, s.write(b.Context(), false, func(ctx context.Context, tx *sql.Tx) error {
+	s.db().Timing.Call = time.Hour
+	check(b, s.db().Write(b.Context(), sqldb.SurviveCrash, func(ctx context.Context, tx *sql.Tx) error {
 		insert, err := tx.PrepareContext(ctx, `
 			INSERT INTO shirabe_runs (id, parent, root, epoch, entries, agent, owner, model, status, reason, turns, cost, created, updated, task, search)
 			VALUES ($1, '', $1, 1, 0, $2, $3, 'claude-sonnet-5-6', 'done', '', 1, 0.01, $4, $4, $5, $6)`)
@@ -133,14 +135,14 @@ func fill(b *testing.B, s *Store, runs, taskBytes int) {
 				task += words[i%2][random.IntN(len(words[i%2]))] + " "[i%2:]
 			}
 			_, err = insert.ExecContext(ctx, fmt.Sprintf("%016x", random.Uint64()), fmt.Sprint("agent", i%5), fmt.Sprint("owner", i%1000),
-				noon(1).UnixMilli()+int64(i)*60_000, task, searchText(task))
+				noon(1).UnixMilli()+int64(i)*60_000, task, storage.SearchText(task))
 		}
 		if err == nil {
-			_, err = tx.ExecContext(ctx, "INSERT INTO shirabe_spend SELECT num, 0, created, model, 1, 1, 1, 1, 1, 0, cost, 0, FALSE, 1 FROM shirabe_runs")
+			_, err = tx.ExecContext(ctx, "INSERT INTO shirabe_spend SELECT num, 0, created, model, 1, 1, 1, 1, 1, 0, cost, 0, FALSE, 1, 0 FROM shirabe_runs")
 		}
 		return err
 	}))
-	if s.dialect.scrub == nil {
+	if s.db().Postgres() != nil {
 		exec(b, s, "VACUUM ANALYZE shirabe_runs, shirabe_spend") // as autovacuum would have
 	}
 }

@@ -27,8 +27,8 @@ func TestMain(m *testing.M) {
 	}
 }
 
-func childMain(ctx context.Context, job, dsn string, args []string) error {
-	if job == "append" {
+func childMain(ctx context.Context, role, dsn string, args []string) error {
+	if role == "append" {
 		fmt.Println("ready")
 		_, _ = io.ReadAll(os.Stdin) // the starting gun
 	}
@@ -37,7 +37,7 @@ func childMain(ctx context.Context, job, dsn string, args []string) error {
 		return err
 	}
 	defer s.Close()
-	if job == "append" {
+	if role == "append" {
 		return appendSteps(ctx, s, args[0])
 	}
 	// It runs the shop and prints each point that it reaches. At args[2] its disk
@@ -47,7 +47,7 @@ func childMain(ctx context.Context, job, dsn string, args []string) error {
 		printing.Lock()
 		defer printing.Unlock()
 		fmt.Println(point)
-		if point == args[2] && job == "fill" {
+		if point == args[2] && role == "fill" {
 			limitFileSize()
 		} else if point == args[2] {
 			_, _ = io.ReadAll(os.Stdin) // which only the parent's end closes
@@ -109,7 +109,7 @@ func (c child) awaitLastCommit(t *testing.T, s *Store) {
 	t.Helper()
 	eventually(t, "the child's connections are closed", func() (closed bool) {
 		const query = "SELECT count(*) = 0 FROM pg_stat_activity WHERE application_name = $1"
-		return s.postgres == nil || s.reader.QueryRowContext(t.Context(), query, c.name).Scan(&closed) == nil && closed
+		return s.db().Postgres() == nil || s.db().Pool().QueryRowContext(t.Context(), query, c.name).Scan(&closed) == nil && closed
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/shirabe-agent/shirabe"
+	"github.com/shirabe-agent/shirabe/internal/storage/sqldb"
 )
 
 // CostQuery chooses the requests to add up. A field that is zero does not
@@ -58,23 +59,29 @@ const selectCosts = `
 // Costs returns what the stored runs have spent, in order of day, model and
 // agent.
 func (s *Store) Costs(ctx context.Context, q CostQuery) ([]CostRow, error) {
-	var where conditions
-	where.between("s.at", q.Since, q.Until)
-	where.equal("s.model", q.Model)
-	where.equal("top.agent", q.Agent)
-	where.equal("top.owner", q.Owner)
+	where := new(sqldb.Conditions)
+	where.Between("s.at", q.Since, q.Until)
+	where.Equal("s.model", q.Model)
+	where.Equal("top.agent", q.Agent)
+	where.Equal("top.owner", q.Owner)
+	query := sqldb.Bind(fmt.Sprintf(selectCosts, where), where.Args...)
+	location := cmp.Or(q.Location, time.Local)
 
-	costs, index := []CostRow{}, map[CostRow]int{}
-	err := s.read(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		return each(ctx, tx, fmt.Sprintf(selectCosts, &where), where.args, func(rows *sql.Rows) error {
+	costs := []CostRow{}
+	// index finds a row in costs by a copy that has only its day, model and agent.
+	index := map[CostRow]int{}
+	err := s.db().Read(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		return sqldb.Each(ctx, tx, query, func(rows *sql.Rows) error {
 			var at int64
 			var key, part CostRow
-			u := &part.Usage
-			err := rows.Scan(&at, &key.Model, &key.Agent, &part.Requests, &u.InputTokens, &u.CacheReadTokens, &u.CacheWriteTokens,
-				&u.OutputTokens, &u.ThinkingTokens, &u.WebSearches, &part.Cost, &part.Unconfirmed, &part.Saved, &part.Estimated)
-			key.Day = time.UnixMilli(at).In(cmp.Or(q.Location, time.Local)).Format(time.DateOnly)
+			usage := &part.Usage
+			err := rows.Scan(&at, &key.Model, &key.Agent, &part.Requests,
+				&usage.InputTokens, &usage.CacheReadTokens, &usage.CacheWriteTokens, &usage.OutputTokens, &usage.ThinkingTokens, &usage.WebSearches,
+				&part.Cost, &part.Unconfirmed, &part.Saved, &part.Estimated)
+			key.Day = time.UnixMilli(at).In(location).Format(time.DateOnly)
 			if _, seen := index[key]; !seen {
-				index[key], costs = len(costs), append(costs, key)
+				index[key] = len(costs)
+				costs = append(costs, key)
 			}
 			costs[index[key]].Add(part)
 			return err

@@ -10,12 +10,13 @@ import (
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/internal/dbtest"
+	"github.com/shirabe-agent/shirabe/internal/storage"
 )
 
 func TestDelete(t *testing.T) {
 	dbtest.OnEach(t, func(t *testing.T, dsn string) {
 		s := openStore(t, dsn)
-		seed(t, s)
+		held := seed(t, s)
 		for _, tt := range []struct {
 			sel     Selection
 			err     error
@@ -45,7 +46,7 @@ func TestDelete(t *testing.T) {
 				t.Fatalf("%+v deleted %d and left %q, want %d and %q", tt.sel, n, ids(left), tt.deleted, tt.left)
 			}
 		}
-		check(t, s.keeper.leases()[0].Append(t.Context(), step(info("dd1"), 1)))
+		check(t, held.Append(t.Context(), step(info("dd1"), 1)))
 	})
 }
 
@@ -57,6 +58,7 @@ func TestDeleteLeavesNoRows(t *testing.T) {
 		wantError(t, err, shirabe.ErrWaiting)
 		stale, err := s.Claim(t.Context(), res.ID)
 		check(t, err)
+		const runsPerDelete = 200
 		for i := range runsPerDelete {
 			r := info(fmt.Sprint(i))
 			r.Owner = "kim"
@@ -70,7 +72,7 @@ func TestDeleteLeavesNoRows(t *testing.T) {
 			t.Errorf("deleted %d runs, want %d", n, runsPerDelete+1)
 		}
 		for _, table := range []string{"runs", "entries", "spend", "leases"} {
-			check(t, s.reader.QueryRow("SELECT count(*) FROM shirabe_"+table).Scan(&n))
+			check(t, s.db().Pool().QueryRow("SELECT count(*) FROM shirabe_"+table).Scan(&n))
 			if n > 0 {
 				t.Errorf("%d rows are left in %s", n, table)
 			}
@@ -118,18 +120,17 @@ func TestBriefDeletionDoesNotRewriteALargeFile(t *testing.T) {
 	// A rewrite leaves no free pages.
 	freePagesAfter := func(id string, size int) (free int) {
 		create(t, s, info(id)).Release()
-		u, err := s.AddUpload(t.Context(), "acme", Upload{Name: "a"}, append(make([]byte, size), "秘密の文書"...), 2*briefRewrite)
+		u, err := s.parts().Uploads.Add(t.Context(), "acme", storage.Upload{Name: "a"}, append(make([]byte, size), "秘密の文書"...), 2*storage.MaxBriefRewrite)
 		check(t, err)
-		check(t, s.UseUploads(t.Context(), id, []Upload{u}))
-		_, err = s.Delete(t.Context(), Selection{ID: id, Brief: true})
-		check(t, err)
+		check(t, s.parts().Uploads.Use(t.Context(), id, []storage.Upload{u}))
+		check(t, s.parts().Eraser.DeleteBriefly(t.Context(), "", id))
 		if strings.Contains(string(append(readFile(t, path), readFile(t, path+"-wal")...)), "秘密の文書") {
 			t.Errorf("the document of run %s is still in the files", id)
 		}
-		check(t, s.reader.QueryRow("PRAGMA freelist_count").Scan(&free))
+		check(t, s.db().Pool().QueryRow("PRAGMA freelist_count").Scan(&free))
 		return free
 	}
-	if small, large := freePagesAfter("small", 1<<20), freePagesAfter("large", briefRewrite); small > 0 || large == 0 {
+	if small, large := freePagesAfter("small", 1<<20), freePagesAfter("large", storage.MaxBriefRewrite); small > 0 || large == 0 {
 		t.Errorf("%d pages are free in a small file, and %d in a large one; want only the small one rewritten", small, large)
 	}
 }

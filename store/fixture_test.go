@@ -5,6 +5,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,6 +13,8 @@ import (
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/internal/dbtest"
+	"github.com/shirabe-agent/shirabe/internal/storage"
+	"github.com/shirabe-agent/shirabe/internal/storage/sqldb"
 )
 
 var newFixture = flag.String("fixture", "", "write a database of this version to this `path`, which must not exist")
@@ -46,28 +49,28 @@ func TestFixtures(t *testing.T) {
 func openFixture(t *testing.T, name string, schema int, dsn string) *Store {
 	t.Helper()
 	file := dsn
-	if !IsPath(dsn) {
+	if !sqldb.IsPath(dsn) {
 		file = dbtest.SQLite(t)
 	}
 	check(t, os.WriteFile(file, readFile(t, filepath.Join("testdata", name+".sqlite")), 0o600))
-	if IsPath(dsn) {
+	if sqldb.IsPath(dsn) {
 		return openStore(t, dsn)
 	}
 	from, err := sql.Open("sqlite", file)
 	check(t, err)
 	defer from.Close()
-	old, err := newStore(dsn, patientTiming())
+	old, err := sqldb.Connect(dsn, patientTiming())
 	check(t, err)
 	defer old.Close()
-	check(t, old.migrate(t.Context(), migrations()[:schema]))
+	check(t, old.Migrate(t.Context(), storage.Migrations()[:schema]))
 	for _, table := range []string{"runs", "entries", "spend", "leases", "tenants", "queue", "stops", "accounts"} {
 		copyTable(t, from, old, "shirabe_"+table)
 	}
-	exec(t, old, "SELECT setval(pg_get_serial_sequence('shirabe_runs', 'num'), max(num)) FROM shirabe_runs")
+	check(t, old.Exec(t.Context(), "SELECT setval(pg_get_serial_sequence('shirabe_runs', 'num'), max(num)) FROM shirabe_runs"))
 	return openStore(t, dsn)
 }
 
-func copyTable(t *testing.T, from *sql.DB, to *Store, table string) {
+func copyTable(t *testing.T, from *sql.DB, to *sqldb.DB, table string) {
 	t.Helper()
 	rows, err := from.QueryContext(t.Context(), "SELECT * FROM "+table+" ORDER BY 1")
 	check(t, err)
@@ -91,7 +94,7 @@ func copyTable(t *testing.T, from *sql.DB, to *Store, table string) {
 				values[i] = map[bool]int{true: 1}[truth]
 			}
 		}
-		exec(t, to, "INSERT INTO "+table+" OVERRIDING SYSTEM VALUE VALUES ("+strings.Join(marks, ", ")+")", values...)
+		check(t, to.Exec(t.Context(), "INSERT INTO "+table+" OVERRIDING SYSTEM VALUE VALUES ("+strings.Join(marks, ", ")+")", values...))
 	}
 	check(t, rows.Err())
 }
@@ -108,7 +111,8 @@ func TestFormat2GetsItsUnconfirmedFigure(t *testing.T) {
 		check(t, err)
 		rows, err := s.Costs(t.Context(), CostQuery{})
 		check(t, err)
-		month, err := s.monthAt(t.Context(), "acme", res.Created)
+		var month Month
+		month.Billed, month.Unconfirmed, err = s.parts().Accounts.Spent(t.Context(), "acme", res.Created)
 		check(t, err)
 		for where, got := range map[string]float64{"run": res.Unconfirmed, "listing": runs[0].Unconfirmed, "costs": rows[0].Unconfirmed, "month": month.Unconfirmed} {
 			if !sameDollars(got, unconfirmed) {
@@ -182,7 +186,7 @@ func TestWriteFixture(t *testing.T) {
 	}}
 	_, err = shop.start(ctx, shirabe.WithOwner("interrupted"))
 	wantError(t, err, shirabe.ErrJournal)
-	check(t, s.scrubFile(ctx, false)) // of this host's name
+	check(t, s.db().Scrub(ctx, math.MaxInt64)) // of this host's name
 	check(t, s.Close())
 
 	f, err := os.OpenFile(*newFixture, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/shirabe-agent/shirabe"
+	"github.com/shirabe-agent/shirabe/internal/storage/sqldb"
 )
 
 func check(t testing.TB, err error) {
@@ -32,13 +33,13 @@ func wantError(t testing.TB, err, target error, words ...string) {
 
 // patientTiming lets nothing run out on a slow machine. A test that wants a lease
 // to have run out says so in the database.
-func patientTiming() timing {
-	t := defaultTiming()
-	t.call, t.lease, t.letGo = 5*time.Minute, time.Hour, 5*time.Minute
+func patientTiming() sqldb.Timing {
+	t := sqldb.DefaultTiming()
+	t.Call, t.Lease, t.Release = 5*time.Minute, time.Hour, 5*time.Minute
 	return t
 }
 
-func openStore(t testing.TB, dsn string, changes ...func(*timing)) *Store {
+func openStore(t testing.TB, dsn string, changes ...func(*sqldb.Timing)) *Store {
 	t.Helper()
 	times := patientTiming()
 	for _, change := range changes {
@@ -53,13 +54,13 @@ func openStore(t testing.TB, dsn string, changes ...func(*timing)) *Store {
 // shortenLease is for an open store. PostgreSQL takes a connection's limit on
 // silence from the lease, and would cut the migration off on a slow machine.
 func shortenLease(s *Store, lease time.Duration) *Store {
-	s.timing.lease = lease
+	s.db().Timing.Lease = lease
 	return s
 }
 
 func exec(t testing.TB, s *Store, query string, args ...any) {
 	t.Helper()
-	_, err := s.writer.ExecContext(t.Context(), query, args...)
+	_, err := s.db().Pool().ExecContext(t.Context(), query, args...)
 	check(t, err)
 }
 

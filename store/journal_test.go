@@ -12,6 +12,7 @@ import (
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/internal/dbtest"
+	"github.com/shirabe-agent/shirabe/internal/storage"
 )
 
 // TestConformance holds every journal to the contract of shirabe.Journal.
@@ -108,7 +109,7 @@ func conformRace(t *testing.T, j shirabe.Journal) {
 }
 
 func conformLongRun(t *testing.T, j shirabe.Journal) {
-	const stored = 2*entriesPerRead + 1
+	const stored = 2*storage.EntriesPerRead + 1
 	r := info("long")
 	c := shirabe.Commit{Run: r}
 	for seq := range stored {

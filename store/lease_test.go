@@ -10,10 +10,11 @@ import (
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/internal/dbtest"
+	"github.com/shirabe-agent/shirabe/internal/storage/sqldb"
 )
 
-func alert(t *timing)  { t.poll = 10 * time.Millisecond }
-func asleep(t *timing) { t.poll = time.Hour }
+func alert(t *sqldb.Timing)  { t.Poll = 10 * time.Millisecond }
+func asleep(t *sqldb.Timing) { t.Poll = time.Hour }
 
 func subRun(id, root string) shirabe.RunInfo {
 	r := info(id)
@@ -31,7 +32,7 @@ func TestTakeOverFencesTheWholeRun(t *testing.T) {
 	dbtest.OnEach(t, func(t *testing.T, dsn string) {
 		ctx, frozen, other := t.Context(), openStore(t, dsn, asleep), openStore(t, dsn)
 		top, sub := create(t, frozen, info("a")), create(t, frozen, subRun("sub", "a"))
-		exec(t, other, "UPDATE shirabe_leases SET expires = 0 WHERE run = $1", top.(*lease).run)
+		exec(t, other, "UPDATE shirabe_leases SET expires = 0 WHERE run = (SELECT num FROM shirabe_runs WHERE id = 'a')")
 		_, err := other.Claim(ctx, "a")
 		wantError(t, err, shirabe.ErrBusy) // its sub-run is still held
 
@@ -42,7 +43,7 @@ func TestTakeOverFencesTheWholeRun(t *testing.T) {
 		wantError(t, top.Append(ctx, step(info("a"), 1)), shirabe.ErrBusy, "taken over")
 		wantError(t, sub.Append(ctx, step(subRun("sub", "a"), 1)), shirabe.ErrBusy)
 
-		check(t, frozen.heed(ctx, frozen.keeper.leases()))
+		check(t, frozen.parts().Leases.Poll(ctx))
 		wantStop(t, top, shirabe.ErrBusy)
 		top.Release()
 		wantStatus(t, other, "a", shirabe.StatusRunning)
@@ -129,7 +130,7 @@ func TestCancel(t *testing.T) {
 
 func TestCancelOfAHolderThatDoesNotStop(t *testing.T) {
 	dbtest.OnEach(t, func(t *testing.T, dsn string) {
-		s := openStore(t, dsn, alert, func(t *timing) { t.letGo = 0 })
+		s := openStore(t, dsn, alert, func(t *sqldb.Timing) { t.Release = 0 })
 		holder := openStore(t, dsn, alert)
 		l := create(t, holder, info("a"))
 		wantError(t, s.Cancel(t.Context(), "a"), shirabe.ErrBusy, "asked to stop")
@@ -138,7 +139,7 @@ func TestCancelOfAHolderThatDoesNotStop(t *testing.T) {
 		l.Release()
 		l, err := holder.Claim(t.Context(), "a")
 		check(t, err)
-		check(t, holder.heed(t.Context(), holder.keeper.leases()))
+		check(t, holder.parts().Leases.Poll(t.Context()))
 		check(t, l.Context().Err()) // the request was for the last holder only
 	})
 }
@@ -162,7 +163,7 @@ func TestKeeperRunsOnlyWhileLeasesAreHeld(t *testing.T) {
 	keepers := func(want int) func() bool {
 		return func() bool {
 			stacks := make([]byte, 1<<20)
-			return strings.Count(string(stacks[:runtime.Stack(stacks, true)]), "(*Store).keep(") == want
+			return strings.Count(string(stacks[:runtime.Stack(stacks, true)]), "(*Leases).keepRenewing(") == want
 		}
 	}
 	s := openStore(t, dbtest.SQLite(t))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/internal/dbtest"
+	"github.com/shirabe-agent/shirabe/internal/storage"
 )
 
 func wantMonth(t *testing.T, s *Store, want float64) {
@@ -21,7 +22,7 @@ func wantMonth(t *testing.T, s *Store, want float64) {
 	}
 }
 
-func reserve(t *testing.T, l *Ledger, least, most, want float64) {
+func reserve(t *testing.T, l *storage.Ledger, least, most, want float64) {
 	t.Helper()
 	got, err := l.Reserve(t.Context(), least, most)
 	check(t, err)
@@ -30,7 +31,7 @@ func reserve(t *testing.T, l *Ledger, least, most, want float64) {
 	}
 }
 
-func expect(t *testing.T, l *Ledger, least float64, want bool) {
+func expect(t *testing.T, l *storage.Ledger, least float64, want bool) {
 	t.Helper()
 	got, err := l.Expect(t.Context(), least)
 	check(t, err)
@@ -67,7 +68,7 @@ func TestLedgersShareOneCap(t *testing.T) {
 		var granted atomic.Int32
 		var spending sync.WaitGroup
 		for i := range 6 {
-			l := stores[i%2].Ledger("acme")
+			l := stores[i%2].parts().Accounts.Ledger("acme")
 			spending.Go(func() {
 				for {
 					if _, err := l.Reserve(t.Context(), 0.5, 0.5); err != nil {
@@ -94,7 +95,7 @@ func TestLedgersShareOneCap(t *testing.T) {
 func TestLedgerOfADeadProcess(t *testing.T) {
 	dbtest.OnEach(t, func(t *testing.T, dsn string) {
 		s := cappedStore(t, dsn)
-		silent, other := s.Ledger("acme"), s.Ledger("acme")
+		silent, other := s.parts().Accounts.Ledger("acme"), s.parts().Accounts.Ledger("acme")
 		reserve(t, silent, 1, 8, 8)
 		wantMonth(t, s, 0)
 
@@ -119,19 +120,19 @@ func TestTakeOverReplacesADeadWorkersReservation(t *testing.T) {
 		run := info("a")
 		run.Owner = "acme"
 		enqueueRun(t, dead, run)
-		jobs, err := dead.Take(ctx, 1)
+		assignments, err := dead.parts().Queue.Take(ctx, 1)
 		check(t, err)
-		frozen := dead.Ledger("acme")
-		_, err = frozen.Reserve(jobs[0].Lend(ctx), 8, 8)
+		frozen := dead.parts().Accounts.Ledger("acme")
+		_, err = frozen.Reserve(assignments[0].Lend(ctx), 8, 8)
 		check(t, err)
 		reserve(t, frozen, 1, 1, 1) // for work that is not queued
 		exec(t, next, "UPDATE shirabe_leases SET expires = 0")
 		exec(t, next, "UPDATE shirabe_accounts SET expires = 0")
 		wantMonth(t, next, 9)
 
-		_, err = next.Reap(ctx)
+		_, err = next.parts().Queue.Reap(ctx)
 		check(t, err)
-		expect(t, next.Ledger("acme"), 5, true)
+		expect(t, next.parts().Accounts.Ledger("acme"), 5, true)
 		l, err := next.Claim(ctx, "a")
 		check(t, err)
 		lost := step(run, 1)
@@ -140,19 +141,19 @@ func TestTakeOverReplacesADeadWorkersReservation(t *testing.T) {
 		exec(t, next, "UPDATE shirabe_accounts SET expires = 0")
 		wantMonth(t, next, 1.5)
 
-		check(t, frozen.SettleApart(jobs[0].Lend(ctx), 8, 2, 0.25))
+		check(t, frozen.SettleApart(assignments[0].Lend(ctx), 8, 2, 0.25))
 		check(t, frozen.Settle(ctx, 1, 0))
 		if month, err := next.Month(ctx, "acme"); err != nil || month.Billed != 2 || month.Unconfirmed != 0.75 {
 			t.Errorf("after the worker woke, the month is %+v, %v", month, err)
 		}
-		reserve(t, next.Ledger("acme"), 1, 20, 7.25)
+		reserve(t, next.parts().Accounts.Ledger("acme"), 1, 20, 7.25)
 	})
 }
 
 func TestLedgersDoNotWaitForEachOther(t *testing.T) {
 	dbtest.OnEach(t, func(t *testing.T, dsn string) {
 		s := cappedStore(t, dsn)
-		a, b := s.Ledger("acme"), s.Ledger("acme")
+		a, b := s.parts().Accounts.Ledger("acme"), s.parts().Accounts.Ledger("acme")
 		reserve(t, a, 4, 4, 4)
 		reserve(t, b, 4, 4, 4)
 		expect(t, a, 7, false) // not even with all of b's
@@ -166,7 +167,7 @@ func TestLedgersDoNotWaitForEachOther(t *testing.T) {
 func TestLedgerMakesALostWriteGood(t *testing.T) {
 	dbtest.OnEach(t, func(t *testing.T, dsn string) {
 		s := cappedStore(t, dsn)
-		l := s.Ledger("acme")
+		l := s.parts().Accounts.Ledger("acme")
 		reserve(t, l, 4, 4, 4)
 		exec(t, s, "ALTER TABLE shirabe_accounts RENAME TO away")
 		wantError(t, l.Settle(t.Context(), 4, 3), nil)
@@ -175,18 +176,18 @@ func TestLedgerMakesALostWriteGood(t *testing.T) {
 		exec(t, s, "ALTER TABLE away RENAME TO shirabe_accounts")
 		check(t, l.Sync(t.Context()))
 		wantMonth(t, s, 3)
-		reserve(t, s.Ledger("acme"), 1, 10, 7)
+		reserve(t, s.parts().Accounts.Ledger("acme"), 1, 10, 7)
 	})
 }
 
 func TestLedgerTurnsTheMonth(t *testing.T) {
 	dbtest.OnEach(t, func(t *testing.T, dsn string) {
 		s := cappedStore(t, dsn)
-		dead, l := s.Ledger("acme"), s.Ledger("acme")
+		dead, l := s.parts().Accounts.Ledger("acme"), s.parts().Accounts.Ledger("acme")
 		reserve(t, dead, 3, 3, 3)
 		reserve(t, l, 7, 7, 7)
 		check(t, l.Settle(t.Context(), 5, 5))
-		l.now = func() time.Time { return time.Now().AddDate(0, 0, 32) }
+		l.Now = func() time.Time { return time.Now().AddDate(0, 0, 32) }
 		reserve(t, l, 1, 10, 8) // only the $2 that it still holds carries over
 	})
 }

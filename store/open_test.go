@@ -15,6 +15,8 @@ import (
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/internal/dbtest"
+	"github.com/shirabe-agent/shirabe/internal/storage"
+	"github.com/shirabe-agent/shirabe/internal/storage/sqldb"
 )
 
 func readFile(t testing.TB, path string) []byte {
@@ -137,15 +139,15 @@ func TestMigrations(t *testing.T) {
 	dbtest.OnEach(t, func(t *testing.T, dsn string) {
 		s := openStore(t, dsn)
 		create(t, s, info("a")).Release()
-		later := append(migrations(), "CREATE TABLE shirabe_later (x {bytes})")
-		wantError(t, s.migrate(t.Context(), append(later, "NOT SQL")), nil, "upgrading")
+		later := append(storage.Migrations(), "CREATE TABLE shirabe_later (x {bytes})")
+		wantError(t, s.db().Migrate(t.Context(), append(later, "NOT SQL")), nil, "upgrading")
 		wantStatus(t, openStore(t, dsn), "a", shirabe.StatusInterrupted)
 
-		check(t, s.migrate(t.Context(), later))
-		check(t, s.migrate(t.Context(), later))
+		check(t, s.db().Migrate(t.Context(), later))
+		check(t, s.db().Migrate(t.Context(), later))
 		exec(t, s, "DELETE FROM shirabe_later")
 		_, err := Open(t.Context(), dsn)
-		wantError(t, err, ErrNewer, s.name)
+		wantError(t, err, ErrNewer, s.db().Name)
 	})
 }
 
@@ -158,7 +160,7 @@ func TestOnlySyncCommitsWaitForTheDisk(t *testing.T) {
 		s := openStore(t, dsn)
 		for _, want := range []string{off, on, off} {
 			var got string
-			check(t, s.write(t.Context(), want == on, func(ctx context.Context, tx *sql.Tx) error { return tx.QueryRowContext(ctx, query).Scan(&got) }))
+			check(t, s.db().Write(t.Context(), map[string]sqldb.Durability{off: sqldb.SurviveCrash, on: sqldb.SurvivePowerLoss}[want], func(ctx context.Context, tx *sql.Tx) error { return tx.QueryRowContext(ctx, query).Scan(&got) }))
 			if got != want {
 				t.Errorf("%s gives %s, want %s", query, got, want)
 			}

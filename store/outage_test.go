@@ -58,7 +58,7 @@ func TestFullDatabase(t *testing.T) {
 	s := openStore(t, path)
 	shop, _ := newShop(t, s)
 	var pages, stops int
-	check(t, s.writer.QueryRow("PRAGMA page_count").Scan(&pages))
+	check(t, s.db().Pool().QueryRow("PRAGMA page_count").Scan(&pages))
 	for id := ""; ; stops++ {
 		exec(t, s, fmt.Sprint("PRAGMA max_page_count = ", pages+stops))
 		_, err := shop.finish(t.Context(), id)
@@ -135,10 +135,10 @@ func TestLostDatabase(t *testing.T) {
 			p := newProxy(t, dsn)
 			fault := map[string]*atomic.Bool{"cut": &p.cut, "mute": &p.mute}[how]
 			s := openStore(t, p.dsn, asleep)
-			patient := s.timing
+			patient := s.db().Timing
 			shop, _ := newShop(t, &watched{Journal: s, at: func(point string) error {
 				if point == noteIntent { // time is short only while nothing can answer
-					s.timing.call, s.timing.letGo = 200*time.Millisecond, 200*time.Millisecond
+					s.db().Timing.Call, s.db().Timing.Release = 200*time.Millisecond, 200*time.Millisecond
 					fault.Store(true)
 				}
 				return nil
@@ -148,7 +148,7 @@ func TestLostDatabase(t *testing.T) {
 			if res.ID == "" || res.Status != shirabe.StatusFailed || errors.Is(err, context.DeadlineExceeded) {
 				t.Errorf("run %q is %s with %v", res.ID, res.Status, err)
 			}
-			s.timing.call, s.timing.letGo = patient.call, patient.letGo
+			s.db().Timing.Call, s.db().Timing.Release = patient.Call, patient.Release
 			fault.Store(false)
 			wantStoppedBeforeNote(t, shop, s)
 		})
@@ -168,8 +168,8 @@ func TestLockedDatabaseDoesNotHang(t *testing.T) {
 		other := openStore(t, dsn)
 		create(t, other, info("a")).Release()
 		s := openStore(t, dsn)
-		s.timing.call = 100 * time.Millisecond
-		tx, err := other.writer.BeginTx(t.Context(), nil)
+		s.db().Timing.Call = 100 * time.Millisecond
+		tx, err := other.db().Pool().BeginTx(t.Context(), nil)
 		check(t, err)
 		_, err = tx.Exec("UPDATE shirabe_runs SET turns = 1")
 		check(t, err)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/internal/dbtest"
+	"github.com/shirabe-agent/shirabe/internal/storage"
 )
 
 // enqueue queues runs, each for the tenant that is the first letter of its id.
@@ -26,7 +27,7 @@ func enqueue(t *testing.T, s *Store, ids ...string) {
 func enqueueRun(t *testing.T, s *Store, r shirabe.RunInfo) {
 	t.Helper()
 	r.Status = shirabe.StatusQueued
-	check(t, s.Enqueue(t.Context(), shirabe.StatusWaiting, func(ctx context.Context) error {
+	check(t, s.parts().Queue.Enqueue(t.Context(), shirabe.StatusWaiting, func(ctx context.Context) error {
 		l, err := s.Create(ctx, step(r, 0))
 		if err == nil {
 			l.Release()
@@ -35,21 +36,21 @@ func enqueueRun(t *testing.T, s *Store, r shirabe.RunInfo) {
 	}))
 }
 
-func take(t *testing.T, s *Store, n int, want string) []*Job {
+func take(t *testing.T, s *Store, n int, want string) []*storage.Assignment {
 	t.Helper()
-	jobs, err := s.Take(t.Context(), n)
+	assignments, err := s.parts().Queue.Take(t.Context(), n)
 	check(t, err)
 	var got []string
-	for _, j := range jobs {
+	for _, j := range assignments {
 		got = append(got, j.RunID)
 	}
 	if strings.Join(got, " ") != want {
 		t.Fatalf("took %q, want %q", got, want)
 	}
-	return jobs
+	return assignments
 }
 
-func finish(t *testing.T, s *Store, j *Job) error {
+func finish(t *testing.T, s *Store, j *storage.Assignment) error {
 	t.Helper()
 	l, err := s.Claim(j.Lend(t.Context()), j.RunID)
 	check(t, err)
@@ -99,7 +100,7 @@ func TestReapFencesTheOldWorker(t *testing.T) {
 		stale := take(t, old, 1, "a1")[0]
 		reap := func(s *Store, want ...string) {
 			t.Helper()
-			if got, err := s.Reap(t.Context()); err != nil || !slices.Equal(got, want) {
+			if got, err := s.parts().Queue.Reap(t.Context()); err != nil || !slices.Equal(got, want) {
 				t.Fatalf("reaped %q, %v; want %q", got, err, want)
 			}
 		}
@@ -109,27 +110,27 @@ func TestReapFencesTheOldWorker(t *testing.T) {
 		reap(next, "a1")
 		wantError(t, finish(t, old, stale), shirabe.ErrBusy)
 
-		job := take(t, next, 1, "a1")[0]
+		assignment := take(t, next, 1, "a1")[0]
 		wantError(t, stale.HandBack(t.Context()), shirabe.ErrBusy)
-		check(t, job.HandBack(t.Context()))
-		job = take(t, next, 1, "a1")[0]
-		if job.TakeOvers != 1 {
-			t.Errorf("%d take-overs were counted, want 1", job.TakeOvers)
+		check(t, assignment.HandBack(t.Context()))
+		assignment = take(t, next, 1, "a1")[0]
+		if assignment.TakeOvers != 1 {
+			t.Errorf("%d take-overs were counted, want 1", assignment.TakeOvers)
 		}
-		check(t, finish(t, next, job))
+		check(t, finish(t, next, assignment))
 		reap(next)
 	})
 }
 
-func TestStoppedJobIsFreeBeforeItIsReleased(t *testing.T) {
+func TestStoppedRunIsFreeBeforeItIsReleased(t *testing.T) {
 	dbtest.OnEach(t, func(t *testing.T, dsn string) {
 		s, other := openStore(t, dsn), openStore(t, dsn)
 		enqueue(t, s, "a1")
-		job := take(t, s, 1, "a1")[0]
-		check(t, finish(t, s, job))
+		assignment := take(t, s, 1, "a1")[0]
+		check(t, finish(t, s, assignment))
 		_, err := other.Claim(t.Context(), "a1")
 		check(t, err)
-		job.Release()
+		assignment.Release()
 		_, err = s.Claim(t.Context(), "a1")
 		wantError(t, err, shirabe.ErrBusy)
 	})
@@ -141,15 +142,15 @@ func TestStopsArePassedOnce(t *testing.T) {
 		enqueue(t, s, "a1")
 		check(t, finish(t, s, take(t, s, 1, "a1")[0]))
 		failure := errors.New("not now")
-		wantError(t, s.PassStops(t.Context(), func(context.Context, *sql.Tx, []Stop) error { return failure }), failure)
-		var got []Stop
+		wantError(t, s.parts().Stops.Pass(t.Context(), func(context.Context, *sql.Tx, []storage.Stop) error { return failure }), failure)
+		var got []storage.Stop
 		for range 2 {
-			check(t, s.PassStops(t.Context(), func(_ context.Context, _ *sql.Tx, stops []Stop) error {
+			check(t, s.parts().Stops.Pass(t.Context(), func(_ context.Context, _ *sql.Tx, stops []storage.Stop) error {
 				got = append(got, stops...)
 				return nil
 			}))
 		}
-		if want := []Stop{{RunID: "a1", Seq: 1, At: noon(1), Tenant: "a", Status: shirabe.StatusDone}}; !slices.Equal(got, want) {
+		if want := []storage.Stop{{RunID: "a1", Seq: 1, At: noon(1), Tenant: "a", Status: shirabe.StatusDone}}; !slices.Equal(got, want) {
 			t.Errorf("got %+v, want %+v", got, want)
 		}
 	})
@@ -157,7 +158,7 @@ func TestStopsArePassedOnce(t *testing.T) {
 
 func TestEntriesFrom(t *testing.T) {
 	dbtest.OnEach(t, func(t *testing.T, dsn string) {
-		const total = entriesPerRead + 10
+		const total = storage.EntriesPerRead + 10
 		s, long := openStore(t, dsn), step(info("a"), 0)
 		for seq := 1; seq < total; seq++ {
 			long.Entries = append(long.Entries, step(info("a"), seq).Entries...)
@@ -185,9 +186,9 @@ func TestFrozenWorkerDoesNotKeepTheQueueLocked(t *testing.T) {
 	dsn := dbtest.Postgres(t)
 	frozen, other := shortenLease(openStore(t, dsn), time.Second), openStore(t, dsn)
 	enqueue(t, other, "a1")
-	tx, err := frozen.writer.BeginTx(t.Context(), nil)
+	tx, err := frozen.db().Pool().BeginTx(t.Context(), nil)
 	check(t, err)
-	check(t, frozen.lock(t.Context(), tx, "queue"))
+	check(t, frozen.db().Lock(t.Context(), tx, "queue"))
 	take(t, other, 1, "a1")
 	wantError(t, tx.Commit(), nil)
 }

@@ -9,6 +9,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/shirabe-agent/shirabe"
+	"github.com/shirabe-agent/shirabe/internal/storage"
+	"github.com/shirabe-agent/shirabe/internal/storage/sqldb"
 )
 
 const maxCandidates = 10
@@ -49,36 +51,51 @@ func (e *RefError) Is(target error) bool {
 // only one top-level run's id, or "last" for the one last active. Any other
 // ref is a [*RefError].
 func (s *Store) Resolve(ctx context.Context, ref string) (id string, err error) {
-	if run, err := s.Run(ctx, ref); !errors.Is(err, shirabe.ErrNoRun) {
+	run, err := s.Run(ctx, ref)
+	if !errors.Is(err, shirabe.ErrNoRun) {
 		return run.ID, err
 	}
-	if prefix := storable(ref); ref != "" && ref != "last" {
-		where := topLevel()
-		where.add("r.id >= ? AND r.id < ?", prefix, prefix+string(utf8.MaxRune))
-		switch runs, err := s.list(ctx, where, "", maxCandidates); {
-		case err != nil:
-			return "", err
-		case len(runs) == 1:
-			return runs[0].ID, nil
-		case len(runs) > 1:
-			return "", &RefError{Ref: ref, Ambiguous: true, Candidates: runs}
-		}
-	}
 	if ref == "last" {
-		err := s.read(ctx, func(ctx context.Context, tx *sql.Tx) error {
-			err := tx.QueryRowContext(ctx, "SELECT id FROM shirabe_runs WHERE parent = '' ORDER BY updated DESC, num DESC LIMIT 1").Scan(&id)
-			if errors.Is(err, sql.ErrNoRows) {
-				return nil
-			}
-			return err
-		})
-		if id != "" || err != nil {
-			return id, err
-		}
+		id, err = lastActive(ctx, s.db())
+	} else {
+		id, err = startingWith(ctx, s.parts(), ref)
+	}
+	if id != "" || err != nil {
+		return id, err
 	}
 	latest, err := s.Runs(ctx, Filter{Limit: maxCandidates})
 	if err != nil {
 		return "", err
 	}
 	return "", &RefError{Ref: ref, Candidates: latest}
+}
+
+// lastActive returns "" if there are no runs.
+func lastActive(ctx context.Context, db *sqldb.DB) (id string, err error) {
+	err = db.Read(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		err := tx.QueryRowContext(ctx, "SELECT id FROM shirabe_runs WHERE parent = '' ORDER BY updated DESC, num DESC LIMIT 1").Scan(&id)
+		if errors.Is(err, sql.ErrNoRows) {
+			return nil
+		}
+		return err
+	})
+	return id, err
+}
+
+// startingWith returns the one id that starts with ref, or "" if none does.
+func startingWith(ctx context.Context, parts *storage.Parts, ref string) (string, error) {
+	if ref == "" {
+		return "", nil
+	}
+	prefix := sqldb.Text(ref)
+	where := topLevel()
+	where.Add("r.id >= ? AND r.id < ?", prefix, prefix+string(utf8.MaxRune))
+	runs, err := runQuery{where: where, limit: maxCandidates}.read(ctx, parts)
+	switch {
+	case err != nil || len(runs) == 0:
+		return "", err
+	case len(runs) > 1:
+		return "", &RefError{Ref: ref, Ambiguous: true, Candidates: runs}
+	}
+	return runs[0].ID, nil
 }

@@ -6,16 +6,12 @@ import (
 	"database/sql"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
-	"golang.org/x/text/unicode/norm"
-
 	"github.com/shirabe-agent/shirabe"
+	"github.com/shirabe-agent/shirabe/internal/storage"
+	"github.com/shirabe-agent/shirabe/internal/storage/sqldb"
 )
-
-// DefaultLimit is how many runs [Store.Runs] returns unless told otherwise.
-const DefaultLimit = 50
 
 // Filter chooses runs. A field that is zero does not narrow the choice.
 type Filter struct {
@@ -26,52 +22,59 @@ type Filter struct {
 	// Search holds words that must all occur in [shirabe.RunInfo.Task], in any
 	// case or width. No character has a special meaning.
 	Search string
-	// Limit caps the number of runs. Zero means [DefaultLimit].
+	// Limit caps the number of runs. Zero means 50.
 	Limit int
 }
 
-const maxSearchWords = 100
-
-// Runs returns the top-level runs that pass f, newest first. See [Store.Run].
-func (s *Store) Runs(ctx context.Context, f Filter) ([]shirabe.RunInfo, error) {
+func (f Filter) check() error {
+	const maxSearchWords = 100
 	statuses := []shirabe.Status{
 		shirabe.StatusQueued, shirabe.StatusRunning, shirabe.StatusInterrupted, shirabe.StatusWaiting, shirabe.StatusDone,
 		shirabe.StatusFailed, shirabe.StatusLimit, shirabe.StatusRefused, shirabe.StatusCanceled,
 	}
-	words := strings.Fields(fold(f.Search))
+	words := len(storage.SearchWords(f.Search))
 	switch {
 	case f.Status != "" && !slices.Contains(statuses, f.Status):
-		return nil, invalid("there is no status %q; use one of %v", f.Status, statuses)
+		return sqldb.Invalid("there is no status %q; use one of %v", f.Status, statuses)
 	case f.Limit < 0:
-		return nil, invalid("the limit is %d; it cannot be negative", f.Limit)
-	case len(words) > maxSearchWords:
-		return nil, invalid("the search has %d words; use at most %d", len(words), maxSearchWords)
+		return sqldb.Invalid("the limit is %d; it cannot be negative", f.Limit)
+	case words > maxSearchWords:
+		return sqldb.Invalid("the search has %d words; use at most %d", words, maxSearchWords)
+	}
+	return nil
+}
+
+// Runs returns the top-level runs that pass f, newest first. See [Store.Run].
+func (s *Store) Runs(ctx context.Context, f Filter) ([]shirabe.RunInfo, error) {
+	if err := f.check(); err != nil {
+		return nil, err
 	}
 	where := topLevel()
-	where.equal("r.agent", f.Agent)
-	where.equal("r.owner", f.Owner)
-	where.equal("r.model", f.Model)
-	where.between("r.created", f.Since, f.Until)
-	for _, word := range words {
-		where.add(s.dialect.position+"(r.search, ?) > 0", word)
+	where.Equal("r.agent", f.Agent)
+	where.Equal("r.owner", f.Owner)
+	where.Equal("r.model", f.Model)
+	where.Between("r.created", f.Since, f.Until)
+	for _, word := range storage.SearchWords(f.Search) {
+		where.Add(s.db().Contains("r.search", "?"), word)
 	}
-	return s.list(ctx, where, f.Status, cmp.Or(f.Limit, DefaultLimit))
+	return runQuery{where: where, status: f.Status, limit: cmp.Or(f.Limit, storage.DefaultLimit)}.read(ctx, s.parts())
 }
 
 // Run returns the summary of a run or sub-run, or [shirabe.ErrNoRun]. Its cost
 // includes its sub-runs, and its status is [shirabe.StatusInterrupted] if it was
 // running and no live process holds it.
 func (s *Store) Run(ctx context.Context, id string) (shirabe.RunInfo, error) {
-	var where conditions
-	where.add("r.id = ?", storable(id))
-	runs, err := s.list(ctx, &where, "", 1)
+	runs, err := runQuery{where: sqldb.Where("r.id = ?", sqldb.Text(id)), limit: 1}.read(ctx, s.parts())
+	if err != nil {
+		return shirabe.RunInfo{}, err
+	}
 	if len(runs) == 0 {
-		return shirabe.RunInfo{}, cmp.Or(err, noRun(id))
+		return shirabe.RunInfo{}, storage.NoRun(id)
 	}
 	return runs[0], nil
 }
 
-func topLevel() *conditions { return &conditions{terms: []string{"r.parent = ''"}} }
+func topLevel() *sqldb.Conditions { return sqldb.Where("r.parent = ''") }
 
 // selectRuns takes conditions and a limit. It picks the runs first, so that only
 // their sub-runs are added up.
@@ -86,55 +89,59 @@ const selectRuns = `
 	FROM (SELECT top, sum(cost) AS cost, sum(unconfirmed) AS unconfirmed FROM tree GROUP BY top) sums JOIN shirabe_runs r ON r.num = sums.top
 	ORDER BY r.created DESC, r.num DESC`
 
-func (s *Store) list(ctx context.Context, where *conditions, status shirabe.Status, limit int) ([]shirabe.RunInfo, error) {
-	runs := []shirabe.RunInfo{}
-	err := s.read(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		held := new(conditions)
-		if limit == 1 { // a worker may hold thousands of others
-			held = &conditions{terms: []string{"l.run IN (SELECT r.num FROM shirabe_runs r WHERE r.status = 'running' AND " + where.String() + ")"}, args: where.args}
-		}
-		holders, err := s.liveHolders(ctx, tx, held)
+// A runQuery chooses the newest runs r that meet some conditions.
+type runQuery struct {
+	where *sqldb.Conditions
+	// status is apart from the conditions, since only the leases tell a running run
+	// from an interrupted one.
+	status shirabe.Status
+	limit  int
+}
+
+func (q runQuery) read(ctx context.Context, parts *storage.Parts) (runs []shirabe.RunInfo, err error) {
+	err = parts.DB.Read(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		held, err := q.heldRuns(ctx, tx, parts.Leases)
 		if err != nil {
 			return err
 		}
-		var live []int64
-		for _, h := range holders {
-			live = append(live, h.run)
-		}
-		switch status {
+		switch q.status {
 		case shirabe.StatusRunning:
-			where.add("r.status = 'running' AND r.num IN " + runList(live))
+			q.where.Add("r.status = 'running' AND r.num IN " + sqldb.List(held))
 		case shirabe.StatusInterrupted:
-			where.add("r.status = 'running' AND r.num NOT IN " + runList(live))
+			q.where.Add("r.status = 'running' AND r.num NOT IN " + sqldb.List(held))
 		default:
-			where.equal("r.status", string(status))
+			q.where.Equal("r.status", string(q.status))
 		}
-		return each(ctx, tx, fmt.Sprintf(selectRuns, where, limit), where.args, func(rows *sql.Rows) error {
-			var r shirabe.RunInfo
+		query := sqldb.Bind(fmt.Sprintf(selectRuns, q.where, q.limit), q.where.Args...)
+		runs, err = sqldb.Collect(ctx, tx, query, func(rows *sql.Rows, r *shirabe.RunInfo) error {
 			var num, created, updated int64
-			err := rows.Scan(&num, &r.ID, &r.Parent, &r.Root, &r.Agent, &r.Owner, &r.Model, &r.Task, &r.Status, &r.Reason, &r.Turns, &created, &updated, &r.Cost, &r.Unconfirmed)
-			r.Created, r.Updated = time.UnixMilli(created).UTC(), time.UnixMilli(updated).UTC()
-			if r.Status == shirabe.StatusRunning && !slices.Contains(live, num) {
+			err := rows.Scan(&num, &r.ID, &r.Parent, &r.Root, &r.Agent, &r.Owner, &r.Model, &r.Task, &r.Status, &r.Reason, &r.Turns,
+				&created, &updated, &r.Cost, &r.Unconfirmed)
+			r.Created = sqldb.Time(created)
+			r.Updated = sqldb.Time(updated)
+			if r.Status == shirabe.StatusRunning && !slices.Contains(held, num) {
 				r.Status = shirabe.StatusInterrupted
 			}
-			runs = append(runs, r)
 			return err
 		})
+		return err
 	})
-	if err != nil {
-		return nil, err
-	}
-	return runs, nil
+	return runs, err
 }
 
-// fold removes differences of case and width.
-func fold(text string) string { return strings.ToLower(norm.NFKC.String(storable(text))) }
-
-// maxSearchBytes keeps a row within what PostgreSQL can index, since folding
-// can lengthen a task.
-const maxSearchBytes = 1500
-
-func searchText(task string) string {
-	text := fold(task)
-	return strings.ToValidUTF8(text[:min(len(text), maxSearchBytes)], "")
+// heldRuns returns the numbers of runs that a live process holds, among them all
+// that the query could choose.
+func (q runQuery) heldRuns(ctx context.Context, tx *sql.Tx, leases *storage.Leases) ([]int64, error) {
+	among := new(sqldb.Conditions)
+	if q.limit == 1 {
+		// To look one run up, it is not worth reading the thousands that workers may hold.
+		among.Add("l.run IN (SELECT r.num FROM shirabe_runs r WHERE r.status = 'running' AND " + q.where.String() + ")")
+		among.Args = q.where.Args
+	}
+	holders, err := leases.Live(ctx, tx, among)
+	var held []int64
+	for _, h := range holders {
+		held = append(held, h.Run)
+	}
+	return held, err
 }

@@ -14,7 +14,7 @@ import (
 
 // seed stores five top-level runs, a day apart. The first has two levels of
 // sub-runs, and the last is still held.
-func seed(t *testing.T, s *Store) {
+func seed(t *testing.T, s *Store) (held shirabe.Lease) {
 	t.Helper()
 	for i, r := range []shirabe.RunInfo{
 		{ID: "aa1", Agent: "research", Owner: "kim", Model: "opus", Status: shirabe.StatusDone, Task: "出張の経費精算をＡＢＣ社に確認", Cost: 1},
@@ -24,14 +24,16 @@ func seed(t *testing.T, s *Store) {
 		{ID: "dd1", Agent: "review", Owner: "max", Model: "opus", Status: shirabe.StatusRunning},
 	} {
 		r.Root, r.Created, r.Updated = r.ID, noon(i+1), noon(i+1)
-		if l := create(t, s, r); r.ID != "dd1" {
-			l.Release()
+		held = create(t, s, r)
+		if r.ID != "dd1" {
+			held.Release()
 		}
 	}
 	for _, r := range []shirabe.RunInfo{{ID: "bbsub", Parent: "aa1", Cost: 2}, {ID: "subsub", Parent: "bbsub", Cost: 4}} {
 		r.Root, r.Status, r.Task, r.Created, r.Updated = "aa1", shirabe.StatusDone, "経費", noon(9), noon(9)
 		create(t, s, r).Release()
 	}
+	return held
 }
 
 func TestRuns(t *testing.T) {

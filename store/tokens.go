@@ -7,10 +7,12 @@ import (
 	"database/sql"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/shirabe-agent/shirabe/internal/storage"
+	"github.com/shirabe-agent/shirabe/internal/storage/sqldb"
 )
 
 // ErrNoToken means that a token was never made, or has been revoked.
@@ -47,28 +49,39 @@ type Token struct {
 // CreateToken stores a token with the Tenant, Name and Rights of t. It returns
 // the token and its secret, which cannot be had again.
 func (s *Store) CreateToken(ctx context.Context, t Token) (_ Token, secret string, err error) {
-	if err := checkTenantName(t.Tenant); err != nil {
+	if err := t.check(); err != nil {
 		return Token{}, "", err
-	} else if len(t.Rights) == 0 {
-		return Token{}, "", invalid("a token needs at least one right")
 	}
+	t.ID = strings.ToLower(rand.Text()[:10])
+	t.Created = sqldb.Time(time.Now().UnixMilli())
+	t.Revoked = false
+	secret = "shirabe_" + strings.ToLower(rand.Text())
 	var rights []string
 	for _, r := range t.Rights {
-		if !slices.Contains(AllRights(), r) {
-			return Token{}, "", invalid("there is no right %q; use any of %v", r, AllRights())
-		}
 		rights = append(rights, string(r))
 	}
-	t.ID, t.Created, t.Revoked = strings.ToLower(rand.Text()[:10]), time.UnixMilli(time.Now().UnixMilli()).UTC(), false
-	secret = "shirabe_" + strings.ToLower(rand.Text())
-	err = s.write(ctx, true, func(ctx context.Context, tx *sql.Tx) error {
-		return execAll(ctx, tx, bind("INSERT INTO shirabe_tokens (id, hash, tenant, name, rights, created) VALUES ($1, $2, $3, $4, $5, $6)",
-			t.ID, hashSecret(secret), storable(t.Tenant), storable(t.Name), strings.Join(rights, " "), t.Created.UnixMilli()))
-	})
+	err = s.db().Commit(ctx, sqldb.SurvivePowerLoss, sqldb.Bind(
+		"INSERT INTO shirabe_tokens (id, hash, tenant, name, rights, created) VALUES ($1, $2, $3, $4, $5, $6)",
+		t.ID, hashSecret(secret), t.Tenant, sqldb.Text(t.Name), strings.Join(rights, " "), t.Created.UnixMilli()))
 	if err != nil {
 		return Token{}, "", err
 	}
 	return t, secret, nil
+}
+
+func (t Token) check() error {
+	if err := storage.CheckTenantName(t.Tenant); err != nil {
+		return err
+	}
+	if len(t.Rights) == 0 {
+		return sqldb.Invalid("a token needs at least one right")
+	}
+	for _, r := range t.Rights {
+		if !slices.Contains(AllRights(), r) {
+			return sqldb.Invalid("there is no right %q; use any of %v", r, AllRights())
+		}
+	}
+	return nil
 }
 
 // hashSecret needs neither salt nor stretching, since a secret is 130 random bits.
@@ -79,43 +92,48 @@ func hashSecret(secret string) string {
 
 // Authenticate returns the token that has a secret, or [ErrNoToken].
 func (s *Store) Authenticate(ctx context.Context, secret string) (Token, error) {
-	tokens, err := s.tokens(ctx, "hash = $1 AND NOT revoked", hashSecret(secret))
+	tokens, err := readTokens(ctx, s.db(), sqldb.Where("hash = ? AND NOT revoked", hashSecret(secret)))
 	if err != nil {
 		return Token{}, err
-	} else if len(tokens) == 0 {
+	}
+	if len(tokens) == 0 {
 		return Token{}, ErrNoToken
 	}
 	return tokens[0], nil
 }
 
 // Tokens returns every token, the revoked too, oldest first.
-func (s *Store) Tokens(ctx context.Context) ([]Token, error) { return s.tokens(ctx, "TRUE") }
+func (s *Store) Tokens(ctx context.Context) ([]Token, error) {
+	return readTokens(ctx, s.db(), new(sqldb.Conditions))
+}
 
-func (s *Store) tokens(ctx context.Context, where string, args ...any) (tokens []Token, err error) {
-	query := "SELECT id, tenant, name, rights, created, revoked FROM shirabe_tokens WHERE " + where + " ORDER BY created, id"
-	err = s.read(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		return each(ctx, tx, query, args, func(rows *sql.Rows) error {
-			var t Token
-			var rights string
-			var created int64
-			err := rows.Scan(&t.ID, &t.Tenant, &t.Name, &rights, &created, &t.Revoked)
-			for r := range strings.FieldsSeq(rights) {
-				t.Rights = append(t.Rights, Right(r))
-			}
-			t.Created = time.UnixMilli(created).UTC()
-			tokens = append(tokens, t)
-			return err
-		})
+func readTokens(ctx context.Context, db *sqldb.DB, where *sqldb.Conditions) (tokens []Token, err error) {
+	query := sqldb.Bind("SELECT id, tenant, name, rights, created, revoked FROM shirabe_tokens WHERE "+where.String()+" ORDER BY created, id", where.Args...)
+	err = db.Read(ctx, func(ctx context.Context, tx *sql.Tx) (err error) {
+		tokens, err = sqldb.Collect(ctx, tx, query, scanToken)
+		return err
 	})
 	return tokens, err
 }
 
+func scanToken(rows *sql.Rows, t *Token) error {
+	var rights string
+	var created int64
+	err := rows.Scan(&t.ID, &t.Tenant, &t.Name, &rights, &created, &t.Revoked)
+	for r := range strings.FieldsSeq(rights) {
+		t.Rights = append(t.Rights, Right(r))
+	}
+	t.Created = sqldb.Time(created)
+	return err
+}
+
 // RevokeToken ends the token with an id for good, or returns [ErrNoToken].
 func (s *Store) RevokeToken(ctx context.Context, id string) error {
-	return s.write(ctx, true, func(ctx context.Context, tx *sql.Tx) error {
-		err := tx.QueryRowContext(ctx, "UPDATE shirabe_tokens SET revoked = TRUE WHERE id = $1 RETURNING id", storable(id)).Scan(&id)
+	return s.db().Write(ctx, sqldb.SurvivePowerLoss, func(ctx context.Context, tx *sql.Tx) error {
+		err := tx.QueryRowContext(ctx, "UPDATE shirabe_tokens SET revoked = TRUE WHERE id = $1 RETURNING id", sqldb.Text(id)).Scan(&id)
 		if errors.Is(err, sql.ErrNoRows) {
-			return &refusal{ErrNoToken, fmt.Sprintf("no token has the id %.10q", id)} // cut short, in case it is a secret
+			// The id is cut short, in case a secret was given in its place.
+			return sqldb.Refuse(ErrNoToken, "no token has the id %.10q", id)
 		}
 		return err
 	})

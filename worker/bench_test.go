@@ -8,7 +8,7 @@ import (
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/claudetest"
 	"github.com/shirabe-agent/shirabe/internal/dbtest"
-	"github.com/shirabe-agent/shirabe/store"
+	"github.com/shirabe-agent/shirabe/internal/storage"
 )
 
 // BenchmarkStart times an idle worker from the call of Submit to the run's first
@@ -51,7 +51,7 @@ func BenchmarkBacklog(b *testing.B) {
 			}
 			b.ResetTimer()
 			n.work(Config{Concurrency: 100})
-			n.awaitDepth(store.Depth{})
+			n.awaitDepth(storage.Depth{})
 			b.StopTimer()
 		})
 	}

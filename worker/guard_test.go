@@ -10,7 +10,7 @@ import (
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/claudetest"
 	"github.com/shirabe-agent/shirabe/internal/dbtest"
-	"github.com/shirabe-agent/shirabe/store"
+	"github.com/shirabe-agent/shirabe/internal/storage"
 )
 
 func TestWaitingCallIsNeitherDisplacedNorRevived(t *testing.T) {
@@ -43,16 +43,16 @@ func TestCancellationOutlivesALostWorker(t *testing.T) {
 		api := fakeAPI(t, echo)
 		lost, n := newNode(t, dsn, api), newNode(t, dsn, api)
 		id := n.submit("acme", "Hello.")
-		jobs, err := lost.store.Take(t.Context(), 1)
+		taken, err := lost.parts.Queue.Take(t.Context(), 1)
 		check(t, err)
 
 		// The holder never acts on the request, and the caller gives up waiting.
 		ctx, giveUp := context.WithCancel(t.Context())
-		defer context.AfterFunc(jobs[0].Context(), giveUp)()
+		defer context.AfterFunc(taken[0].Context(), giveUp)()
 		if err := n.Cancel(ctx, id); !errors.Is(err, shirabe.ErrBusy) {
 			wantError(t, err, context.Canceled)
 		}
-		jobs[0].Release()
+		taken[0].Release()
 
 		n.work(Config{})
 		n.await(id, shirabe.StatusCanceled)
@@ -67,10 +67,10 @@ func TestCancellationOutlivesALostWorker(t *testing.T) {
 func TestUnusedUploadGoesWithoutRetention(t *testing.T) {
 	t.Parallel()
 	n := newNode(t, dbtest.SQLite(t), fakeAPI(t, echo))
-	u, err := n.store.AddUpload(t.Context(), "acme", store.Upload{Name: "a"}, []byte("a"), 1)
+	u, err := n.parts.Uploads.Add(t.Context(), "acme", storage.Upload{Name: "a"}, []byte("a"), 1)
 	check(t, err)
 	n.exec("UPDATE shirabe_uploads SET created = $1", time.Now().Add(-25*time.Hour).UnixMilli())
-	check(t, (&Worker{cfg: Config{Queue: n.Queue}}).tidy(t.Context()))
-	_, err = n.store.Upload(t.Context(), "acme", u.ID)
+	check(t, (&Worker{cfg: Config{Queue: n.Queue}}).deleteExpired(t.Context()))
+	_, err = n.parts.Uploads.Describe(t.Context(), "acme", u.ID)
 	wantError(t, err, shirabe.ErrInvalid)
 }

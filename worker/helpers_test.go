@@ -10,6 +10,7 @@ import (
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/claudetest"
+	"github.com/shirabe-agent/shirabe/internal/storage"
 	"github.com/shirabe-agent/shirabe/store"
 )
 
@@ -128,17 +129,17 @@ func (n *node) cancel(id string) {
 	}
 }
 
-func (n *node) awaitDepth(want store.Depth) {
+func (n *node) awaitDepth(want storage.Depth) {
 	n.t.Helper()
 	eventually(n.t, "the queue has the depth wanted", func() bool {
-		d, err := n.Depth(n.t.Context())
+		d, err := n.parts.Queue.Depth(n.t.Context())
 		return err == nil && d == want
 	})
 }
 
 func (n *node) exec(query string, args ...any) {
 	n.t.Helper()
-	db, _ := n.store.SQL()
+	db := n.parts.DB.Pool()
 	_, err := db.ExecContext(n.t.Context(), query, args...)
 	check(n.t, err)
 }

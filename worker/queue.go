@@ -8,74 +8,63 @@ package worker
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"sync"
 	"time"
 
-	"github.com/riverqueue/river"
-	"github.com/riverqueue/river/riverdriver"
-
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/internal/allowance"
 	"github.com/shirabe-agent/shirabe/internal/pause"
+	"github.com/shirabe-agent/shirabe/internal/storage"
 	"github.com/shirabe-agent/shirabe/store"
 )
 
 // ErrFull means that a tenant has as many queued runs as its MaxQueued allows.
-var ErrFull = store.ErrFull
+var ErrFull = storage.ErrFull
 
 const (
 	// tick is how often the database is checked for what no message told of.
 	tick = 500 * time.Millisecond
-	// patience bounds work that is worth trying but that a later tick makes good.
-	patience = 5 * time.Second
+	// attemptTime bounds work that is worth trying, but can be left to a later tick.
+	attemptTime = 5 * time.Second
 )
 
 // Queue is a process's way in to the runs of all workers. It is safe for
 // concurrent use.
 type Queue struct {
-	store  *store.Store
-	driver riverdriver.Driver[*sql.Tx]
-	jobs   *river.Client[*sql.Tx] // it only inserts
-	hub    *hub
-	relay  *relay // nil on SQLite
+	store   *store.Store
+	parts   *storage.Parts
+	jobs    *jobQueue
+	waker   *waker
+	budgets *budgets
+	hub     *hub
+	relay   *relay // nil on SQLite
 
-	mu       sync.Mutex
-	accounts map[string]account
-	workers  map[*Worker]bool
-
-	unsent      signal // a wake-up is due
-	stop        context.CancelFunc
-	running     sync.WaitGroup
-	closeDriver func()
-}
-
-type account struct {
-	ledger *store.Ledger
-	budget *shirabe.Budget
+	stop       context.CancelFunc
+	background sync.WaitGroup
 }
 
 // NewQueue readies a store for queued runs, and creates or upgrades River's tables
 // in it. The queue lasts until [Queue.Close], not until ctx is done.
 func NewQueue(ctx context.Context, s *store.Store) (*Queue, error) {
-	q := &Queue{store: s, hub: newHub(), accounts: map[string]account{}, workers: map[*Worker]bool{}, unsent: newSignal()}
-	if err := q.openRiver(ctx); err != nil {
+	parts := storage.Of(s)
+	jobs, err := openJobQueue(ctx, parts.DB)
+	if err != nil {
 		return nil, fmt.Errorf("worker: setting up the queue's tables: %w", err)
 	}
-	ctx, q.stop = context.WithCancel(context.WithoutCancel(ctx))
-	if db, postgres := s.SQL(); postgres != nil {
-		q.relay = newRelay(db, postgres, q.hub, q.nudge)
-		q.running.Go(func() { q.relay.listen(ctx) })
-		q.running.Go(func() { q.relay.send(ctx) })
+	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
+	q := &Queue{store: s, parts: parts, jobs: jobs, waker: newWaker(jobs.inserter), budgets: newBudgets(parts.Accounts), hub: newHub(), stop: stop}
+	if postgres := parts.DB.Postgres(); postgres != nil {
+		q.relay = newRelay(parts.DB.Pool(), postgres, q.hub, q.waker.wakeLocal)
+		q.background.Go(func() { q.relay.listen(ctx) })
+		q.background.Go(func() { q.relay.send(ctx) })
 	}
-	q.running.Go(func() { q.sendWakeUps(ctx) })
+	q.background.Go(func() { q.waker.insertJobs(ctx) })
 	// What fails in these is tried again at the next tick.
-	q.running.Go(func() { every(ctx, tick, func() { _ = q.hub.poll(ctx, s) }) })
-	q.running.Go(func() { every(ctx, tick, func() { _ = q.syncLedgers(ctx) }) })
+	q.background.Go(func() { every(ctx, tick, func() { _ = q.hub.poll(ctx, parts.Journal) }) })
+	q.background.Go(func() { every(ctx, tick, func() { _ = q.budgets.sync(ctx) }) })
 	return q, nil
 }
 
@@ -83,26 +72,23 @@ func NewQueue(ctx context.Context, s *store.Store) (*Queue, error) {
 // have returned, and before the store is closed.
 func (q *Queue) Close() error {
 	q.stop()
-	q.running.Wait()
-	defer q.closeDriver()
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	q.background.Wait()
+	defer q.jobs.close()
+	ctx, cancel := context.WithTimeout(context.Background(), attemptTime)
 	defer cancel()
-	if len(q.unsent) > 0 { // for runs that were just handed over
-		q.insertWakeUp(ctx)
-	}
-	return q.syncLedgers(ctx)
+	q.waker.flush(ctx)
+	return q.budgets.sync(ctx)
 }
 
 // Submit stores a message for a worker to answer: the first of a new run, or a
 // further one. The agent of c must have the queue's store as its Journal.
 //
 // It returns [ErrFull], [shirabe.ErrMaxCost] if what is left of the tenant's month
-// cannot pay for the first request,
-// [shirabe.ErrNoRun] for another tenant's run, [shirabe.ErrBusy] while an earlier
-// message is unanswered, and [shirabe.ErrWaiting] while a call waits for a
-// decision, since a message would close that call.
+// cannot pay for the first request, [shirabe.ErrNoRun] for another tenant's run,
+// [shirabe.ErrBusy] while an earlier message is unanswered, and [shirabe.ErrWaiting]
+// while a call waits for a decision, since a message would close that call.
 func (q *Queue) Submit(ctx context.Context, tenant string, c *shirabe.Conversation, message string, options ...shirabe.RunOption) error {
-	if err := q.store.CheckRoom(ctx, tenant); err != nil {
+	if err := q.parts.Queue.CheckRoom(ctx, tenant); err != nil {
 		return err
 	}
 	funds, err := allowance.Read(ctx, q.store, tenant)
@@ -114,16 +100,24 @@ func (q *Queue) Submit(ctx context.Context, tenant string, c *shirabe.Conversati
 		options = append(options, shirabe.WithFunds(funds.Left()))
 	}
 	err = q.enqueue(ctx, c.ID(), shirabe.StatusWaiting, func(ctx context.Context) error { return c.Submit(ctx, message, options...) })
-	if errors.Is(err, shirabe.ErrMaxCost) && funds.Capped() {
+	switch {
+	case errors.Is(err, shirabe.ErrMaxCost) && funds.Capped():
 		return funds.Refuse(err)
+	case errors.Is(err, storage.ErrBarred):
+		return q.explainWaiting(ctx, tenant, c.ID())
 	}
-	if !errors.Is(err, store.ErrBarred) {
+	return err
+}
+
+// explainWaiting refuses a message for a run that waits for a decision. Another
+// tenant is not told that the run exists.
+func (q *Queue) explainWaiting(ctx context.Context, tenant, runID string) error {
+	run, err := q.store.Run(ctx, runID)
+	if err != nil {
 		return err
 	}
-	if run, err := q.store.Run(ctx, c.ID()); err != nil {
-		return err
-	} else if run.Owner != tenant {
-		return fmt.Errorf("%w: %s", shirabe.ErrNoRun, c.ID())
+	if run.Owner != tenant {
+		return fmt.Errorf("%w: %s", shirabe.ErrNoRun, runID)
 	}
 	return fmt.Errorf("%w; approve or deny the call, or cancel the run", shirabe.ErrWaiting)
 }
@@ -136,25 +130,33 @@ func (q *Queue) Decide(ctx context.Context, runID string, d shirabe.Decision) er
 	run, err := q.store.Run(ctx, runID)
 	if err != nil {
 		return err
-	} else if run.Owner == "" || run.Parent != "" {
+	}
+	if run.Owner == "" || run.Parent != "" {
 		return shirabe.Invalid("run %s is not a tenant's top-level run, so it cannot be queued", runID)
 	}
 	err = q.enqueue(ctx, runID, shirabe.StatusCanceled, func(ctx context.Context) error { return shirabe.SubmitDecision(ctx, q.store, runID, d) })
-	if errors.Is(err, store.ErrBarred) {
+	if errors.Is(err, storage.ErrBarred) {
 		return shirabe.Invalid("the run was cancelled; send a message to go on with it")
 	}
 	return err
 }
 
-func (q *Queue) enqueue(ctx context.Context, runID string, unless shirabe.Status, submit func(context.Context) error) error {
-	for deadline := time.Now().Add(patience); ; {
-		err := q.store.Enqueue(q.observed(ctx), unless, submit)
+// enqueue queues a run with submit, unless it has the barred status.
+func (q *Queue) enqueue(ctx context.Context, runID string, barred shirabe.Status, submit func(context.Context) error) error {
+	deadline := time.Now().Add(attemptTime)
+	for {
+		err := q.parts.Queue.Enqueue(q.observed(ctx), barred, submit)
 		if err == nil {
-			q.wake()
+			q.waker.wakeAll()
+			return nil
 		}
 		// A run that was cancelled or decided on is held for a moment after the commit,
 		// and a caller who has seen that commit must not be turned away.
-		if !errors.Is(err, shirabe.ErrBusy) || time.Now().After(deadline) || !q.hasStopped(ctx, runID) || pause.For(ctx, 5*time.Millisecond) != nil {
+		aboutToBeFree := errors.Is(err, shirabe.ErrBusy) && q.hasStopped(ctx, runID)
+		if !aboutToBeFree || time.Now().After(deadline) {
+			return err
+		}
+		if pause.For(ctx, 5*time.Millisecond) != nil {
 			return err
 		}
 	}
@@ -162,7 +164,7 @@ func (q *Queue) enqueue(ctx context.Context, runID string, unless shirabe.Status
 
 func (q *Queue) hasStopped(ctx context.Context, runID string) bool {
 	run, err := q.store.Run(ctx, runID)
-	return err == nil && store.Stopped(run.Status)
+	return err == nil && storage.Stopped(run.Status)
 }
 
 // Cancel ends a run that is queued, running or waiting, as [store.Store.Cancel]
@@ -173,34 +175,11 @@ func (q *Queue) Cancel(ctx context.Context, runID string) error {
 
 // Budget returns a tenant's monthly cap. Workers apply it to queued runs; give it
 // to [shirabe.WithBudget] for work that is done at once.
-func (q *Queue) Budget(tenant string) *shirabe.Budget {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	a, ok := q.accounts[tenant]
-	if !ok {
-		a.ledger = q.store.Ledger(tenant)
-		a.budget = shirabe.BudgetOn(a.ledger)
-		q.accounts[tenant] = a
-	}
-	return a.budget
-}
-
-func (q *Queue) syncLedgers(ctx context.Context) (err error) {
-	q.mu.Lock()
-	accounts := slices.Collect(maps.Values(q.accounts))
-	q.mu.Unlock()
-	for _, a := range accounts {
-		err = errors.Join(err, a.ledger.Sync(ctx))
-	}
-	return err
-}
-
-// Depth counts the runs that are queued and running, on all workers.
-func (q *Queue) Depth(ctx context.Context) (store.Depth, error) { return q.store.Depth(ctx) }
+func (q *Queue) Budget(tenant string) *shirabe.Budget { return q.budgets.of(tenant) }
 
 // observed returns a context whose commits are made known to watchers.
 func (q *Queue) observed(ctx context.Context) context.Context {
-	return store.Observe(ctx, func(c shirabe.Commit) { q.publish(note{Root: c.Run.Root}) })
+	return storage.Observe(ctx, func(c shirabe.Commit) { q.publish(note{Root: c.Run.Root}) })
 }
 
 func (q *Queue) publish(n note) {

@@ -11,6 +11,7 @@ import (
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/claudetest"
 	"github.com/shirabe-agent/shirabe/internal/dbtest"
+	"github.com/shirabe-agent/shirabe/internal/storage"
 	"github.com/shirabe-agent/shirabe/store"
 )
 
@@ -109,14 +110,14 @@ func TestCancel(t *testing.T) {
 			}
 			return back.agent, nil, ctx.Err()
 		}})
-		front.awaitDepth(store.Depth{Running: 2})
+		front.awaitDepth(storage.Depth{Running: 2})
 		eventually(t, "a request is sent", func() bool { return len(api.Requests()) > 0 })
 		front.cancel(running)
 		front.cancel(building)
 		for _, id := range []string{queued, running, building} {
 			front.await(id, shirabe.StatusCanceled)
 		}
-		front.awaitDepth(store.Depth{})
+		front.awaitDepth(storage.Depth{})
 		if len(api.Requests()) != 1 {
 			t.Errorf("%d requests were sent, want 1", len(api.Requests()))
 		}

@@ -17,7 +17,8 @@ import (
 const (
 	// batchEvery is the least time between two sends.
 	batchEvery = 20 * time.Millisecond
-	// A node repeats which runs it watches every askEvery, and is believed for askLasts.
+	// Every askEvery, a node asks again for the runs that it watches. The others
+	// forget a request that is not repeated within askLasts.
 	askEvery = 5 * time.Second
 	askLasts = 3 * askEvery
 	// maxUnsent bounds the items that wait for a database that is slow or lost.
@@ -32,12 +33,12 @@ const (
 //
 // The methods that others call do nothing on a nil relay.
 type relay struct {
-	db       *sql.DB
-	postgres *pgx.ConnConfig
-	node     string
-	hub      *hub
-	nudge    func()
-	due      signal
+	db          *sql.DB
+	postgres    *pgx.ConnConfig
+	node        string
+	hub         *hub
+	wakeWorkers func()
+	due         signal
 
 	mu     sync.Mutex
 	wanted map[string]time.Time // until when, by run
@@ -45,8 +46,8 @@ type relay struct {
 	latest map[string]int // for each run, the index in unsent of its last note
 }
 
-func newRelay(db *sql.DB, postgres *pgx.ConnConfig, h *hub, nudge func()) *relay {
-	return &relay{db: db, postgres: postgres, node: rand.Text(), hub: h, nudge: nudge, due: newSignal(), wanted: map[string]time.Time{}, latest: map[string]int{}}
+func newRelay(db *sql.DB, postgres *pgx.ConnConfig, h *hub, wakeWorkers func()) *relay {
+	return &relay{db: db, postgres: postgres, node: rand.Text(), hub: h, wakeWorkers: wakeWorkers, due: newSignal(), wanted: map[string]time.Time{}, latest: map[string]int{}}
 }
 
 func (r *relay) publish(n note) {
@@ -68,7 +69,8 @@ func (r *relay) publish(n note) {
 	}
 }
 
-// push needs r.mu. It reports false if the item is dropped.
+// push adds an item to those unsent, and reports false if it is dropped. The caller
+// holds r.mu.
 func (r *relay) push(it item) bool {
 	if len(r.unsent) >= maxUnsent {
 		return false
@@ -93,7 +95,8 @@ func (r *relay) ask(runIDs ...string) {
 	}
 }
 
-// passWakeUp is for a worker that was woken and has no room.
+// passWakeUp wakes the workers of other nodes. It is for a worker that got the
+// job and has no room.
 func (r *relay) passWakeUp() { r.post(item{Wake: true}) }
 
 // send passes items on in batches, until ctx is done.
@@ -108,7 +111,7 @@ func (r *relay) send(ctx context.Context) {
 		clear(r.latest)
 		r.mu.Unlock()
 
-		limited, cancel := context.WithTimeout(ctx, patience)
+		limited, cancel := context.WithTimeout(ctx, attemptTime)
 		_, _ = r.db.ExecContext(limited, "SELECT pg_notify("+channelName+", payload) FROM unnest($1::text[]) payload", pack(r.node, items))
 		cancel()
 		_ = pause.For(ctx, batchEvery)
@@ -161,7 +164,7 @@ func (r *relay) handle(it item) {
 	case it.Hello:
 		r.renew()
 	case it.Wake:
-		r.nudge()
+		r.wakeWorkers()
 	case it.Want != "":
 		r.mu.Lock()
 		defer r.mu.Unlock()

@@ -8,57 +8,57 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
 	"github.com/riverqueue/river/riverdriver/riversqlite"
 	"github.com/riverqueue/river/rivermigrate"
 
 	"github.com/shirabe-agent/shirabe/internal/pause"
+	"github.com/shirabe-agent/shirabe/internal/storage/sqldb"
 )
 
-// River carries two kinds of job: wake-ups and webhooks. A wake-up names no run,
-// since the choice of run depends on the tenants' limits at the time.
-
-const (
-	wakeQueue    = "shirabe_wake"
-	webhookQueue = "shirabe_webhook"
-)
-
-type wakeUp struct{}
-
-func (wakeUp) Kind() string { return "shirabe_wake" }
-
-func (wakeUp) InsertOpts() river.InsertOpts {
-	return river.InsertOpts{Queue: wakeQueue, MaxAttempts: 1}
+// jobQueue is a process's connection to River. A job is always one of River's, and
+// there are two kinds: a [wakeUp] and a webhook's [delivery].
+type jobQueue struct {
+	driver riverdriver.Driver[*sql.Tx]
+	// inserter works no jobs. Each worker has a client of its own for that.
+	inserter *river.Client[*sql.Tx]
+	// listeners are PostgreSQL's connections for notifications, and nil on SQLite.
+	listeners *pgxpool.Pool
 }
 
-func (q *Queue) openRiver(ctx context.Context) (err error) {
-	db, postgres := q.store.SQL()
-	q.driver, q.closeDriver = riversqlite.New(db), func() {}
-	if postgres != nil {
-		cfg, err := pgxpool.ParseConfig(postgres.ConnString())
+// openJobQueue creates or upgrades River's tables.
+func openJobQueue(ctx context.Context, db *sqldb.DB) (_ *jobQueue, err error) {
+	q := &jobQueue{driver: riversqlite.New(db.Pool())}
+	if postgres := db.Postgres(); postgres != nil {
+		q.listeners, err = pgxpool.New(ctx, postgres.ConnString())
 		if err != nil {
-			return err
+			return nil, err
 		}
-		listeners, err := pgxpool.NewWithConfig(ctx, cfg)
-		if err != nil {
-			return err
-		}
-		q.driver, q.closeDriver = riverdatabasesql.NewWithPgxListener(db, listeners), listeners.Close
+		q.driver = riverdatabasesql.NewWithPgxListener(db.Pool(), q.listeners)
 	}
 	quiet := slog.New(slog.DiscardHandler)
-	err = q.migrateRiver(ctx, quiet)
-	if err == nil {
-		q.jobs, err = river.NewClient(q.driver, &river.Config{Logger: quiet, FetchCooldown: river.FetchCooldownMin})
+	if err := q.migrate(ctx, quiet); err != nil {
+		q.close()
+		return nil, err
 	}
+	q.inserter, err = river.NewClient(q.driver, &river.Config{Logger: quiet, FetchCooldown: river.FetchCooldownMin})
 	if err != nil {
-		q.closeDriver()
+		q.close()
+		return nil, err
 	}
-	return err
+	return q, nil
 }
 
-// migrateRiver tries again on failure, since River takes no lock: of processes
-// that start together, all but one fail at each step.
-func (q *Queue) migrateRiver(ctx context.Context, log *slog.Logger) error {
+func (q *jobQueue) close() {
+	if q.listeners != nil {
+		q.listeners.Close()
+	}
+}
+
+// migrate tries again on failure, since River takes no lock: of processes that start
+// together, all but one fail at each step.
+func (q *jobQueue) migrate(ctx context.Context, log *slog.Logger) error {
 	migrator, err := rivermigrate.New(q.driver, &rivermigrate.Config{Logger: log})
 	if err != nil {
 		return err
@@ -70,36 +70,6 @@ func (q *Queue) migrateRiver(ctx context.Context, log *slog.Logger) error {
 		}
 	}
 	return err
-}
-
-// wake tells workers that a run is ready. It follows the release of the run's
-// lease: a job in the transaction that queues the run would come too soon.
-func (q *Queue) wake() {
-	q.nudge()
-	q.unsent.raise()
-}
-
-// nudge wakes the workers of this process.
-func (q *Queue) nudge() {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	for w := range q.workers {
-		w.ready.raise()
-	}
-}
-
-// sendWakeUps inserts one job for all the runs queued since the last.
-func (q *Queue) sendWakeUps(ctx context.Context) {
-	for q.unsent.wait(ctx) {
-		q.insertWakeUp(ctx)
-		_ = pause.For(ctx, 10*time.Millisecond)
-	}
-}
-
-func (q *Queue) insertWakeUp(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	_, _ = q.jobs.Insert(ctx, wakeUp{}, nil) // without it, a worker finds the run at its next tick
 }
 
 // newRiverClient returns the client that works this worker's jobs.
@@ -117,7 +87,7 @@ func (w *Worker) newRiverClient() (*river.Client[*sql.Tx], error) {
 	if w.signer != nil {
 		queues[webhookQueue] = river.QueueConfig{MaxWorkers: webhooksAtOnce}
 	}
-	return river.NewClient(w.cfg.Queue.driver, &river.Config{
+	return river.NewClient(w.cfg.Queue.jobs.driver, &river.Config{
 		Queues: queues, Workers: workers, Logger: slog.New(warningsOnly{w.log.Handler()}),
 		FetchCooldown: river.FetchCooldownMin, JobTimeout: webhookTimeout, RescueStuckJobsAfter: 2 * webhookTimeout,
 		CompletedJobRetentionPeriod: time.Minute,

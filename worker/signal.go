@@ -19,6 +19,8 @@ func (s signal) raise() {
 	}
 }
 
+func (s signal) isRaised() bool { return len(s) > 0 }
+
 // wait lowers the flag once it is raised. It reports false if ctx is done first.
 func (s signal) wait(ctx context.Context) bool {
 	select {
@@ -31,7 +33,10 @@ func (s signal) wait(ctx context.Context) bool {
 
 // every calls f now, and then d after each call, until ctx is done.
 func every(ctx context.Context, d time.Duration, f func()) {
-	for f(); pause.For(ctx, d) == nil; {
+	for {
 		f()
+		if pause.For(ctx, d) != nil {
+			return
+		}
 	}
 }

@@ -2,11 +2,7 @@ package worker
 
 import (
 	"context"
-	"maps"
-	"slices"
 	"sync"
-
-	"github.com/shirabe-agent/shirabe/store"
 )
 
 // Change is what has happened to a run since it was last looked at.
@@ -75,7 +71,7 @@ type unread struct {
 	text []byte
 }
 
-// place is how far into which reply a watcher has got.
+// A place is a reply, and a number of bytes into it.
 type place struct{ seq, offset int }
 
 // Watch follows a top-level run and its sub-runs, on whichever worker, until ctx
@@ -101,7 +97,9 @@ func (w *Watch) Take() Change {
 		u.Text = string(u.text)
 		c.Live = append(c.Live, u.Delta)
 	}
-	w.stored, w.live, w.size = false, nil, 0
+	w.stored = false
+	w.live = nil
+	w.size = 0
 	return c
 }
 
@@ -115,7 +113,7 @@ func (w *Watch) receive(n note) {
 		return
 	}
 	if w.size > maxUnread {
-		w.shed()
+		w.dropUnread()
 	}
 	at, known := w.replies[d.RunID]
 	if known && at.seq != d.Seq {
@@ -128,19 +126,22 @@ func (w *Watch) receive(n note) {
 	w.add(d)
 }
 
+// add joins a piece to the last unread one, if that is of the same kind and reply.
 func (w *Watch) add(d Delta) {
 	text := d.Text
 	d.Text = ""
 	if len(w.live) == 0 || w.live[len(w.live)-1].Delta != d {
-		w.live, w.size = append(w.live, unread{Delta: d}), w.size+deltaOverhead
+		w.live = append(w.live, unread{Delta: d})
+		w.size += deltaOverhead
 	}
 	last := &w.live[len(w.live)-1]
-	last.text, w.size = append(last.text, text...), w.size+len(text)
+	last.text = append(last.text, text...)
+	w.size += len(text)
 }
 
-// shed drops what is unread. Each run is left with its last withdrawal, if it had
-// one, and a gap.
-func (w *Watch) shed() {
+// dropUnread replaces the unread pieces of each run with a gap. It keeps a run's last
+// [DeltaReset], since the watcher must still drop the pieces that it read before.
+func (w *Watch) dropUnread() {
 	resets, gaps := map[string]Delta{}, map[string]Delta{}
 	for _, u := range w.live {
 		if u.Kind == DeltaReset {
@@ -150,66 +151,12 @@ func (w *Watch) shed() {
 			gaps[u.RunID] = Delta{RunID: u.RunID, Seq: u.Seq, Kind: DeltaGap}
 		}
 	}
-	w.live, w.size = nil, 0
-	for _, d := range slices.AppendSeq(slices.Collect(maps.Values(resets)), maps.Values(gaps)) {
+	w.live = nil
+	w.size = 0
+	for _, d := range resets {
 		w.add(d)
 	}
-}
-
-// hub is the watchers of one process.
-type hub struct {
-	mu      sync.RWMutex
-	watches map[string][]*Watch // by run
-	lengths map[string]int      // of the runs, at the last poll
-}
-
-func newHub() *hub { return &hub{watches: map[string][]*Watch{}} }
-
-func (h *hub) add(runID string, w *Watch) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.watches[runID] = append(h.watches[runID], w)
-}
-
-func (h *hub) remove(runID string, w *Watch) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.watches[runID] = slices.DeleteFunc(h.watches[runID], func(other *Watch) bool { return other == w })
-	if len(h.watches[runID]) == 0 {
-		delete(h.watches, runID)
+	for _, d := range gaps {
+		w.add(d)
 	}
-}
-
-func (h *hub) watched() []string {
-	h.mu.RLock()
-	defer h.mu.RUnlock()
-	return slices.Collect(maps.Keys(h.watches))
-}
-
-func (h *hub) deliver(n note) {
-	h.mu.RLock()
-	defer h.mu.RUnlock()
-	for _, w := range h.watches[n.Root] {
-		w.receive(n)
-	}
-}
-
-// poll finds the entries that no note told of, with one read for all watchers.
-func (h *hub) poll(ctx context.Context, s *store.Store) error {
-	ids := h.watched()
-	if len(ids) == 0 {
-		return nil
-	}
-	lengths, err := s.Lengths(ctx, ids)
-	if err != nil {
-		return err
-	}
-	for _, id := range ids {
-		// A run that was deleted is hinted at every time, until its watchers leave.
-		if lengths[id] != h.lengths[id] || lengths[id] == 0 {
-			h.deliver(note{Root: id})
-		}
-	}
-	h.lengths = lengths
-	return nil
 }

@@ -19,10 +19,12 @@ import (
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/shirabe-agent/shirabe"
-	"github.com/shirabe-agent/shirabe/store"
+	"github.com/shirabe-agent/shirabe/internal/disclose"
+	"github.com/shirabe-agent/shirabe/internal/storage"
 )
 
 const (
+	webhookQueue   = "shirabe_webhook"
 	webhookTimeout = 15 * time.Second
 	webhooksAtOnce = 16
 	// The wait between attempts doubles from webhookBackoff up to an hour, so that
@@ -46,7 +48,8 @@ func (h Webhook) signer() (*standardwebhooks.Webhook, error) {
 	if h == (Webhook{}) {
 		return nil, nil
 	}
-	if u, err := url.Parse(h.URL); err != nil || u.Hostname() == "" || u.Scheme != "https" && u.Scheme != "http" {
+	u, err := url.Parse(h.URL)
+	if err != nil || u.Hostname() == "" || (u.Scheme != "https" && u.Scheme != "http") {
 		return nil, shirabe.Invalid("the webhook needs a URL that starts with https:// or http://")
 	}
 	key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(h.Secret, "whsec_"))
@@ -84,15 +87,16 @@ func (delivery) InsertOpts() river.InsertOpts {
 	return river.InsertOpts{Queue: webhookQueue, MaxAttempts: webhookAttempts}
 }
 
-func deliveryOf(s store.Stop) delivery {
+func deliveryOf(s storage.Stop) delivery {
 	kind := "run.ended"
 	if s.Status == shirabe.StatusWaiting {
 		kind = "run.waiting"
 	}
-	return delivery{
-		ID:   fmt.Sprintf("msg_%s_%d", s.RunID, s.Seq),
-		Body: webhookBody{kind, s.At, webhookRun{s.RunID, s.Tenant, s.Status, PublicReason(s.Status, s.Reason), s.Cost, s.Unconfirmed, s.OutOfBudget}},
+	run := webhookRun{
+		ID: s.RunID, Tenant: s.Tenant, Status: s.Status, Reason: disclose.Reason(s.Status, s.Reason),
+		Cost: s.Cost, Unconfirmed: s.Unconfirmed, OutOfBudget: s.OutOfBudget,
 	}
+	return delivery{ID: fmt.Sprintf("msg_%s_%d", s.RunID, s.Seq), Body: webhookBody{Type: kind, Timestamp: s.At, Data: run}}
 }
 
 // queueWebhooks turns the stops of runs into jobs.
@@ -101,12 +105,12 @@ func (w *Worker) queueWebhooks(ctx context.Context) error {
 		return nil
 	}
 	q := w.cfg.Queue
-	return q.store.PassStops(ctx, func(ctx context.Context, tx *sql.Tx, stops []store.Stop) error {
+	return q.parts.Stops.Pass(ctx, func(ctx context.Context, tx *sql.Tx, stops []storage.Stop) error {
 		jobs := make([]river.InsertManyParams, len(stops))
 		for i, s := range stops {
 			jobs[i].Args = deliveryOf(s)
 		}
-		_, err := q.jobs.InsertManyTx(ctx, tx, jobs)
+		_, err := q.jobs.inserter.InsertManyTx(ctx, tx, jobs)
 		return err
 	})
 }
@@ -120,13 +124,15 @@ type webhookSender struct {
 }
 
 func (s *webhookSender) NextRetry(job *river.Job[delivery]) time.Time {
-	return time.Now().Add(min(time.Hour, s.backoff<<min(max(job.Attempt-1, 0), 20)))
+	const maxDoublings = 20 // enough to pass an hour, and too few to overflow
+	doublings := min(max(job.Attempt-1, 0), maxDoublings)
+	return time.Now().Add(min(time.Hour, s.backoff<<doublings))
 }
 
 func (s *webhookSender) Work(ctx context.Context, job *river.Job[delivery]) error {
 	err := s.post(ctx, job.Args)
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
-		err = withURL.Err
+		err = withURL.Err // the URL can hold a secret, so it stays out of the log
 	}
 	if err != nil {
 		s.log.WarnContext(ctx, "a webhook was not delivered", "run", job.Args.Body.Data.ID, "attempts_left", job.MaxAttempts-job.Attempt, "error", err)

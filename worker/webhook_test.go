@@ -15,7 +15,7 @@ import (
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/internal/dbtest"
-	"github.com/shirabe-agent/shirabe/store"
+	"github.com/shirabe-agent/shirabe/internal/storage"
 )
 
 const secret = "whsec_c2hpcmFiZS10ZXN0LXNlY3JldC0wMTIzNDU2Nzg5"
@@ -86,11 +86,11 @@ func TestWebhookDoesNotSayWhereARunFailed(t *testing.T) {
 		"stopped at the time limit, with no time to try again after: 10.1.2.3": "stopped at the time limit; the server's log has the cause",
 		"Claude gave an empty answer twice":                                    "Claude gave an empty answer twice",
 	} {
-		if got := deliveryOf(store.Stop{Status: shirabe.StatusFailed, Reason: reason}).Body.Data.Reason; got != want {
+		if got := deliveryOf(storage.Stop{Status: shirabe.StatusFailed, Reason: reason}).Body.Data.Reason; got != want {
 			t.Errorf("%q is told as %q, want %q", reason, got, want)
 		}
 	}
-	if got := deliveryOf(store.Stop{Status: shirabe.StatusLimit, Reason: "max_cost"}).Body.Data.Reason; got != "max_cost" {
+	if got := deliveryOf(storage.Stop{Status: shirabe.StatusLimit, Reason: "max_cost"}).Body.Data.Reason; got != "max_cost" {
 		t.Errorf("a limit is told as %q", got)
 	}
 }

@@ -3,6 +3,7 @@ package worker
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"encoding/json"
 	"fmt"
 	"log/slog"
@@ -10,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/riverqueue/river"
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/shirabe-agent/shirabe"
@@ -97,67 +99,67 @@ func (w *Worker) Run(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("worker: %w", err)
 	}
-	if !q.enrol(w) {
+	if !q.waker.add(w.ready) {
 		return shirabe.Invalid("the worker is already running")
 	}
-	defer q.dismiss(w)
+	defer q.waker.remove(w.ready)
 
-	var chores sync.WaitGroup
-	chores.Go(func() {
-		for w.failed(ctx, "listening for work", jobs.Start(ctx)) {
-			if pause.For(ctx, time.Second) != nil {
-				return
-			}
-		}
-		<-ctx.Done()
-		select {
-		case <-jobs.Stopped():
-		case <-time.After(patience):
-		}
+	var background sync.WaitGroup
+	background.Go(func() { w.workJobs(ctx, jobs) })
+	background.Go(func() { every(ctx, tick, func() { w.reap(ctx) }) })
+	background.Go(func() { every(ctx, tick, func() { w.logFailure(ctx, "queueing webhooks", w.queueWebhooks(ctx)) }) })
+	background.Go(func() {
+		every(ctx, time.Minute, func() { w.logFailure(ctx, "deleting old runs", w.deleteExpired(ctx)) })
 	})
-	chores.Go(func() { every(ctx, tick, func() { w.reap(ctx) }) })
-	chores.Go(func() { every(ctx, tick, func() { w.failed(ctx, "queueing webhooks", w.queueWebhooks(ctx)) }) })
-	chores.Go(func() { every(ctx, time.Minute, func() { w.failed(ctx, "deleting old runs", w.tidy(ctx)) }) })
 
-	runs, handOver := context.WithCancelCause(context.WithoutCancel(ctx))
+	runsCtx, handOver := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer handOver(nil)
 	context.AfterFunc(ctx, func() { handOver(shirabe.HandOverWithin(w.cfg.Grace)) })
 	for w.ready.wait(ctx) {
-		w.fill(ctx, runs)
+		w.startRuns(ctx, runsCtx)
 	}
 	w.runs.Wait()
-	chores.Wait()
+	background.Wait()
 	return nil
 }
 
-func (q *Queue) enrol(w *Worker) bool {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	known := q.workers[w]
-	q.workers[w] = true
-	return !known
-}
-
-func (q *Queue) dismiss(w *Worker) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	delete(q.workers, w)
-}
-
-func (w *Worker) room() int { return w.cfg.Concurrency - int(w.active.Load()) }
-
-// fill starts runs until there is no more room, or no more are ready.
-func (w *Worker) fill(ctx, runs context.Context) {
-	for w.room() > 0 && ctx.Err() == nil {
-		// Cut off in its commit, it could leave runs that wait for their leases to run out.
-		jobs, err := w.cfg.Queue.store.Take(context.WithoutCancel(ctx), w.room())
-		if w.failed(ctx, "taking runs", err) || len(jobs) == 0 {
+// workJobs runs River's client until ctx is done. If that cannot start, it is
+// tried again each second.
+func (w *Worker) workJobs(ctx context.Context, jobs *river.Client[*sql.Tx]) {
+	for {
+		err := jobs.Start(ctx)
+		if err == nil {
+			break
+		}
+		w.logFailure(ctx, "listening for work", err)
+		if pause.For(ctx, time.Second) != nil {
 			return
 		}
-		for _, job := range jobs {
+	}
+	<-ctx.Done()
+	select {
+	case <-jobs.Stopped():
+	case <-time.After(attemptTime):
+	}
+}
+
+// room returns how many more runs the worker may drive.
+func (w *Worker) room() int { return w.cfg.Concurrency - int(w.active.Load()) }
+
+// startRuns starts runs under runsCtx, until there is no more room or no more are ready.
+func (w *Worker) startRuns(ctx, runsCtx context.Context) {
+	for w.room() > 0 && ctx.Err() == nil {
+		// A take that was cut off in its commit could leave runs that nobody drives
+		// until their leases have run out.
+		taken, err := w.cfg.Queue.parts.Queue.Take(context.WithoutCancel(ctx), w.room())
+		w.logFailure(ctx, "taking runs", err)
+		if len(taken) == 0 {
+			return
+		}
+		for _, run := range taken {
 			w.active.Add(1)
 			w.runs.Go(func() {
-				w.work(runs, job)
+				w.work(runsCtx, run)
 				w.active.Add(-1)
 				w.ready.raise()
 			})
@@ -165,39 +167,45 @@ func (w *Worker) fill(ctx, runs context.Context) {
 	}
 }
 
-// reap frees the runs of dead workers, and makes good any wake-up that was lost.
+// reap queues the runs of dead workers again. It also has the worker look for runs,
+// in case a wake-up was lost.
 func (w *Worker) reap(ctx context.Context) {
-	reaped, err := w.cfg.Queue.store.Reap(ctx)
-	w.failed(ctx, "looking for lost runs", err)
+	reaped, err := w.cfg.Queue.parts.Queue.Reap(ctx)
+	w.logFailure(ctx, "looking for lost runs", err)
 	for _, id := range reaped {
 		w.log.WarnContext(ctx, "a run lost its worker and was queued again", "run", id)
 	}
 	w.ready.raise()
 }
 
-// tidy deletes what has been kept for long enough.
-func (w *Worker) tidy(ctx context.Context) error {
-	s := w.cfg.Queue.store
+// deleteExpired deletes what has been kept for long enough.
+func (w *Worker) deleteExpired(ctx context.Context) error {
+	parts := w.cfg.Queue.parts
 	if w.signer == nil {
-		// Not at once: another worker may have a webhook.
-		if err := s.DropStops(ctx, time.Now().Add(-time.Hour)); err != nil {
+		// They are kept for a while, since another worker may have a webhook.
+		if err := parts.Stops.Drop(ctx, time.Now().Add(-time.Hour)); err != nil {
 			return err
 		}
 	}
-	if err := s.ExpireUploads(ctx); err != nil || w.cfg.Retention == 0 {
+	if err := parts.Uploads.Expire(ctx); err != nil {
 		return err
 	}
-	deleted, err := s.Expire(ctx, time.Now().Add(-w.cfg.Retention))
+	if err := parts.Accounts.DropOldReservations(ctx); err != nil {
+		return err
+	}
+	if w.cfg.Retention == 0 {
+		return nil
+	}
+	deleted, err := parts.Eraser.Expire(ctx, time.Now().Add(-w.cfg.Retention))
 	if deleted > 0 {
 		w.log.InfoContext(ctx, "old runs were deleted", "runs", deleted)
 	}
 	return err
 }
 
-// failed reports whether err is one, and logs it unless the worker is stopping.
-func (w *Worker) failed(ctx context.Context, doing string, err error) bool {
+// logFailure logs an error, unless it is nil or the worker is stopping.
+func (w *Worker) logFailure(ctx context.Context, task string, err error) {
 	if err != nil && ctx.Err() == nil {
-		w.log.ErrorContext(ctx, "a task failed and will be tried again", "task", doing, "error", err)
+		w.log.ErrorContext(ctx, "a task failed and will be tried again", "task", task, "error", err)
 	}
-	return err != nil
 }

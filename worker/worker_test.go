@@ -2,6 +2,7 @@ package worker
 
 import (
 	"context"
+	"database/sql"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/claudetest"
 	"github.com/shirabe-agent/shirabe/internal/dbtest"
+	"github.com/shirabe-agent/shirabe/internal/storage"
 	"github.com/shirabe-agent/shirabe/store"
 )
 
@@ -46,7 +48,7 @@ func TestRunsThatCannotStartFail(t *testing.T) {
 				t.Errorf("the reason is %q, want it to contain %q", got, want)
 			}
 		}
-		n.awaitDepth(store.Depth{})
+		n.awaitDepth(storage.Depth{})
 	})
 }
 
@@ -57,7 +59,7 @@ func TestDamagedRunLeavesTheQueue(t *testing.T) {
 		n.exec("DELETE FROM shirabe_entries WHERE seq = 1")
 		n.exec("UPDATE shirabe_queue SET take_overs = $1", maxTakeOvers)
 		n.work(Config{})
-		n.awaitDepth(store.Depth{})
+		n.awaitDepth(storage.Depth{})
 		if n.status(id) != shirabe.StatusFailed {
 			t.Errorf("the run is %s", n.status(id))
 		}
@@ -149,9 +151,9 @@ func TestMaxRunningHoldsAcrossWorkers(t *testing.T) {
 			a.submit("big", "held")
 		}
 		a.await(a.submit("small", "quick"), shirabe.StatusDone)
-		a.awaitDepth(store.Depth{Queued: 9, Running: 3})
+		a.awaitDepth(storage.Depth{Queued: 9, Running: 3})
 		close(release)
-		a.awaitDepth(store.Depth{})
+		a.awaitDepth(storage.Depth{})
 	})
 }
 
@@ -165,11 +167,19 @@ func TestMonthlyCapHoldsAcrossWorkers(t *testing.T) {
 			a.submit("acme", "one")
 		}
 		stopA, stopB := a.work(Config{Concurrency: 3}), b.work(Config{Concurrency: 3})
-		a.awaitDepth(store.Depth{})
+		a.awaitDepth(storage.Depth{})
 		stopA()
 		stopB()
 		stopped, err := a.store.Runs(t.Context(), store.Filter{Status: shirabe.StatusLimit})
 		check(t, err)
+		check(t, a.parts.Stops.Pass(t.Context(), func(_ context.Context, _ *sql.Tx, stops []storage.Stop) error {
+			for _, stop := range stops {
+				if hook := deliveryOf(stop).Body.Data; hook.OutOfBudget != (stop.Status == shirabe.StatusLimit) {
+					t.Errorf("the webhook would say %+v", hook)
+				}
+			}
+			return nil
+		}))
 		_, err = a.store.Delete(t.Context(), store.Selection{Owner: "acme"})
 		check(t, err)
 		spent, err := a.store.MonthSpend(t.Context(), "acme")
@@ -185,7 +195,7 @@ func TestMonthlyCapHoldsAcrossWorkers(t *testing.T) {
 // The run holds money for its wrap-up when it finds the rest of the month reserved.
 func TestRunWaitsForAnotherWorkersReservation(t *testing.T) {
 	dbtest.OnEach(t, func(t *testing.T, dsn string) {
-		var other *store.Ledger
+		var other *storage.Ledger
 		reserved := make(chan float64, 1)
 		crowd := shirabe.NewTool("crowd", "Have another worker reserve the rest.", func(ctx context.Context, _ struct{}) (string, error) {
 			dollars, err := other.Reserve(ctx, 0, 100)
@@ -199,10 +209,10 @@ func TestRunWaitsForAnotherWorkersReservation(t *testing.T) {
 			return claudetest.Say("Done.")
 		}), crowd)
 		check(t, n.store.PutTenant(t.Context(), store.Tenant{Name: "acme", MonthlyCap: 10}))
-		other = n.store.Ledger("acme")
+		other = n.parts.Accounts.Ledger("acme")
 		id := n.submit("acme", "one")
 		n.work(Config{})
-		db, _ := n.store.SQL()
+		db := n.parts.DB.Pool()
 		eventually(t, "the run waits or stops", func() (waits bool) {
 			check(t, other.Sync(t.Context()))
 			check(t, db.QueryRow("SELECT EXISTS (SELECT 1 FROM shirabe_accounts WHERE waits)").Scan(&waits))
@@ -218,7 +228,7 @@ func TestRetention(t *testing.T) {
 		n := newNode(t, dsn, fakeAPI(t, asksForRefund), refundTool(new(atomic.Int32)))
 		stop := n.work(Config{})
 		old, waiting := n.submit("acme", "old"), n.submit("acme", "refund")
-		n.awaitDepth(store.Depth{})
+		n.awaitDepth(storage.Depth{})
 		personal, err := n.agent.Run(t.Context(), "from the command line")
 		check(t, err)
 		n.exec("UPDATE shirabe_runs SET created = 0, updated = 0")
@@ -261,7 +271,7 @@ func TestThousandStreamsAtOnce(t *testing.T) {
 			w.until("Begun.")
 		}
 		close(release)
-		n.awaitDepth(store.Depth{})
+		n.awaitDepth(storage.Depth{})
 		stop()
 		if done.Load() != DefaultConcurrency || len(api.Requests()) != DefaultConcurrency {
 			t.Errorf("%d runs were done, with %d requests", done.Load(), len(api.Requests()))

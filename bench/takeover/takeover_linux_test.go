@@ -17,6 +17,7 @@ import (
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/claudetest"
+	"github.com/shirabe-agent/shirabe/internal/storage"
 	"github.com/shirabe-agent/shirabe/store"
 	"github.com/shirabe-agent/shirabe/worker"
 )
@@ -138,8 +139,8 @@ func (f *front) submit(ctx context.Context, order int) string {
 
 func (f *front) drain() {
 	eventually(f.t, "the queue is empty", func() bool {
-		depth, err := f.queue.Depth(f.t.Context())
-		return err == nil && depth == store.Depth{}
+		depth, err := storage.Of(f.db).Queue.Depth(f.t.Context())
+		return err == nil && depth == storage.Depth{}
 	})
 }
 

@@ -17,7 +17,7 @@ import (
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/agents"
 	"github.com/shirabe-agent/shirabe/evidence/report"
-	"github.com/shirabe-agent/shirabe/store"
+	"github.com/shirabe-agent/shirabe/internal/storage"
 )
 
 // version is that of the specifications that this code writes. Raise it when an
@@ -47,7 +47,7 @@ type Spec struct {
 	// runs whichever agent the operator now offers under its name.
 	Served bool `json:"served,omitempty"`
 	// Documents are the uploads that a served run reads.
-	Documents []store.Upload `json:"documents,omitempty"`
+	Documents []storage.Upload `json:"documents,omitempty"`
 
 	// Indexed counts the local files that could be searched, and Skipped lists
 	// the others, for the report to say.
@@ -66,7 +66,7 @@ func New(kind Kind, chosen Settings, file *agents.File) Spec {
 }
 
 // NewServed returns the specification of a run that a server has accepted.
-func NewServed(chosen Settings, documents []store.Upload) Spec {
+func NewServed(chosen Settings, documents []storage.Upload) Spec {
 	return Spec{Version: version, Settings: chosen, Served: true, Documents: documents}
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/shirabe-agent/shirabe/agents"
 	"github.com/shirabe-agent/shirabe/claudetest"
 	"github.com/shirabe-agent/shirabe/evidence/report"
-	"github.com/shirabe-agent/shirabe/store"
+	"github.com/shirabe-agent/shirabe/internal/storage"
 	"github.com/shirabe-agent/shirabe/tools/files"
 )
 
@@ -165,7 +165,7 @@ func TestDecodeTheFirstRelease(t *testing.T) {
 		},
 		ofTheServer: NewServed(
 			Settings{Model: "m", Effort: "low", Limits: shirabe.Limits{MaxCost: 2}, Lang: "ja", Web: true},
-			[]store.Upload{{ID: "doc_1", Name: "a.pdf", Size: 5, Warning: "a scan"}},
+			[]storage.Upload{{ID: "doc_1", Name: "a.pdf", Size: 5, Warning: "a scan"}},
 		),
 	} {
 		if got, err := Decode([]byte(data)); err != nil || !reflect.DeepEqual(got, want) {

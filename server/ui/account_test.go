@@ -88,7 +88,7 @@ func TestUnconfirmedSpendAndASpentMonth(t *testing.T) {
 	p.open("#/history")
 	p.see(".amount", both)
 	p.open("#/spend")
-	p.until(`all(".figures dd").slice(0, 3).map((e) => e.textContent).join() === %s`, dollars(month.Spent)+","+dollars(month.Billed)+","+dollars(month.Unconfirmed))
+	p.until(`all(".figures > :first-child dd, #billed, #unconfirmed").map((e) => e.textContent).join() === %s`, dollars(month.Spent)+","+dollars(month.Billed)+","+dollars(month.Unconfirmed))
 	p.screenshot()
 
 	p.ask("support", "And order 7?")

@@ -18,6 +18,7 @@ import (
 	"github.com/shirabe-agent/shirabe/internal/cli/flags"
 	"github.com/shirabe-agent/shirabe/internal/cli/host"
 	"github.com/shirabe-agent/shirabe/internal/cli/input"
+	"github.com/shirabe-agent/shirabe/internal/storage/sqldb"
 	"github.com/shirabe-agent/shirabe/internal/table"
 	"github.com/shirabe-agent/shirabe/models"
 	"github.com/shirabe-agent/shirabe/store"
@@ -183,7 +184,7 @@ func (l *labelling) classifier(ctx context.Context) (*classify.Classifier, error
 // openAnswers opens the file of remembered answers, which lies beside the runs.
 func (l *labelling) openAnswers(ctx context.Context) (*memory.File, error) {
 	runs, err := host.LocateStore()
-	if !store.IsPath(runs) {
+	if !sqldb.IsPath(runs) {
 		runs, err = store.DefaultPath()
 	}
 	if err != nil {

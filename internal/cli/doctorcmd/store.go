@@ -12,6 +12,8 @@ import (
 	"github.com/shirabe-agent/shirabe/internal/cli/exit"
 	"github.com/shirabe-agent/shirabe/internal/cli/host"
 	"github.com/shirabe-agent/shirabe/internal/cli/input"
+	"github.com/shirabe-agent/shirabe/internal/storage"
+	"github.com/shirabe-agent/shirabe/internal/storage/sqldb"
 	"github.com/shirabe-agent/shirabe/store"
 )
 
@@ -25,7 +27,7 @@ func checkStore(ctx context.Context) []finding {
 
 func storeHealth(ctx context.Context) (string, error) {
 	dsn, err := host.LocateStore()
-	if err == nil && store.IsPath(dsn) {
+	if err == nil && sqldb.IsPath(dsn) {
 		// This comes first, since closing a file drops the locks that SQLite has on it.
 		err = checkWritable(dsn)
 	}
@@ -40,16 +42,16 @@ func storeHealth(ctx context.Context) (string, error) {
 		return "", err
 	}
 	defer st.Close()
-	if deadline, ok := ctx.Deadline(); ok && store.IsPath(dsn) {
+	if deadline, ok := ctx.Deadline(); ok && sqldb.IsPath(dsn) {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)/2)
 		defer cancel()
 	}
 	err = st.Check(ctx)
-	if errors.Is(err, context.DeadlineExceeded) && store.IsPath(dsn) {
-		return st.Name() + " opens; a longer --timeout would read all of it for damage", nil
+	if errors.Is(err, context.DeadlineExceeded) && sqldb.IsPath(dsn) {
+		return storage.Of(st).DB.Name + " opens; a longer --timeout would read all of it for damage", nil
 	}
-	return st.Name(), err
+	return storage.Of(st).DB.Name, err
 }
 
 // checkWritable tries a file, and the nearest folder above it that exists.

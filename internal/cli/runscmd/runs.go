@@ -13,6 +13,7 @@ import (
 	"github.com/shirabe-agent/shirabe/internal/cli/flags"
 	"github.com/shirabe-agent/shirabe/internal/cli/host"
 	"github.com/shirabe-agent/shirabe/internal/cli/output"
+	"github.com/shirabe-agent/shirabe/internal/storage"
 	"github.com/shirabe-agent/shirabe/internal/term"
 	"github.com/shirabe-agent/shirabe/store"
 )
@@ -43,7 +44,7 @@ func Runs(h *host.Host) *cobra.Command {
 			case len(runs) == 0:
 				h.Log.Print(term.Dim, "No runs found.")
 				return nil
-			case filter.Limit == 0 && len(runs) == store.DefaultLimit:
+			case filter.Limit == 0 && len(runs) == storage.DefaultLimit:
 				defer h.Log.Print(term.Dim, fmt.Sprintf("These are the newest %d; --limit lists more.", len(runs)))
 			}
 			var rows [][]string
@@ -65,7 +66,7 @@ func Runs(h *host.Host) *cobra.Command {
 	f.Var(flags.Word(&filter.Owner, "NAME"), "owner", "only this owner's runs")
 	f.Var(flags.Date(&filter.Since), "since", "only runs since a day (2026-04-01) or an age (30d)")
 	f.Var(flags.Date(&filter.Until), "before", "only runs before a day or an age")
-	f.Var(flags.Count(&filter.Limit), "limit", fmt.Sprintf("the most runs to list (default %d)", store.DefaultLimit))
+	f.Var(flags.Count(&filter.Limit), "limit", fmt.Sprintf("the most runs to list (default %d)", storage.DefaultLimit))
 	f.BoolVar(&asJSON, "json", false, "print a JSON array")
 	return cmd
 }

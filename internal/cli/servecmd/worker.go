@@ -1,6 +1,8 @@
 package servecmd
 
 import (
+	"net/http"
+
 	"github.com/spf13/cobra"
 
 	"github.com/shirabe-agent/shirabe/internal/cli/flags"
@@ -29,7 +31,7 @@ as you need, each with the server's agents. SIGTERM hands their runs over.`,
 			if o.addr == "" {
 				return n.run(ctx, nil, nil)
 			}
-			handler, err := server.NewOperations(n.config)
+			handler, err := monitoringOnly(n.config)
 			if err != nil {
 				return err
 			}
@@ -47,4 +49,16 @@ as you need, each with the server's agents. SIGTERM hands their runs over.`,
 	cmd.Flags().StringVar(&o.addr, "addr", "", "serve /healthz and /metrics on `HOST:PORT`")
 	o.addFlags(cmd.Flags())
 	return cmd
+}
+
+// monitoringOnly serves /healthz and /metrics, and nothing else of the server.
+func monitoringOnly(cfg server.Config) (http.Handler, error) {
+	whole, err := server.New(cfg)
+	if err != nil {
+		return nil, err
+	}
+	mux := http.NewServeMux()
+	mux.Handle("GET /healthz", whole)
+	mux.Handle("GET /metrics", whole)
+	return mux, nil
 }

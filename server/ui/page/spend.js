@@ -16,10 +16,11 @@ export async function spendView({ api }, signal) {
     cap > 0 && spent >= cap && h("p", { class: "notice" }, "The monthly cap is spent. New runs are refused until next month, or until the operator raises it."),
     h("dl", { class: "figures" },
       figure(`Spent in ${month}`, dollars(spent)),
-      unconfirmed > 0 && [figure("Of that, billed", dollars(billed)), figure("Unconfirmed", dollars(unconfirmed))],
       figure("Left of the cap", cap > 0 ? dollars(Math.max(0, cap - spent)) : "No cap"),
       figure("Saved by caching", dollars(sum(rows, "saved_usd")))),
-    unconfirmed > 0 && h("p", { class: "quiet" }, "Unconfirmed is the most that requests which were cancelled or cut off can have cost beyond their bills."),
+    unconfirmed > 0 && h("p", {},
+      "Of what is spent, ", h("strong", { id: "billed" }, dollars(billed)), " was billed and ", h("strong", { id: "unconfirmed" }, dollars(unconfirmed)),
+      " is unconfirmed: the most that requests which were cancelled or cut off can have cost on top."),
     rows.length === 0 ? emptyState("No run has spent anything this month", "The chart appears with the first one.") : [
       h("figure", { class: "card chart" },
         h("figcaption", {}, h("strong", {}, `${month}, by day in UTC`), h("span", { class: "key day" }, "That day"), h("span", { class: "key total" }, "Earlier days")),
