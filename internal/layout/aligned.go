@@ -100,7 +100,7 @@ func continuesTable(lines []*line, last, next int, recent []*line, hasData bool)
 	}
 	isAligned := alignsWith(l.phrases[1:], recent)
 	switch {
-	case labels > 7, wide > 2, wide > 0 && !(l.isData() && isAligned):
+	case labels > 7, wide > 2, wide > 0 && (!l.isData() || !isAligned):
 		return false
 	case !hasData && len(recent) >= 3 && widestGap > 1.5 && len(l.phrases) > len(recent[len(recent)-1].phrases)+1:
 		return false
@@ -132,11 +132,10 @@ func (f *frame) alignedTable(lines []*line, floor, start, end int) (table *Block
 	if len(columns) < 2 || len(columns)*(end-start) > maxCells {
 		return nil, start, nextTry(lines, start, end)
 	}
-	from = body
 	if hasFigures {
 		from, body = f.headerStart(lines, floor, body, columns)
 		// A remark such as "(in millions)" above the header is about the whole table.
-		if l := lines[from]; body-from > 1 && len(l.phrases) == 1 && isBracketed(plain([]Line{writeLine(l.words)})) {
+		if l := lines[from]; body-from > 1 && len(l.phrases) == 1 && isBracketed(textOf(l.words)) {
 			from++
 		}
 		columns = addHeadedColumns(mergeAlternating(columns, lines[from:end]), lines[from:body])

@@ -9,7 +9,8 @@ import (
 
 // isSound reports whether a draft is a table, and not prose, a list or a chart that happens to line up.
 func (f *frame) isSound(d draft, all, body []*line, hasFigures bool) bool {
-	if !d.isTable() && !(hasFigures && d.headerRows > 0 && len(d.rows) > 1) {
+	isHeadedFigures := hasFigures && d.headerRows > 0 && len(d.rows) > 1
+	if !d.isTable() && !isHeadedFigures {
 		return false
 	}
 	var words []*word

@@ -163,8 +163,21 @@ func partsCells(words []*word, i int, columns []Box) bool {
 		return false
 	}
 	gap := (b.Left - a.Right) / b.size
-	endsFigure := classify(b.text) == amount && (classify(a.text) == amount || i == len(words)-1 && b.Right > columns[next].Right-0.5*b.size && gap > 0.35)
+	if gap > 0.65 || gap > 0.42 && !b.spaced {
+		return true
+	}
 	endsColumn := func(w *word, c int) bool { return math.Abs(w.Right-columns[c].Right) < 0.35*w.size }
-	areSetRight := (len(words) <= 2 || unicode.IsDigit(lastRune(strings.TrimRight(words[len(words)-1].text, "–-")))) && endsColumn(a, next-1) && slices.ContainsFunc(words[i:], func(w *word) bool { return endsColumn(w, next) })
-	return endsFigure || areSetRight && next > 1 || gap > 0.65 || gap > 0.42 && !b.spaced
+	if classify(b.text) == amount {
+		endsPhrase := i == len(words)-1 && b.Right > columns[next].Right-0.5*b.size
+		if classify(a.text) == amount || endsPhrase && gap > 0.35 {
+			return true
+		}
+	}
+	// Headings that are set to the right may be only a space apart. In a longer
+	// phrase of words, an edge can line up by chance.
+	endsInFigure := unicode.IsDigit(lastRune(strings.TrimRight(words[len(words)-1].text, "–-")))
+	if next == 1 || len(words) > 2 && !endsInFigure {
+		return false
+	}
+	return endsColumn(a, next-1) && slices.ContainsFunc(words[i:], func(w *word) bool { return endsColumn(w, next) })
 }

@@ -115,7 +115,8 @@ func (f *frame) bodyStart(lines []*line, start, end int) int {
 		hasHeader = hasHeader || isRuledBelow(i) || len(lines[i].phrases) >= len(lines[first].phrases)-1
 	}
 	next := first + 1 + slices.IndexFunc(lines[first+1:end], (*line).isData)
-	lacksLabel := lines[first].phrases[0].content == amount && lines[first].Left > lines[next].phrases[0].Right && lines[next].phrases[0].content == wording
+	lead, label := lines[first].phrases[0], lines[next].phrases[0]
+	lacksLabel := lead.content == amount && label.content == wording && lead.Left > label.Right
 	isSetOff := isRuledBelow(first) && !isRuledBelow(first+1) && !isRuledBelow(first+2)
 	if !hasHeader && (isSetOff || lacksLabel && first > start) && !hasCurrencySign(lines[first]) {
 		return next
@@ -200,7 +201,8 @@ func (f *frame) spansHeader(lines []*line, i int, columns []Box) bool {
 	l := lines[i]
 	whole := Box{Left: columns[0].Left, Right: columns[len(columns)-1].Right}
 	isCentred := math.Abs(l.centreX()-whole.centreX()) < 1.5*l.size && l.Left < columns[1].Left
-	return !isCentred && l.Left > columns[0].Right-2*l.size && gapAbove(lines, i+1) < 1.5 && !captionStart().MatchString(writeLine(l.words).Spans[0].Text)
+	isCaption := captionStart().MatchString(textOf(l.words))
+	return !isCentred && !isCaption && l.Left > columns[0].Right-2*l.size && gapAbove(lines, i+1) < 1.5
 }
 
 // isOverColumn reports whether a line is the start of a heading over one column but the first.

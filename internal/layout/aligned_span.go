@@ -32,7 +32,8 @@ func (f *frame) headingSpan(phrases []phrase, i int, columns []Box, below []*hea
 		return a, b
 	}
 	own = min(max(own, lowest), highest)
-	isOverYears := below[own] != nil && isYear(below[own].words[0].text) && len(below[own].words) == 1 && p.content == wording && lowest < own && own < highest
+	isOverYear := below[own] != nil && len(below[own].words) == 1 && isYear(below[own].words[0].text)
+	isOverYears := isOverYear && p.content == wording && lowest < own && own < highest
 	if last <= first && !isOverYears && !isGroupHeading(p, own, columns, below) {
 		return own, own
 	}

@@ -73,7 +73,15 @@ func insertByPlace(blocks, asides []Block, direction Direction) []Block {
 		return append(blocks, asides...)
 	}
 	after := make([][]Block, len(blocks)+1)
+	var flow Box
+	for _, b := range blocks {
+		flow = flow.Union(b.Box)
+	}
 	for _, aside := range asides {
+		if aside.Box.Bottom < flow.Top { // as the heading across a page of vertical writing is
+			after[0] = append(after[0], aside)
+			continue
+		}
 		box := direction.Upright(aside.Box)
 		var inColumn, anywhere int
 		for i, b := range blocks {

@@ -26,7 +26,8 @@ func (f *frame) read(lines []*line, depth int) []Block {
 			if g.to-g.from <= best.to-best.from || f.stopped() {
 				continue
 			}
-			if g = f.trim(g, lines); g.to-g.from > best.to-best.from && f.partsColumns(g, lines) {
+			g = f.trim(g, lines)
+			if g.to-g.from > best.to-best.from && f.partsColumns(g, lines) {
 				best = g
 			}
 		}

@@ -106,7 +106,7 @@ func (f *frame) turnedLabels(area Box) []turnedLabel {
 					top = labels[len(labels)-1].Top + 0.01
 				}
 				box := Box{source.Left, top, source.Right, top + 0.005}
-				w := &word{Box: box, text: plain([]Line{writeLine(p.words)}), size: l.size, bold: p.first().bold, parts: p.words}
+				w := &word{Box: box, text: textOf(p.words), size: l.size, bold: p.first().bold, parts: p.words}
 				labels = append(labels, turnedLabel{w, source})
 			}
 		}

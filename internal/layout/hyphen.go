@@ -23,20 +23,32 @@ func joinLines(pages []*Page) {
 	for lines := range texts(pages) {
 		for i := 1; i < len(lines); i++ {
 			end := &lines[i-1].Spans[len(lines[i-1].Spans)-1]
-			last, next := lastRune(end.Text), firstRune(lines[i].Spans[0].Text)
 			head, tail, isBroken := brokenWord(lines[i-1], lines[i])
 			switch {
 			case isBroken && spelling.isOneWord(head, tail):
 				end.Text = strings.TrimRight(end.Text, hyphens)
 			case isBroken && (tail == "and" || tail == "or"): // as in "short- and long-term"
 				end.Text += " "
-			case strings.ContainsRune(hyphens+"–—/", last) && len(end.Text) > 1 && isAlphanumeric(lastRune(strings.TrimSuffix(end.Text, string(last)))):
-			case (isWide(last) || isWide(next)) && !(unicode.IsDigit(last) && unicode.IsDigit(next)) && !lines[i-1].isShort && (next == '・' || !isBullet(string(next))):
-			default:
+			case needsSpaceAfter(lines[i-1], lines[i]):
 				end.Text += " "
 			}
 		}
 	}
+}
+
+// needsSpaceAfter reports whether a line's end stands for a space. It does not after
+// a dash or a slash within a word, or in Japanese, which breaks anywhere.
+func needsSpaceAfter(a, b Line) bool {
+	end := a.Spans[len(a.Spans)-1].Text
+	last, next := lastRune(end), firstRune(b.Spans[0].Text)
+	switch {
+	case strings.ContainsRune(hyphens+"–—/", last):
+		return !isAlphanumeric(lastRune(strings.TrimSuffix(end, string(last))))
+	case !isWide(last) && !isWide(next), a.isShort:
+		return true
+	}
+	startsItem := next != '・' && isBullet(string(next))
+	return startsItem || unicode.IsDigit(last) && unicode.IsDigit(next)
 }
 
 const hyphens = "-‐"

@@ -43,7 +43,8 @@ func (r rules) makeLines(words []*word) []*line {
 	for len(words) > 0 {
 		first := words[0]
 		if first.table != nil {
-			lines = append(lines, &line{Box: first.Box, words: words[:1:1], phrases: []phrase{{Box: first.Box, words: words[:1:1]}}, size: first.size, table: first.table})
+			whole := phrase{Box: first.Box, words: words[:1:1]}
+			lines = append(lines, &line{Box: first.Box, words: whole.words, phrases: []phrase{whole}, size: first.size, table: first.table})
 			words = words[1:]
 			continue
 		}
@@ -83,7 +84,10 @@ func (r rules) newLine(words []*word) *line {
 	}
 	// The bullet or number of a list is not a column.
 	if len(l.phrases) == 2 && len(l.phrases[0].words) == 1 && l.phrases[1].content == wording {
-		if marker := words[0]; marker.isScript() || isMarker(marker.text) || utf8.RuneCountInString(marker.text) == 1 && classify(marker.text) == wording && len(words) > 6 {
+		marker := words[0]
+		// A bullet in a font of symbols can come as any character.
+		isOddBullet := utf8.RuneCountInString(marker.text) == 1 && classify(marker.text) == wording && len(words) > 6
+		if marker.isScript() || isMarker(marker.text) || isOddBullet {
 			l.phrases = []phrase{newPhrase(words)}
 		}
 	}
@@ -114,7 +118,8 @@ func newPhrase(words []*word) phrase {
 		case w.isScript() || isSuffix(w.text) || w.text == "(" || p.content == amount && isUnit(w.text):
 		case isCurrency(w.text):
 			hasCurrency = true
-		case c == wording && !(hasCurrency && p.content == amount && len(words) <= 3):
+		case c == wording && hasCurrency && p.content == amount && len(words) <= 3: // as in "$2 million"
+		case c == wording:
 			p.content = wording
 			return p
 		default:

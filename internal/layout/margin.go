@@ -97,7 +97,7 @@ func findFringes(page *Page, edge int) []fringe {
 	for _, b := range blocks[:min(len(blocks), most)] {
 		isInSideMargin := b.Box.Right < 0.1*page.Width || b.Box.Left > 0.9*page.Width
 		isLate := edge == topEdge && b.Box.Top > 0.2*page.Height
-		if b.Table != nil || len(b.Lines) > mostLines || isLate || edge >= leftEdge && !(isInSideMargin && b.Kind != KindItem) {
+		if b.Table != nil || len(b.Lines) > mostLines || isLate || edge >= leftEdge && (!isInSideMargin || b.Kind == KindItem) {
 			break
 		}
 		f := fringe{block: b}

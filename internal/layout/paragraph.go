@@ -56,7 +56,7 @@ func (m measurement) continues(lines []*line, from, i int) bool {
 	isMidSentence := !endsSentence(a.last().text) && (startsLower(b.first().text) || breaksOff(a.last().text))
 	isResized := math.Abs(a.size-b.size) > 0.13*size && (math.Abs(a.last().size-b.first().size) > 0.13*size || a.last().isScript())
 	switch {
-	case a.overlapX(b.Box) <= 0, isResized && !(isMidSentence && gap < 0.5):
+	case a.overlapX(b.Box) <= 0, isResized && (!isMidSentence || gap >= 0.5):
 		return false
 	case a.first().tagLevel != b.first().tagLevel, (a.isSpread() || b.isSpread()) && !isMidSentence:
 		return false
@@ -111,8 +111,9 @@ func startsItem(l *line) bool {
 		return firstRune(l.first().text) == '・'
 	}
 	marker, gap := l.first(), l.words[1].Left-l.first().Right
-	isAmbiguous := marker.text == "o" || marker.text == "§" || classify(marker.text) == amount && marker.text[0] != '(' && lastRune(marker.text) != '.'
-	if isAmbiguous && gap < 0.45*l.size && !(isBullet(marker.text) && classify(marker.text) == amount) {
+	// These also begin ordinary lines, unless a wide gap follows.
+	isFigure := classify(marker.text) == amount && !isBullet(marker.text) && marker.text[0] != '(' && lastRune(marker.text) != '.'
+	if (isFigure || marker.text == "o" || marker.text == "§") && gap < 0.45*l.size {
 		return false
 	}
 	return marker.style&Raised != 0 || isMarker(marker.text) || firstRune(marker.text) == '・' || firstRune(marker.text) == '•'
@@ -172,5 +173,7 @@ func resumes(a, b Block) bool {
 	before, after := end.Spans[len(end.Spans)-1].Text, start.Spans[0].Text
 	isInNextColumn := start.Box.Left > end.Box.Right && start.Box.Top < end.Box.Top
 	isFullWide := isWide(lastRune(before)) && len(a.Lines) > 1 && end.Box.Right > a.Box.Right-a.size
-	return isInNextColumn && !endsSentence(before) && end.Box.Width() > 8*a.size && (startsLower(after) || isFullWide || breaksOff(before[strings.LastIndexByte(before, ' ')+1:]))
+	lastWord := before[strings.LastIndexByte(before, ' ')+1:]
+	isMidSentence := !endsSentence(before) && (startsLower(after) || isFullWide || breaksOff(lastWord))
+	return isInNextColumn && isMidSentence && end.Box.Width() > 8*a.size
 }

@@ -80,14 +80,13 @@ func describe(page *Page) string {
 func describeTable(table *Table) []string {
 	var lines []string
 	for r, row := range table.Rows {
-		line := "|"
-		for _, cell := range row {
-			line += plain(cell.Lines)
+		cells := rowText(row)
+		for c, cell := range row {
 			if cell.Down+cell.Across > 0 {
-				line += fmt.Sprintf("<%dx%d>", cell.Down+1, cell.Across+1)
+				cells[c] += fmt.Sprintf("<%dx%d>", cell.Down+1, cell.Across+1)
 			}
-			line += "|"
 		}
+		line := "|" + strings.Join(cells, "|") + "|"
 		if r < table.HeaderRows {
 			line += "="
 		}

@@ -84,7 +84,13 @@ func markJustified(words []*word) {
 			}
 		}
 		isWholeLine := gapBefore(from-1) < 0 && gapBefore(to) < 0
-		isProse := 2*lower >= to-from && (to-from >= 3 || to-from == 2 && (isWholeLine || lower == 2) || isWholeLine && words[from].spaced && startsLower(words[from-1].text))
+		isProse := 2*lower >= to-from
+		switch to - from { // the fewer the gaps, the more else it takes
+		case 1:
+			isProse = isProse && isWholeLine && words[from].spaced && startsLower(words[from-1].text)
+		case 2:
+			isProse = isProse && (isWholeLine || lower == 2)
+		}
 		for _, w := range words[from:to] {
 			w.justified = isProse && !w.led
 		}

@@ -88,3 +88,6 @@ func inReadingOrder(words []*word) []*word {
 	}
 	return words
 }
+
+// textOf returns the text of words on one line, without its styles.
+func textOf(words []*word) string { return plain([]Line{writeLine(words)}) }

@@ -30,24 +30,14 @@ type engine func() (pdfium.Pool, error)
 var (
 	// textEngine sees the same fonts on every machine, so that a PDF gives the same text.
 	textEngine engine = sync.OnceValues(func() (pdfium.Pool, error) {
-		return compile(standInFonts(), "/")
+		return compile(standInFonts())
 	})
 
 	// imageEngine can read the machine's fonts, to draw those that a PDF only names.
 	imageEngine engine = sync.OnceValues(func() (pdfium.Pool, error) {
-		return compile(os.DirFS(systemFonts()), "/usr/share/fonts")
+		return compile(machineFonts())
 	})
 )
-
-func systemFonts() string {
-	switch runtime.GOOS {
-	case "darwin":
-		return "/System/Library/Fonts"
-	case "windows":
-		return filepath.Join(os.Getenv("SystemRoot"), "Fonts")
-	}
-	return "/usr/share/fonts"
-}
 
 // pool waits for PDFium to be compiled, which takes seconds when the cache is
 // cold. A caller that gives up leaves the work running for the next.
@@ -65,7 +55,7 @@ func (e engine) pool(ctx context.Context) (pdfium.Pool, error) {
 	}
 }
 
-func compile(fonts fs.FS, mountPoint string) (pdfium.Pool, error) {
+func compile(fonts fs.FS) (pdfium.Pool, error) {
 	ctx := api.WithCompilationWorkers(context.Background(), runtime.GOMAXPROCS(0))
 	ctx = api.WithMemoryAllocator(ctx, api.MemoryAllocatorFunc(func(_, _ uint64) api.LinearMemory { return new(sandboxMemory) }))
 	runtimeConfig := wazy.NewRuntimeConfig().
@@ -75,7 +65,7 @@ func compile(fonts fs.FS, mountPoint string) (pdfium.Pool, error) {
 	config := pdfiumwazy.Config{
 		Context:  ctx,
 		MaxTotal: maxSandboxes,
-		FSConfig: wazy.NewFSConfig().WithFSMount(fonts, mountPoint), // nil would mount the whole disk
+		FSConfig: wazy.NewFSConfig().WithFSMount(fonts, "/"), // nil would mount the whole disk
 		Stdout:   io.Discard,
 		Stderr:   io.Discard,
 	}

@@ -88,11 +88,6 @@ func (l *library) integer(f function, args ...uint32) int { return int(int32(l.c
 // count calls a function that returns a number of things, or -1 for an error.
 func (l *library) count(f function, args ...uint32) int { return max(l.integer(f, args...), 0) }
 
-// float calls a function that returns a float.
-func (l *library) float(f function, args ...uint32) float64 {
-	return float64(math.Float32frombits(l.call(f, args...)))
-}
-
 // text calls a function whose last arguments are a buffer for UTF-16 and its size in bytes.
 func (l *library) text(f function, args ...uint32) string {
 	return decodeUTF16(l.bytes(f, args...))

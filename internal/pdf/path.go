@@ -26,7 +26,8 @@ func (s *scene) addPath(object pointer, toDisplay matrix) {
 	}
 	if pen.strokes {
 		stroke, _ := s.colourOf(getStrokeColour, object)
-		pen.strokes = stroke.alpha > 0 && !s.isUnseen(bar{bounds, stroke, len(s.paints)}) && !(pen.fills && stroke == pen.fill && !isThin(bounds))
+		isEdgeOfFill := pen.fills && stroke == pen.fill && !isThin(bounds)
+		pen.strokes = stroke.alpha > 0 && !isEdgeOfFill && !s.isUnseen(bar{bounds, stroke, len(s.paints)})
 	}
 	if !pen.fills && !pen.strokes {
 		return

@@ -1,6 +1,7 @@
 package pdf
 
 import (
+	"bytes"
 	"image"
 	"image/color"
 	"strings"
@@ -76,6 +77,25 @@ func TestRenderDPI(t *testing.T) {
 		}
 		if got := picture.Rect.Size(); got != want {
 			t.Errorf("at %d dpi the page is %v, want %v", dpi, got, want)
+		}
+	}
+}
+
+func TestRenderNeverLeavesJapaneseBlank(t *testing.T) {
+	file := pdftest.Pages("BT /Japanese 400 Tf 100 300 Td <56fd> Tj ET")
+	for name, e := range map[string]engine{"the machine's fonts": imageEngine, "no fonts": textEngine} {
+		err := withSandbox(t.Context(), e, file, defaultLimits, func(s *sandbox) error {
+			p, err := s.openPage(0)
+			if err != nil {
+				return err
+			}
+			if dark := bytes.Count(p.render(200, true).Pix, []byte{0, 0, 0, 255}); dark < 300 {
+				t.Errorf("with %s, only %d pixels are drawn", name, dark)
+			}
+			return nil
+		})
+		if err != nil {
+			t.Fatal(err)
 		}
 	}
 }
