@@ -123,6 +123,10 @@ type Config struct {
 	// Check looks at each final answer, and can ask once for a repair. An error
 	// fails the run, which can be resumed without paying for the answer again.
 	Check func(context.Context, *Result) (Verdict, error)
+	// CheckReserve is the dollars that are held back for a Check which asks a model,
+	// so that it can run even when the work has reached the cap. No more than a
+	// tenth of the cap is held.
+	CheckReserve float64
 	// Workflow, if set, answers each message in place of Claude. It gets the run so
 	// far, and has agents do the work with [RunSub] or [Record]. What it returns is
 	// the run's [Result.Text] or its error.
@@ -183,7 +187,7 @@ func (l Limits) check() error {
 	)
 }
 
-func notNegative[T int | time.Duration](name string, value T) error {
+func notNegative[T int | float64 | time.Duration](name string, value T) error {
 	if value < 0 {
 		return invalid("%s is %v; give a value above zero, or zero for the default", name, value)
 	}
@@ -211,6 +215,7 @@ func (c *Config) check() error {
 		c.limits().check(),
 		c.Budget.check(),
 		notNegative("IdleTimeout", c.IdleTimeout),
+		notNegative("CheckReserve", c.CheckReserve),
 		notNegative("CompactAt", c.CompactAt),
 		notNegative("MaxSubAgents", c.MaxSubAgents),
 		notNegative("MaxDepth", c.MaxDepth),

@@ -120,11 +120,13 @@ func (o *observer) afterTool(ctx context.Context, call *Call, result ToolResult,
 		}
 		// If the hook panics, next stays empty, and what it was to redact is not sent.
 		var next ToolResult
+		shown := passagesByLayout(result.Sources)
 		failure = protect(func() (err error) {
 			next, err = h.AfterTool(ctx, call, result, failure)
 			return err
 		})
 		result = next
+		result.Sources = withoutStaleLayouts(next.Sources, shown)
 	}
 	return result, failure
 }

@@ -31,6 +31,9 @@ func (r *run) checkAnswer(ctx context.Context) error {
 		}
 	}
 	if r.cfg.Check != nil && f.BadOutput == "" {
+		if err := r.budget.freeForCheck(ctx); err != nil {
+			return err
+		}
 		err := r.serve(ctx, func(ctx context.Context, res *Result) (err error) {
 			res.Output = output
 			verdict, err = r.cfg.Check(ctx, res)
@@ -158,7 +161,7 @@ func (l *codeLink) storeRecorded(ctx context.Context) {
 // RunSub runs a task as a sub-agent of the run that [Config.Check] or
 // [Config.Workflow] was called for, so that it is stored, capped and billed with
 // the run. It may be called from several goroutines, until that function returns.
-func RunSub(ctx context.Context, a *Agent, task string) (*Result, error) {
+func RunSub(ctx context.Context, a *Agent, task string, attachments ...Attachment) (*Result, error) {
 	link, ok := ctx.Value(codeKey{}).(*codeLink)
 	if !ok {
 		return nil, invalid("RunSub is for Config.Check and Config.Workflow; elsewhere, use Agent.AsTool")
@@ -173,7 +176,7 @@ func RunSub(ctx context.Context, a *Agent, task string) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return a.runBelow(ctx, parent, id, task, func(ev Event) {
+	return a.runBelow(ctx, parent, id, input{message: task, attachments: attachments}, func(ev Event) {
 		link.do(func() { r.observer.emit(SubEvent{Name: a.cfg.Name, Event: ev}) })
 	})
 }

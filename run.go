@@ -206,7 +206,7 @@ func (r *run) assemble() {
 	r.state = r.writer.state
 	r.requests = newRequestBuilder(r.state, r.cfg, client)
 	r.requests.cachesTail = !r.oneShot || len(toolset.tools) > 0
-	r.budget = &runBudget{writer: r.writer, state: r.state, client: client, requests: r.requests, deadlines: &r.deadlines}
+	r.budget = &runBudget{writer: r.writer, state: r.state, client: client, requests: r.requests, deadlines: &r.deadlines, checkReserve: r.cfg.CheckReserve}
 	r.sender = &sender{
 		writer: r.writer, state: r.state, client: client, requests: r.requests, budget: r.budget, deadlines: &r.deadlines,
 		observer: r.observer, priority: pace.Fresh, idleTimeout: cmp.Or(r.cfg.IdleTimeout, DefaultIdleTimeout),

@@ -29,6 +29,8 @@ type runBudget struct {
 	client    *Client
 	requests  *requestBuilder
 	deadlines *deadlines
+	// checkReserve is [Config.CheckReserve].
+	checkReserve float64
 	// caps and reservation are nil until open is called.
 	caps        *budget.Budget
 	reservation *budget.Reservation
@@ -66,14 +68,26 @@ func (b *runBudget) mayWrapUp() bool {
 	return len(b.state.inForce.tools) > 0 && b.state.wrapUpFor == ""
 }
 
-// wrapUpPrice is what to hold back so that the run can still answer once the
-// history has grown by more tokens.
+// checkPrice is what to hold back for the check of the answer.
+func (b *runBudget) checkPrice() float64 { return min(b.checkReserve, b.state.limits.MaxCost/10) }
+
+// freeForCheck lets the check's sub-agents have what was held back. The answer has
+// been given, so that includes the money for a wrap-up.
+func (b *runBudget) freeForCheck(ctx context.Context) error {
+	if b.checkReserve == 0 {
+		return nil
+	}
+	return b.reservation.Settle(ctx, budget.Spent{}, 0)
+}
+
+// wrapUpPrice is what to hold back so that the run can still answer, and check
+// that answer, once the history has grown by more tokens.
 func (b *runBudget) wrapUpPrice(more int) float64 {
 	if !b.mayWrapUp() {
 		return 0
 	}
 	prices := b.requests.prices()
-	return prices.WrapUp(b.state.history.Bound()+more, b.wrapUpTokens())
+	return prices.WrapUp(b.state.history.Bound()+more, b.wrapUpTokens()) + b.checkPrice()
 }
 
 // turnQuote prices the next turn.
@@ -86,6 +100,7 @@ func (b *runBudget) turnQuote() *budget.Quote {
 		MinTokens:    min(most, minReplyTokens),
 		EnoughTokens: min(most, enoughReplyTokens),
 		MaxTokens:    most,
+		Keep:         b.checkPrice(),
 	}
 	if b.mayWrapUp() {
 		q.WrapUpTokens = b.wrapUpTokens()
@@ -95,6 +110,8 @@ func (b *runBudget) turnQuote() *budget.Quote {
 		q.MinTokens = min(most, minWrapUpTokens)
 		q.EnoughTokens = b.wrapUpTokens()
 		q.SpareHalf = true
+		// An answer that is not checked is better than none.
+		q.Keep = min(q.Keep, max(0, b.reservation.Held()-q.Price(q.MinTokens)))
 	}
 	return q
 }

@@ -57,7 +57,8 @@ func (r ToolResult) cut(limit int, advice string) ToolResult {
 	for _, s := range sources {
 		passages := s.Passages
 		s.Passages = nil
-		for _, p := range passages {
+		kept := map[int]int{}
+		for i, p := range passages {
 			size += len(p)
 			if full {
 				continue
@@ -66,12 +67,17 @@ func (r ToolResult) cut(limit int, advice string) ToolResult {
 			p = wire.Clip(p, room-shown)
 			shown += len(p)
 			if !wire.Blank(p) {
+				kept[i] = len(s.Passages)
 				s.Passages = append(s.Passages, p)
 			}
 		}
-		if len(s.Passages) > 0 {
-			r.Sources = append(r.Sources, s)
+		if len(s.Passages) == 0 {
+			continue
 		}
+		if !slices.Equal(s.Passages, passages) {
+			s.Layout = s.Layout.within(kept, len(s.Passages[len(s.Passages)-1]))
+		}
+		r.Sources = append(r.Sources, s)
 	}
 	r.Text = wire.Clip(r.Text, limit-shown)
 	shown += len(r.Text)

@@ -131,7 +131,7 @@ func (t *toolRunner) delegate(ctx context.Context, v *invocation) (work func(con
 	id, parent := c.subRun, t.lineageBelow(t.deadlines.wrapUp)
 	emit := func(ev Event) { t.events <- SubEvent{Name: c.name, CallID: c.id, Event: ev} }
 	return func(ctx context.Context) {
-		res, err := agent.runBelow(ctx, parent, id, task, emit)
+		res, err := agent.runBelow(ctx, parent, id, input{message: task}, emit)
 		v.outOfBudget = res != nil && res.OutOfBudget
 		v.result, v.err = subAgentResult(res, err, agent.searcher)
 		v.unfinished = errors.Is(v.err, ErrWaiting)
@@ -151,10 +151,10 @@ func (t *toolRunner) lineageBelow(deadline time.Time) *lineage {
 }
 
 // runBelow starts or resumes the sub-run with that id.
-func (a *Agent) runBelow(ctx context.Context, parent *lineage, id, task string, emit func(Event)) (*Result, error) {
+func (a *Agent) runBelow(ctx context.Context, parent *lineage, id string, in input, emit func(Event)) (*Result, error) {
 	sub := &Conversation{agent: a, id: id, journal: parent.team.journal, tools: a.tools}
 	sub.oneShot.Store(true)
-	return sub.drive(ctx, input{message: task}, parent, emit)
+	return sub.drive(ctx, in, parent, emit)
 }
 
 // subAgentResult turns what a sub-agent did into its parent's tool result.
@@ -212,7 +212,8 @@ func addPassages(sources []Source, s Source, passages []string) []Source {
 	}
 	i := slices.IndexFunc(sources, func(t Source) bool { return t.Location == s.Location && t.Page == s.Page && t.Opaque == s.Opaque })
 	if i < 0 {
-		s.Passages = nil
+		// The layout stays with the sub-agent's own source, which the parent's result has too.
+		s.Passages, s.Layout = nil, nil
 		i, sources = len(sources), append(sources, s)
 	}
 	for _, p := range passages {

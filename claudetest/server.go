@@ -45,6 +45,8 @@ type Server struct {
 	forget             bool
 	requests           []*Request
 	rejected           []string
+	judge              func(*Request) Reply
+	judgeRequests      []*Request
 }
 
 // NewServer starts a server that plays the replies in order, one for each
@@ -52,7 +54,8 @@ type Server struct {
 // do not retry.
 //
 // Keep-alives (max_tokens 0), compactions and requests that resume a cut reply
-// are answered by the server itself, and use no reply.
+// are answered by the server itself, and use no reply. So is the judge of a
+// report's claims; see [Server.Judge].
 func NewServer(replies ...Reply) *Server {
 	var played atomic.Int64
 	return start(func(*Request) (Reply, error) {
@@ -73,13 +76,13 @@ func NewServerFunc(reply func(*Request) Reply) *Server {
 func start(script func(*Request) (Reply, error)) *Server {
 	stopped := make(chan struct{})
 	s := &Server{
-		script:  script,
 		routes:  http.NewServeMux(),
 		stop:    sync.OnceFunc(func() { close(stopped) }),
 		stopped: stopped,
 		models:  map[string]models.Model{},
 		paused:  map[uint64]bool{},
 	}
+	s.script = s.withJudge(script)
 	s.route("POST /v1/messages", s.serveMessage)
 	s.route("POST /v1/messages/count_tokens", s.serveCount)
 	s.route("GET /v1/models/{id}", s.serveModel)
@@ -133,6 +136,13 @@ func (s *Server) record(r *Request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.forget {
+		s.judgeRequests = nil
+	}
+	if r.isForJudge() {
+		s.judgeRequests = append(s.judgeRequests, r)
+		return
+	}
+	if s.forget {
 		s.requests = nil
 	}
 	s.requests = append(s.requests, r)
@@ -163,7 +173,8 @@ func (s *Server) ForgetRequests() {
 }
 
 // Requests returns the requests for a message in order of arrival, including
-// those that were rejected, failed or rate limited.
+// those that were rejected, failed or rate limited. Those of a judge are in
+// [Server.JudgeRequests].
 func (s *Server) Requests() []*Request {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -47,8 +47,12 @@ type Request struct {
 // It reads a run's documents, or the web if there are none or the caller asks for
 // both. The Agent and Docs of c are replaced for each run.
 func Research(c research.Config) Agent {
+	defaults := spec.Settings{Deep: c.Deep, Judge: c.JudgeModel}
+	if c.NoJudge {
+		defaults.Judge = spec.NoJudge
+	}
 	return FromSpec(spec.Research, nil, spec.Env{
-		Defaults: spec.Settings{Deep: c.Deep, Judge: c.JudgeModel},
+		Defaults: defaults,
 		Toolbox:  agents.Toolbox{Web: c.Web, Search: c.Search},
 	})
 }

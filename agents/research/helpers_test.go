@@ -124,11 +124,14 @@ func run(t *testing.T, srv *claudetest.Server, c research.Config) *shirabe.Resul
 	return res
 }
 
+// wantChecks compares the checks that code makes.
 func wantChecks(t *testing.T, res *shirabe.Result, want string) {
 	t.Helper()
 	var got []string
 	for _, c := range res.Checks {
-		got = append(got, fmt.Sprint(c.Kind, ":", c.Status))
+		if c.Kind != shirabe.CheckClaim {
+			got = append(got, fmt.Sprint(c.Kind, ":", c.Status))
+		}
 	}
 	if strings.Join(got, " ") != want {
 		t.Errorf("checks are %+v, want %s", res.Checks, want)

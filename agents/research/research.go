@@ -38,9 +38,11 @@ type Config struct {
 	// Deep has a lead plan the work and write the report, and sub-agents search in
 	// parallel at low effort, all within Agent.MaxCost.
 	Deep bool
-	// JudgeModel, if set, is also asked whether each passage supports its
-	// sentence; see [check.Judge].
+	// JudgeModel screens each claim for the judge; see [check.Judge]. Empty means
+	// [check.DefaultScreen].
 	JudgeModel string
+	// NoJudge turns the judge off, so that only words and figures are compared.
+	NoJudge bool
 }
 
 // New returns a research agent. Run it with [ContextText]. Its errors match
@@ -82,6 +84,9 @@ func New(c Config) (*shirabe.Agent, error) {
 	}
 	cfg.System = strings.TrimSpace(prompt(append(sections, "writing")...) + "\n\n" + cfg.System)
 	cfg.Tools = slices.Concat(tools, cfg.Tools)
+	if !c.NoJudge {
+		cfg.CheckReserve += check.Reserve
+	}
 	var err error
 	cfg.Check, err = c.check()
 	if err != nil {
@@ -98,7 +103,7 @@ func (c Config) check() (runs.Check, error) {
 			return strings.Join(slices.Insert(page.Pages, 0, page.Title), "\n"), err
 		}
 	}
-	if c.JudgeModel != "" {
+	if !c.NoJudge {
 		var err error
 		checker.Judge, err = check.NewJudge(c.JudgeModel)
 		if err != nil {

@@ -3,7 +3,6 @@ package research_test
 import (
 	"context"
 	"errors"
-	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -75,10 +74,10 @@ func TestServerSideSearchIsCheckedByFetching(t *testing.T) {
 	}
 }
 
-func TestScanIsUnchecked(t *testing.T) {
+func TestScanIsUncheckedWithoutAJudge(t *testing.T) {
 	srv := ct.NewServer(ct.Turn(ct.CitePage("It says “up to $150 a night”.", 1, "up to $150 a night")))
 	defer srv.Close()
-	agent, err := research.New(research.Config{Agent: shirabe.Config{BaseURL: srv.URL}, Docs: folder(t, policy)})
+	agent, err := research.New(research.Config{Agent: shirabe.Config{BaseURL: srv.URL}, Docs: folder(t, policy), NoJudge: true})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -133,7 +132,7 @@ func TestServerSideSearchBesideFiles(t *testing.T) {
 		ct.Call("web_search", `{"query":"8841"}`),
 		ct.Turn(ct.Cite("Hotels cost $180.", "Osaka")),
 	)
-	res := run(t, srv, research.Config{Docs: folder(t, policy), Web: fetcher(t, "127.0.0.1")})
+	res := run(t, srv, research.Config{Docs: folder(t, policy), Web: fetcher(t, "127.0.0.1"), NoJudge: true})
 	wantChecks(t, res, "citation:found figure:found")
 	if len(res.SubRuns) != 1 || res.ToolCalls[2].Outcome != shirabe.OutcomeDenied {
 		t.Errorf("%d searches, and the late one was %s", len(res.SubRuns), res.ToolCalls[2].Outcome)
@@ -150,24 +149,5 @@ func TestOtherHeldCallsStillWait(t *testing.T) {
 	}
 	if _, err := agent.Run(t.Context(), "Publish it."); !errors.Is(err, shirabe.ErrWaiting) {
 		t.Errorf("got %v, want it to wait", err)
-	}
-}
-
-func TestJudge(t *testing.T) {
-	for _, tt := range []struct {
-		reply ct.Reply
-		want  string
-	}{
-		{ct.Say(`{"items":[{"id":1,"verdict":"supports"},{"id":2,"verdict":"unsupported"},{"id":9,"verdict":"partly"}]}`), "- Meals are too. — not supported"},
-		{ct.Fail(403), "gave no answer"},
-	} {
-		// The first answer is sent back for repair, and so is not worth judging.
-		srv := ct.NewServer(searchFiles(), ct.Turn(limitIs("190")), ct.Turn(limitIs("150"), ct.Cite("Meals are too.", "reimbursed")), tt.reply)
-		res := run(t, srv, research.Config{Docs: folder(t, policy), JudgeModel: "claude-haiku-5-5"})
-		wantText(t, report.Markdown(res, report.Options{}), "## A model's opinion", tt.want)
-		wantText(t, srv.LastRequest().Task(), `"sentence":"The limit is $150."`, "reimbursed")
-		if !report.Passes(res) || math.Abs(res.Cost-srv.Bill().Dollars) > 1e-9 {
-			t.Errorf("checks %v; cost %v of %v", res.Checks, res.Cost, srv.Bill())
-		}
 	}
 }

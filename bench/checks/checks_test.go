@@ -7,23 +7,20 @@ import (
 	"github.com/shirabe-agent/shirabe/internal/shared"
 )
 
-func TestFaultsAreCaughtAndFaithfulAnswersAreNot(t *testing.T) {
-	dir := shared.Path(t, "corpora", "retrieval")
-	for _, lang := range languages() {
-		scores, err := measure(t.Context(), dir, lang, 40, 1)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, s := range scores {
-			if s.answers < 30 {
-				t.Errorf("%s, %s: only %d answers were written", lang.code, s.name, s.answers)
-			}
-			if s.fault != "" && s.flagged < s.answers {
-				t.Errorf("%s, %s:\n%s", lang.code, s.name, strings.Join(s.mistakes, "\n"))
-			}
-		}
-		if _, faithful := totals(scores); faithful.share() >= 0.01 {
-			t.Errorf("%s: %d of %d faithful answers were flagged, want under 1%%", lang.code, faithful.flagged, faithful.answers)
-		}
+func TestWrongFiguresAreFlaggedAndRightSentencesAreNot(t *testing.T) {
+	scores, err := measure(t.Context(), shared.Path(t, "corpora", "claims"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var wrong score
+	for _, kind := range []string{"row", "column", "unit", "invented"} {
+		wrong.tried += scores[kind].tried
+		wrong.flagged += scores[kind].flagged
+	}
+	if 4*wrong.flagged < 3*wrong.tried {
+		t.Errorf("%d of %d wrong figures were flagged, want three in four", wrong.flagged, wrong.tried)
+	}
+	if right := scores["right"]; 50*right.flagged > right.tried {
+		t.Errorf("over 2%% of %d right sentences were flagged:\n%s", right.tried, strings.Join(right.mistakes, "\n"))
 	}
 }

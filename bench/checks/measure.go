@@ -2,124 +2,139 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
-	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync/atomic"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/shirabe-agent/shirabe"
+	"github.com/shirabe-agent/shirabe/agents/research"
 	"github.com/shirabe-agent/shirabe/claudetest"
 	"github.com/shirabe-agent/shirabe/evidence/check"
-	"github.com/shirabe-agent/shirabe/tools/calc"
+	"github.com/shirabe-agent/shirabe/tools/files"
 )
 
-// A kind is one way to write an answer from a passage.
-type kind struct {
-	name string
-	// fault is the check that must fail. It is empty for a faithful answer.
-	fault shirabe.CheckKind
-	// write returns nil if the passage does not lend itself to it.
-	write func(*draft) []claudetest.Block
+// A claim is one line of claims.jsonl.
+type claim struct {
+	// Source is a path within the folder "sources", with "#page=N" for a PDF.
+	Source   string `json:"source"`
+	Sentence string `json:"sentence"`
+	// Kind is "right", or the kind of its error.
+	Kind string `json:"kind"`
+	// Evidence holds words of the source. The passages that have them are cited.
+	Evidence []string `json:"evidence"`
 }
 
 type score struct {
-	kind
-	answers, flagged int
-	mistakes         []string
+	tried, flagged, unchecked int
+	mistakes                  []string
 }
 
-func (s score) share() float64 { return float64(s.flagged) / float64(s.answers) }
-
-func totals(scores []score) (faults, faithful score) {
-	for _, s := range scores {
-		sum := &faults
-		if s.fault == "" {
-			sum = &faithful
-		}
-		sum.answers, sum.flagged = sum.answers+s.answers, sum.flagged+s.flagged
-	}
-	return faults, faithful
-}
-
-func measure(ctx context.Context, dir string, lang *language, cases int, seed uint64) (scores []score, err error) {
-	passages, err := readCorpus(filepath.Join(dir, lang.code))
+// measure returns the score of each kind of sentence.
+func measure(ctx context.Context, dir string) (map[string]*score, error) {
+	data, err := os.ReadFile(filepath.Join(dir, "claims.jsonl"))
 	if err != nil {
 		return nil, err
 	}
-	stage, err := newStage()
+	docs, err := files.Open([]string{filepath.Join(dir, "sources")}, files.Options{})
 	if err != nil {
 		return nil, err
 	}
-	defer stage.server.Close()
-	for i, k := range slices.Concat(faithfulKinds(), faultyKinds()) {
-		s, random := score{kind: k}, rand.New(rand.NewPCG(seed, uint64(i)))
-		for _, at := range random.Perm(len(passages)) {
-			if s.answers == cases {
-				break
-			}
-			// The next passage is on the same subject, and so the likeliest to mislead.
-			d := &draft{language: lang, Rand: random, cited: passages[at], other: passages[(at+1)%len(passages)]}
-			d.answer = k.write(d)
-			if d.answer == nil {
-				continue
-			}
-			res, err := stage.play(ctx, d)
-			if err != nil {
-				return nil, fmt.Errorf("%s, %s: %w", k.name, d.cited.ID, err)
-			}
-			s.add(d, res)
+	defer docs.Close()
+
+	var current atomic.Pointer[claim]
+	server := claudetest.NewServerFunc(func(r *claudetest.Request) claudetest.Reply { return current.Load().reply(r) })
+	defer server.Close()
+	server.ForgetRequests()
+	agent, err := research.New(research.Config{Agent: shirabe.Config{BaseURL: server.URL, APIKey: "none"}, Docs: docs, NoJudge: true})
+	if err != nil {
+		return nil, err
+	}
+
+	scores := map[string]*score{}
+	for line := range strings.Lines(string(data)) {
+		var c claim
+		if err := json.Unmarshal([]byte(line), &c); err != nil {
+			return nil, err
 		}
-		scores = append(scores, s)
+		current.Store(&c)
+		res, err := agent.Run(ctx, "What does the file say?")
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", c.Source, err)
+		}
+		if len(res.Citations) == 0 {
+			return nil, fmt.Errorf("%s does not have %q", c.Source, c.Evidence)
+		}
+		if scores[c.Kind] == nil {
+			scores[c.Kind] = new(score)
+		}
+		scores[c.Kind].add(c, res.Checks)
 	}
 	return scores, nil
 }
 
-func (s *score) add(d *draft, res *shirabe.Result) {
-	i := slices.IndexFunc(res.Checks, func(c shirabe.Check) bool {
-		return c.Status == shirabe.NotFound && (s.fault == "" || c.Kind == s.fault)
-	})
-	s.answers++
-	if i >= 0 {
-		s.flagged++
+// reply reads the source, and then gives the sentence, also when asked to repair it.
+func (c *claim) reply(r *claudetest.Request) claudetest.Reply {
+	if r.Turn() == 0 {
+		return claudetest.Call("read_file", fmt.Sprintf(`{"path":%q}`, c.Source))
 	}
-	if i >= 0 && s.fault == "" {
-		s.mistakes = append(s.mistakes, fmt.Sprintf("%s: flagged %q in %q", d.cited.ID, res.Checks[i].Text, res.Text))
-	} else if i < 0 && s.fault != "" {
-		s.mistakes = append(s.mistakes, fmt.Sprintf("%s: missed %s in %q", d.cited.ID, d.planted, res.Text))
+	var cited []string
+	for _, evidence := range c.Evidence {
+		cited = append(cited, passagesWith(r.SearchResults(), evidence)...)
 	}
+	// A block of the simulated API has one citation, so the sentence is cut into as many.
+	var blocks []claudetest.Block
+	letters := []rune(c.Sentence)
+	for i, passage := range cited {
+		part := letters[i*len(letters)/len(cited) : (i+1)*len(letters)/len(cited)]
+		blocks = append(blocks, claudetest.Cite(string(part), passage))
+	}
+	if len(blocks) == 0 {
+		return claudetest.Say(c.Sentence)
+	}
+	return claudetest.Turn(blocks...)
 }
 
-// A stage runs one draft at a time: Claude looks up two passages, perhaps
-// calculates, and answers. Asked for a repair, it gives the same answer.
-type stage struct {
-	server *claudetest.Server
-	agent  *shirabe.Agent
-	draft  atomic.Pointer[draft]
-}
-
-func newStage() (s *stage, err error) {
-	s = new(stage)
-	s.server = claudetest.NewServerFunc(func(r *claudetest.Request) claudetest.Reply {
-		d := s.draft.Load()
-		switch {
-		case r.Turn() == 0:
-			return claudetest.Call("look_up", `{}`)
-		case r.Turn() == 1 && d.expression != "":
-			return claudetest.Call("calculate", fmt.Sprintf(`{"expression":%q}`, d.expression))
+// passagesWith returns the shortest run of passages that has some words.
+func passagesWith(sources []claudetest.SearchResult, words string) []string {
+	for length := 1; length <= 3; length++ {
+		for _, s := range sources {
+			for end := length; end <= len(s.Passages); end++ {
+				if run := s.Passages[end-length : end]; strings.Contains(squeeze(strings.Join(run, "")), squeeze(words)) {
+					return run
+				}
+			}
 		}
-		return claudetest.Turn(d.answer...)
-	})
-	s.server.ForgetRequests()
-	lookUp := shirabe.NewTool("look_up", "", func(context.Context, struct{}) ([]shirabe.Source, error) {
-		d := s.draft.Load()
-		return []shirabe.Source{d.cited.source(), d.other.source()}, nil
-	})
-	s.agent, err = shirabe.New(shirabe.Config{BaseURL: s.server.URL, APIKey: "none", Tools: []shirabe.Tool{lookUp, calc.Tool()}, Check: check.Checker{}.Check})
-	return s, err
+	}
+	return nil
 }
 
-func (s *stage) play(ctx context.Context, d *draft) (*shirabe.Result, error) {
-	s.draft.Store(d)
-	return s.agent.Run(ctx, "Report on the subject.")
+func squeeze(text string) string {
+	isFiller := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	return strings.Join(strings.FieldsFunc(norm.NFKC.String(text), isFiller), "")
+}
+
+func (s *score) add(c claim, checks []shirabe.Check) {
+	with := func(status shirabe.CheckStatus) int {
+		return slices.IndexFunc(checks, func(c shirabe.Check) bool { return c.Status == status })
+	}
+	s.tried++
+	fault := with(shirabe.NotFound)
+	switch {
+	case fault >= 0:
+		s.flagged++
+	case with(shirabe.Unchecked) >= 0:
+		s.unchecked++
+	}
+	if fault >= 0 && c.Kind == "right" {
+		s.mistakes = append(s.mistakes, fmt.Sprintf("%s: %s [%s: %s]", c.Source, c.Sentence, checks[fault].Text, check.Explain(checks[fault], "en")))
+	} else if fault < 0 && c.Kind != "right" {
+		s.mistakes = append(s.mistakes, c.Source+": "+c.Sentence)
+	}
 }

@@ -21,16 +21,16 @@ func TestDemoNeedsNoKeyAndPassesItsChecks(t *testing.T) {
 	t.Parallel()
 	u := newUser(t).with("ANTHROPIC_API_KEY=")
 	out := u.run(0, "demo", "-o", "demo.html")
-	contains(t, out.stdout, "7.5 years", "[^1]", "ferry-report.md", "council-minutes.html", "winter-notice.txt")
+	contains(t, out.stdout, "repays it in 7.5", "[^1]", "ferry-report.md", "council-minutes.html", "winter-notice.txt")
 	contains(t, out.stderr, "scripted", "simulated")
-	contains(t, u.read("demo.html"), "<html", "7.5 years")
+	contains(t, u.read("demo.html"), "<html", "7.5")
 
 	kinds := map[shirabe.CheckKind]bool{}
 	for _, check := range u.run(0, "demo", "--json").result().Checks {
 		kinds[check.Kind] = true
 		equal(t, "the check of "+check.Text, check.Status, shirabe.Found)
 	}
-	equal(t, "the kinds checked", fmt.Sprint(kinds), "map[citation:true figure:true quote:true]")
+	equal(t, "the kinds checked", fmt.Sprint(kinds), "map[citation:true claim:true figure:true quote:true]")
 	equal(t, "the requests to the user's API", len(u.api.Requests()), 0)
 	if left, _ := os.ReadDir(u.home); len(left) > 0 {
 		t.Errorf("the demo left %v in the home folder", left)
@@ -81,21 +81,24 @@ func TestStrictTripsOnAChangedFigure(t *testing.T) {
 	contains(t, out.stderr, "repair", "--strict")
 }
 
-func TestJudgeTakesTheNextWordIfItIsAModel(t *testing.T) {
+func TestTheJudgeCanBeChosenFailAndBeTurnedOff(t *testing.T) {
 	t.Parallel()
 	const judge = "claude-sonnet-4-6"
 	u := userOf(t, ct.NewServerFunc(func(r *ct.Request) ct.Reply {
-		switch {
-		case r.Model == judge:
-			return ct.Fail(http.StatusForbidden)
-		case r.Turn() == 0:
+		if r.Turn() == 0 {
 			return ct.Call("search_files", `{"query":"tea"}`)
 		}
 		return ct.Turn(ct.Cite("It costs 900 yen.", "900 yen"))
 	}))
 	u.write("prices.txt", "The tea costs 900 yen.")
 	equal(t, "the task", u.run(0, "research", "--docs=.", "--json", "--judge", judge, "What does tea cost?").result().Task, "What does tea cost?")
-	equal(t, "the last model asked", u.api.LastRequest().Model, judge)
+	equal(t, "the model that screened", u.api.JudgeRequests()[0].Model, judge)
+
+	u.api.Judge(func(*ct.Request) ct.Reply { return ct.Fail(http.StatusForbidden) })
+	contains(t, u.run(6, "research", "--docs=.", "--strict", "What does tea cost?").stdout, "not checked")
+	asked := len(u.api.JudgeRequests())
+	contains(t, u.run(0, "research", "--docs=.", "--strict", "--no-judge", "What does tea cost?").stdout, "words were compared")
+	equal(t, "the requests of the judge", len(u.api.JudgeRequests()), asked)
 }
 
 func pageServer(t *testing.T) string {

@@ -4,13 +4,12 @@ import (
 	"regexp"
 	"slices"
 	"sort"
-	"strings"
 	"sync"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/yuin/goldmark/v2/ast"
-	table "github.com/yuin/goldmark/v2/extension/ast"
+	gfm "github.com/yuin/goldmark/v2/extension/ast"
 
 	"github.com/shirabe-agent/shirabe/evidence/internal/prose"
 )
@@ -24,35 +23,55 @@ type block struct {
 	// sentences holds the start of each, in text.
 	sentences []int
 	// quoted is set in a block quote.
-	quoted bool
-	// headings is the text that heads a cell's column and its row.
-	headings string
+	quoted    bool
+	isHeading bool
+	// under is the heading that it stands under, and the sentence that leads in to
+	// its list or table.
+	under string
+	// row is set in a table.
+	row *tableRow
+	// column is the text that heads a cell's column.
+	column string
 }
 
-func blocksOf(a prose.Answer) (blocks []*block) {
-	var columns []string
-	var column int
-	var row string
+// A tableRow is one of a table in the answer.
+type tableRow struct {
+	cells    []*block
+	isHeader bool
+}
+
+func blocksOf(a prose.Answer) []*block {
+	var blocks []*block
+	var header, row *tableRow
+	var heading, leadIn string
 	for n := range prose.Nodes(a.Root) {
 		switch n.(type) {
-		case *table.Table:
-			columns = nil
-		case *table.TableRow, *table.TableHeader:
-			column, row = 0, ""
-		case *ast.Paragraph, *ast.Heading:
+		case *gfm.TableHeader:
+			header = &tableRow{isHeader: true}
+			row = header
+		case *gfm.TableRow:
+			row = new(tableRow)
+		case *ast.Heading:
 			b := newBlock(a, n)
-			b.sentences = sentenceStarts(b.prose)
+			b.isHeading = true
+			heading, leadIn = b.text, ""
 			blocks = append(blocks, b)
-		case *table.TableCell:
+		case *ast.Paragraph:
 			b := newBlock(a, n)
-			if column == len(columns) {
-				columns = append(columns, b.text)
+			b.sentences, b.under = sentenceStarts(b.prose), heading
+			if _, isListed := prose.Enclosing[*ast.List](n); isListed || b.quoted {
+				b.under += "\n" + leadIn
+			} else {
+				leadIn = b.text[b.sentences[len(b.sentences)-1]:]
 			}
-			b.headings = "|" + columns[column] + "|" + row
-			if column == 0 {
-				row = b.text
+			blocks = append(blocks, b)
+		case *gfm.TableCell:
+			b := newBlock(a, n)
+			b.row, b.under = row, heading+"\n"+leadIn
+			if row != header && len(row.cells) < len(header.cells) {
+				b.column = header.cells[len(row.cells)].text
 			}
-			column++
+			row.cells = append(row.cells, b)
 			blocks = append(blocks, b)
 		}
 	}
@@ -112,10 +131,4 @@ func sentenceStarts(text string) []int {
 		}
 	}
 	return starts
-}
-
-// around returns a little of the prose on each side of prose[start:end].
-func (b *block) around(start, end int) (before, after string) {
-	const size = 30
-	return strings.ToValidUTF8(b.prose[max(0, start-size):start], ""), strings.ToValidUTF8(b.prose[end:min(len(b.prose), end+size)], "")
 }

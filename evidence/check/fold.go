@@ -34,7 +34,9 @@ type folded struct {
 	text []byte
 	// joined[i] is set when text[i] carries on a word or a number.
 	joined []bool
-	grams  []gram
+	// stops holds, in order, where each sentence but the first begins in text.
+	stops []int
+	grams []gram
 }
 
 func fold(s string) string {
@@ -54,6 +56,9 @@ func (f *folded) add(s string) {
 		gap := s[gapStart:i]
 		gapStart = i + utf8.RuneLen(r)
 		joined := gap == "" && spaced(last) && spaced(r)
+		if strings.Contains(gap, "。") || strings.Contains(gap, ". ") || strings.Contains(gap, "\n\n") || strings.Contains(gap, ".\n") {
+			f.stops = append(f.stops, len(f.text))
+		}
 		if isDigit(last) && isDigit(r) {
 			// 1.2, 1-2 and 12 differ, and 1,200 and 1200 do not.
 			switch {
@@ -80,6 +85,8 @@ func (f *folded) put(r rune, joined bool) {
 
 // spaced reports whether r belongs to a script that puts spaces between words.
 func spaced(r rune) bool { return r < 0x0E00 && (unicode.IsLetter(r) || unicode.IsDigit(r)) }
+
+func isLetterOrDigit(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
 func isDigit(r rune) bool { return '0' <= r && r <= '9' }
 
@@ -141,65 +148,4 @@ func (f *folded) rarest(needle []byte, shift, from, to int) (places []gram, offs
 		}
 	}
 	return places, offset
-}
-
-// A phrase is the folded parts of a quotation, between its ellipses.
-type phrase struct {
-	parts [][]byte
-	// whole rules out a match that starts or ends within a word.
-	whole bool
-}
-
-// maxOmission is how much folded text an ellipsis can stand for.
-const maxOmission = 3000
-
-// find returns where p starts within text[from:to], or -1.
-func (f *folded) find(p phrase, from, to int) int {
-	for len(p.parts) > 0 {
-		start := f.findPart(p.parts[0], p.whole, from, to)
-		if start < 0 {
-			break
-		}
-		end := start + len(p.parts[0])
-		if !slices.ContainsFunc(p.parts[1:], func(part []byte) bool {
-			at := f.findPart(part, p.whole, end, min(to, end+maxOmission+len(part)))
-			end = at + len(part)
-			return at < 0
-		}) {
-			return start
-		}
-		from = start + 1
-	}
-	return -1
-}
-
-func (f *folded) findPart(part []byte, whole bool, from, to int) int {
-	for {
-		at := f.index(part, from, to)
-		end := at + len(part)
-		if at < 0 || !whole || !f.joined[at] && (end == len(f.text) || !f.joined[end]) {
-			return at
-		}
-		from = at + 1
-	}
-}
-
-var omission = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\.(?: ?\.){2,}|[…‥⋯]+|・{3,}|\[[^\]]{0,60}\]|〔[^〕]{0,30}〕|[(（][中前後]?略[)）]`)
-})
-
-func verbatim(s string, whole bool) phrase { return phraseOf([]string{s}, whole) }
-
-// abridged takes ellipses and an editor's [brackets] as gaps.
-func abridged(s string, whole bool) phrase { return phraseOf(omission().Split(s, -1), whole) }
-
-func phraseOf(parts []string, whole bool) phrase {
-	p := phrase{whole: whole}
-	for _, part := range parts {
-		part = fold(part)
-		if part != "" {
-			p.parts = append(p.parts, []byte(part))
-		}
-	}
-	return p
 }

@@ -73,6 +73,6 @@ func (e *examiner) checkLinks(a prose.Answer) {
 		default:
 			c.Status, c.Why = shirabe.NotFound, WhyNotRetrieved
 		}
-		e.checks = append(e.checks, c)
+		e.checks = append(e.checks, &result{Check: c})
 	}
 }

@@ -8,10 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/shirabe-agent/shirabe"
-	"github.com/shirabe-agent/shirabe/internal/runs"
 )
 
 // closers returns the marks that end a quotation which r begins.
@@ -110,7 +107,7 @@ func isTerm(text string) bool {
 }
 
 func (e *examiner) checkQuotations(b *block) {
-	ranges, marked := quotations(b.prose), true
+	ranges, isMarked := quotations(b.prose), true
 	if b.quoted {
 		end := len(b.prose)
 		if m := attribution().FindStringSubmatchIndex(b.prose); m != nil {
@@ -118,79 +115,80 @@ func (e *examiner) checkQuotations(b *block) {
 		}
 		// Where it opens with a quotation mark, the marks say what is quoted.
 		if len(ranges) == 0 || fold(b.text[:ranges[0][0]]) != "" {
-			ranges, marked = [][2]int{{0, end}}, false
+			ranges, isMarked = [][2]int{{0, end}}, false
 		}
 	}
 	for _, r := range ranges {
-		c := shirabe.Check{Kind: shirabe.CheckQuote, Text: strings.TrimSpace(b.text[r[0]:r[1]])}
-		if fold(c.Text) == "" {
+		text := strings.TrimSpace(b.text[r[0]:r[1]])
+		if fold(text) == "" {
 			continue
 		}
+		from, to := b.widen(r[0], r[1])
+		cited := e.citing(b.span(from, to))
+		found := e.findQuotation(text, cited)
+		if found.status != shirabe.Found {
+			isSpeech := b.quoted || speech().match(around(b.prose, r[0], r[1]))
+			maySearch := !isSpeech && (len(cited) == 0 || searching().MatchString(b.prose[from:to]))
+			if !isSpeech && isTerm(text) || e.ownWords().names(text) || maySearch && e.ownWords().searchedFor(text) {
+				continue
+			}
+		}
 		var opener, closer int
-		if marked {
+		if isMarked {
 			_, opener = utf8.DecodeLastRuneInString(b.text[:r[0]])
 			_, closer = utf8.DecodeRuneInString(b.text[r[1]:])
 		}
-		c.Start, c.End = b.span(r[0]-opener, r[1]+closer)
-		c.Status, c.Source, c.Why = e.findQuotation(c.Text, e.citing(b.span(b.widen(r[0], r[1]))))
-		term := !b.quoted && isTerm(c.Text) && !speech().match(b.around(r[0], r[1]))
-		if c.Status == shirabe.Found || !term && !e.names(c.Text) {
-			e.checks = append(e.checks, c)
-		}
+		start, end := b.span(r[0]-opener, r[1]+closer)
+		e.add(shirabe.CheckQuote, text, start, end, found)
 	}
 }
 
-func (e *examiner) findQuotation(text string, cited []*citation) (status shirabe.CheckStatus, source, why string) {
-	phrases := []phrase{verbatim(text, true), abridged(text, true)}
+func (e *examiner) findQuotation(text string, cited []*citation) finding {
+	loose := abridged(text, true)
+	phrases := []phrase{verbatim(text, true), loose.keepingNegations()}
 	for _, c := range cited {
-		if c.document != nil && (e.library.onPage(c.document, c.Page, phrases...) || e.library.onPage(c.document, 0, phrases...)) {
-			return shirabe.Found, c.Location, ""
+		if c.document == nil {
+			continue
 		}
-	}
-	for _, c := range cited {
-		if c.document != nil && c.document.blind != "" {
-			return shirabe.Unchecked, c.Location, c.document.blind
-		}
-	}
-	r, found := e.library.locate(phrases...)
-	switch {
-	case found && (len(cited) == 0 || slices.ContainsFunc(cited, func(c *citation) bool { return c.Location == r.location })):
-		return shirabe.Found, r.location, ""
-	case found:
-		return shirabe.NotFound, cited[0].Location, WhyOtherSource
-	case len(cited) > 0:
-		return shirabe.NotFound, cited[0].Location, WhyNotInSource
-	case e.partlyBlind:
-		return shirabe.Unchecked, "", WhyUncited
-	}
-	return shirabe.NotFound, "", WhyNotInSource
-}
-
-// names reports whether quoted text is the user's own words, a source's title
-// or a search that was made, none of which is put in a source's mouth.
-func (e *examiner) names(text string) bool {
-	known := e.ownWords()
-	return known.find(verbatim(text, true), 0, len(known.text)) >= 0
-}
-
-func (e *examiner) gatherOwnWords() *folded {
-	known := new(folded)
-	add := func(text string) {
-		known.add(text)
-		known.put(0, false)
-	}
-	add(e.asked)
-	for location, d := range e.library.documents {
-		add(location + "\n" + d.title)
-	}
-	// An answer that found nothing says what it searched for. In any other, a query
-	// could be the very words that it misquotes.
-	if len(e.library.documents) == 0 {
-		for run := range runs.Tree(e.res) {
-			for _, call := range run.ToolCalls {
-				add(gjson.GetBytes(call.Input, "query").Str)
+		for _, page := range []int{c.Page, 0} {
+			if at, ok := e.library.onPage(c.document, page, phrases...); ok {
+				return e.quoted(shirabe.Found, "", at, text)
 			}
 		}
 	}
-	return known
+	for _, c := range cited {
+		if c.document != nil && c.document.blind(c.Page) != "" {
+			return finding{status: shirabe.Unchecked, source: c.Location, why: c.document.blind(c.Page)}
+		}
+	}
+	if at, ok := e.library.locate(phrases...); ok {
+		if len(cited) == 0 || slices.ContainsFunc(cited, func(c *citation) bool { return c.document == at.reading.document }) {
+			return e.quoted(shirabe.Found, "", at, text)
+		}
+		elsewhere := e.quoted(shirabe.NotFound, WhyOtherSource, at, text)
+		elsewhere.source = cited[0].Location
+		return elsewhere
+	}
+	if at, ok := e.library.locate(loose); ok {
+		return e.quoted(shirabe.NotFound, WhyNegation, at, text)
+	}
+	switch {
+	case len(cited) > 0:
+		return finding{status: shirabe.NotFound, source: cited[0].Location, why: WhyNotInSource}
+	case e.library.isPartlyBlind():
+		return finding{status: shirabe.Unchecked, why: WhyUncited}
+	}
+	return finding{status: shirabe.NotFound, why: WhyNotInSource}
+}
+
+// quoted returns a finding whose evidence is the sentence that has a quotation.
+func (e *examiner) quoted(status shirabe.CheckStatus, why string, at hit, text string) finding {
+	found := finding{status: status, why: why, source: at.reading.source.Location, passages: at.passages()}
+	found.evidence = e.bestEvidence(text, found.passages, 1)
+	for i, evidence := range found.evidence {
+		if start := strings.Index(evidence.Text, text); start >= 0 && evidence.Table == nil {
+			found.evidence[i].Start, found.evidence[i].End = start, start+len(text)
+		}
+	}
+	return found
 }

@@ -50,7 +50,7 @@ func TestARowBringsWhatStandsOutsideItsPassage(t *testing.T) {
 	const want = `{"sections":[{"at":[0,7,28],"headings":["Balance sheet"]}],` +
 		`"tables":[{"caption":"Balance sheet","unit":"(In millions)",` +
 		`"columns":[{"box":[100,600,250,650]},{"header":"2023","box":[300,600,450,650]},{"header":"2024","box":[500,600,650,650]}],` +
-		`"rows":[{"at":[0,7,28],"cells":["Stock","870","913"],"group":"Assets:","box":[100,600,650,650]}]}],` +
+		`"header_box":[100,300,650,350],"rows":[{"at":[0,7,28],"cells":["Stock","870","913"],"group":"Assets:","box":[100,600,650,650]}]}],` +
 		`"lines":[{"at":[0,30,41],"box":[100,800,900,820]},{"at":[0,41,48],"box":[100,830,400,850]}]}`
 	if string(stored) != want {
 		t.Errorf("stored\n%s\nwant\n%s", stored, want)

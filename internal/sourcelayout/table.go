@@ -21,14 +21,17 @@ const (
 type tableBuilder struct {
 	from    *document.Table
 	columns []shirabe.Column
+	// headerRows may be more than the table itself marks.
+	headerRows int
 	// rows is keyed by the index in from.
 	rows map[int]shirabe.Row
 }
 
 func newTableBuilder(from *document.Table) *tableBuilder {
 	t := &tableBuilder{from: from, columns: make([]shirabe.Column, from.Columns), rows: map[int]shirabe.Row{}}
-	for i := range t.columns {
-		t.columns[i].Header = clip(from.Header(i))
+	t.headerRows = countHeaderRows(from)
+	for i, header := range headers(from, t.headerRows) {
+		t.columns[i].Header = clip(header)
 		if from.Sheet != "" {
 			t.columns[i].Letter = strings.TrimRight(from.Address(0, i), "0123456789")
 		}
@@ -40,7 +43,7 @@ func newTableBuilder(from *document.Table) *tableBuilder {
 // is put down to the first.
 func (t *tableBuilder) addRows(s shown) {
 	first, end := t.from.RowsIn(s.span)
-	for index := max(first, t.from.HeaderRows); index < end; index++ {
+	for index := max(first, t.headerRows); index < end; index++ {
 		if _, known := t.rows[index]; !known {
 			t.rows[index] = t.row(index, s)
 		}
@@ -71,7 +74,7 @@ func (t *tableBuilder) row(index int, s shown) shirabe.Row {
 
 func (t *tableBuilder) finish() shirabe.Table {
 	table := shirabe.Table{Caption: t.from.Caption, Unit: t.from.Unit, Sheet: t.from.Sheet, Columns: t.columns}
-	for row := range t.from.HeaderRows {
+	for row := range t.headerRows {
 		for column := range t.columns {
 			table.HeaderBox = union(table.HeaderBox, inThousandths(t.from.Cell(row, column).Box))
 		}
@@ -88,7 +91,7 @@ func (t *tableBuilder) finish() shirabe.Table {
 
 // groupOf returns the nearest row above that has only a label.
 func (t *tableBuilder) groupOf(index int) string {
-	for above := index - 1; above >= max(t.from.HeaderRows, index-groupReach); above-- {
+	for above := index - 1; above >= max(t.headerRows, index-groupReach); above-- {
 		values := t.from.Values(above)
 		if len(values) > 1 && values[0] != "" && strings.Join(values[1:], "") == "" {
 			return clip(values[0])

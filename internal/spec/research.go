@@ -1,11 +1,14 @@
 package spec
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/agents/research"
+	"github.com/shirabe-agent/shirabe/evidence/check"
 	"github.com/shirabe-agent/shirabe/internal/builtin"
+	"github.com/shirabe-agent/shirabe/models"
 )
 
 // Research answers a question with a cited, checked report.
@@ -26,12 +29,33 @@ func researchEntry() entry {
 
 func buildResearch(s *Spec, cfg shirabe.Config, env Env) (*Agent, error) {
 	box := env.Toolbox
-	c := research.Config{Agent: cfg, Docs: box.Folder, Deep: s.Deep, JudgeModel: s.Judge}
+	c := research.Config{Agent: cfg, Docs: box.Folder, Deep: s.Deep, NoJudge: s.Judge == NoJudge}
+	if !c.NoJudge {
+		c.JudgeModel = screenModel(s.Judge, cfg.Model, env.Ceilings)
+	}
 	if s.Web || box.Folder == nil {
 		c.Web = box.Web
 		c.Search = box.Search
 	}
 	return finished(research.New(c))
+}
+
+// NoJudge is the value of [Settings.Judge] that turns the judge off.
+const NoJudge = "none"
+
+// screenModel returns the model that screens claims: the chosen one if the operator
+// allows it, and otherwise the cheapest that is allowed.
+func screenModel(chosen, own string, ceilings Ceilings) string {
+	chosen = cmp.Or(chosen, check.DefaultScreen)
+	if ceilings.Allows(chosen) {
+		return chosen
+	}
+	price := func(id string) float64 {
+		model, _ := models.Lookup(id)
+		return model.Price.Input
+	}
+	allowed := append([]string{cmp.Or(own, models.Default)}, ceilings.Models...)
+	return slices.MinFunc(allowed, func(a, b string) int { return cmp.Compare(price(a), price(b)) })
 }
 
 // researchesWeb reports whether a run on this machine is research that uses the web.
@@ -78,7 +102,7 @@ func describeResearch(s *Spec) Description {
 	}
 	d := Description{
 		ForPeople: "Answers from the web or your documents, with checked citations.",
-		ForModels: "Research a question in " + where + ", and get a report whose citations, quotations and figures " +
+		ForModels: "Research a question in " + where + ", and get a report whose claims " +
 			"have been checked against their sources. It can take minutes.",
 	}
 	if s.Deep {

@@ -54,8 +54,9 @@ type Settings struct {
 	Since        time.Time `json:"since,omitzero"`
 
 	// How research works.
-	Web   bool   `json:"web,omitempty" fixed:"--web"`
-	Deep  bool   `json:"deep,omitempty" fixed:"--deep"`
+	Web  bool `json:"web,omitempty" fixed:"--web"`
+	Deep bool `json:"deep,omitempty" fixed:"--deep"`
+	// Judge is the model that screens claims, or [NoJudge].
 	Judge string `json:"judge,omitempty"`
 
 	// What is done with the answer.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"embed"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -63,13 +64,14 @@ func demo(ctx context.Context, h *host.Host, o *flags.Options, s *session.Sessio
 		pace = 25 * time.Millisecond // slow enough to watch
 	}
 	api := claudetest.NewServer(demoScript(pace)...)
+	api.Judge(claudetest.Verdicts(demoVerdict))
 	defer api.Close()
 	// As a platform, it is sent no credential from the environment.
 	s.Client, err = shirabe.NewClient(shirabe.ClientConfig{BaseURL: api.URL, APIKey: "demo", Platform: shirabe.Platform{Name: "demo"}})
 	if err != nil {
 		return err
 	}
-	h.Log.Print(term.Yellow, "A demo on fictional documents. The model's replies are scripted; the search, the calculator and the checks are real.")
+	h.Log.Print(term.Yellow, "A demo on fictional documents. The replies of the model and the judge are scripted; the search, the calculator and the checks are real.")
 	h.Log.Print(term.Bold, demoQuestion)
 	if err := s.Prepare(ctx); err != nil {
 		return err
@@ -112,4 +114,12 @@ func demoScript(pace time.Duration) []claudetest.Reply {
 			text(" None of the documents says what new batteries will cost.\n"),
 		),
 	}
+}
+
+// demoVerdict is what a judge would say of each sentence of the scripted answer.
+func demoVerdict(_ *claudetest.Request, claim string) (verdict, reason string) {
+	if claim == "What is not known" || strings.HasPrefix(claim, "None of the documents") {
+		return "no_claim", ""
+	}
+	return "supported", ""
 }

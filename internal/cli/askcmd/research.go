@@ -6,21 +6,21 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/shirabe-agent/shirabe/evidence/check"
 	"github.com/shirabe-agent/shirabe/internal/cli/flags"
 	"github.com/shirabe-agent/shirabe/internal/cli/host"
 	"github.com/shirabe-agent/shirabe/internal/spec"
 )
 
-const defaultJudge = "claude-haiku-5-5"
-
 // Research returns the research command.
 func Research(h *host.Host) *cobra.Command {
 	o := &flags.Options{Kind: spec.Research}
+	var noJudge bool
 	cmd := &cobra.Command{
 		Use:   "research QUESTION",
 		Short: "Answer a question with a cited, checked report",
-		Long: `Answer a question from the web or from your documents. Each citation, quotation,
-link and figure in the report is then looked for in its source.
+		Long: `Answer a question from the web or from your documents. Code then looks for each
+citation, quotation, link and figure in its source, and a model judges each claim.
 
 Search uses TAVILY_API_KEY, BRAVE_API_KEY, SERPAPI_API_KEY or SEARXNG_URL if one
 is set, and otherwise Claude's own.`,
@@ -30,9 +30,12 @@ is set, and otherwise Claude's own.`,
   shirabe research --continue last "Which of those is the most recent?"`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			// A flag whose value is optional cannot take the next word itself.
-			if i := slices.IndexFunc(args, isModelID); i >= 0 && o.Judge == defaultJudge {
+			if i := slices.IndexFunc(args, isModelID); i >= 0 && o.Judge == check.DefaultScreen {
 				o.Judge = args[i]
 				args = slices.Delete(args, i, i+1)
+			}
+			if noJudge {
+				o.Judge = spec.NoJudge
 			}
 			return ask(cmd.Context(), h, o, args)
 		},
@@ -42,9 +45,11 @@ is set, and otherwise Claude's own.`,
 	f.BoolVar(&o.Web, "web", false, "use the web as well as --docs")
 	f.BoolVar(&o.Deep, "deep", false, "plan, and have sub-agents research in parallel")
 	o.AddReportFile(f)
-	f.BoolVar(&o.Strict, "strict", false, "exit 6 unless the report has citations and every check finds its text")
-	f.Var(flags.Word(&o.Judge, "MODEL"), "judge", "also have a model say whether each passage supports its sentence")
-	f.Lookup("judge").NoOptDefVal = defaultJudge
+	f.BoolVar(&o.Strict, "strict", false, "exit 6 unless the report has citations and passes every check")
+	f.Var(flags.Word(&o.Judge, "MODEL"), "judge", "screen the claims with this model")
+	f.Lookup("judge").NoOptDefVal = check.DefaultScreen
+	f.BoolVar(&noJudge, "no-judge", false, "compare only words and figures, and have no model judge the claims")
+	cmd.MarkFlagsMutuallyExclusive("judge", "no-judge")
 	o.AddSearchFilter(f)
 	o.AddContinue(f)
 	o.AddShared(f)
