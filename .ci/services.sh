@@ -14,6 +14,8 @@ install_tools() {
 	PATH=$tools/bin:$PATH
 	compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || apt_install postgresql
 	command -v chromium >/dev/null || apt_install chromium
+	[ -x /usr/lib/libreoffice/program/smath ] || apt_install --no-install-recommends libreoffice-{writer,calc,impress,math}
+	tesseract --list-langs 2>/dev/null | grep -q jpn_vert || apt_install tesseract-ocr tesseract-ocr-{eng,jpn,jpn-vert}
 	command -v npm >/dev/null || apt_install nodejs npm
 	# The reference MCP servers and the official client, for the tests in mcp.
 	npm ci --ignore-scripts --no-audit --no-fund --prefix mcp/testdata

@@ -8,9 +8,11 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/shirabe-agent/shirabe/internal/document"
 	"github.com/shirabe-agent/shirabe/internal/extract"
 	"golang.org/x/text/unicode/norm"
 )
@@ -117,8 +119,8 @@ func meets(doc extract.Document, refusal error, page, expect string) bool {
 	case "encrypted":
 		return errors.Is(refusal, extract.ErrEncrypted)
 	case "no-text":
-		_, ok := errors.AsType[*extract.VisualError](refusal)
-		return ok
+		_, isShown := errors.AsType[*extract.VisualError](refusal)
+		return isShown || slices.ContainsFunc(doc.Blocks, func(b document.Block) bool { return b.OCR })
 	}
 	text := strings.Join(doc.Pages, "\n")
 	if n, err := strconv.Atoi(page); err == nil {

@@ -111,14 +111,26 @@ func (b *Builder) AddPage(from Document, page int) {
 	start := b.startBlock(KindParagraph)
 	b.write(text)
 	for _, block := range from.BlocksOn(page) {
-		block.Page = len(b.doc.Pages) + 1
-		block.Span = Span{start + block.Span.Start, start + block.Span.End}
-		if block.Table != nil {
-			block.Table = new(*block.Table)
-		}
-		b.doc.Blocks = append(b.doc.Blocks, block)
-		b.size += blockCost
+		b.keep(block, start)
 	}
+}
+
+// AddBlock appends one block of another document, as it is written there.
+func (b *Builder) AddBlock(from Document, block Block) {
+	start := b.startBlock(block.Kind)
+	b.write(from.Text(block))
+	b.keep(block, start-block.Span.Start)
+}
+
+// keep notes a block of another document, whose text has moved by shift bytes.
+func (b *Builder) keep(block Block, shift int) {
+	block.Page = len(b.doc.Pages) + 1
+	block.Span = Span{shift + block.Span.Start, shift + block.Span.End}
+	if block.Table != nil {
+		block.Table = new(*block.Table)
+	}
+	b.doc.Blocks = append(b.doc.Blocks, block)
+	b.size += blockCost
 }
 
 // AddEmbedded appends all of a document that another holds, such as a mail's

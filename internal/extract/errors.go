@@ -28,11 +28,17 @@ type ForwardError = webpage.ForwardError
 type VisualError struct {
 	MediaType string // application/pdf, image/png, image/jpeg, image/gif or image/webp
 	Data      []byte
+	// Reason says why its text was not read, or what to do about it. It may be empty.
+	Reason string
 }
 
 func (e *VisualError) Error() string {
+	message := "an image (" + e.MediaType + ") has no text to extract"
 	if e.MediaType == pdfType {
-		return "the PDF has no text layer; it may be a scan"
+		message = "the PDF has no text layer that can be read; it may be a scan"
 	}
-	return "an image (" + e.MediaType + ") has no text to extract"
+	if e.Reason != "" {
+		message += "; " + e.Reason
+	}
+	return message
 }

@@ -42,6 +42,12 @@ type Options struct {
 	URL         *url.URL // the page's address after redirects, for making links absolute
 	Encoding    string   // of text that is not UTF-8 and does not declare its own
 	Public      bool     // anyone can get it, so what looks like a secret is not masked
+
+	// ReadImages asks for the text of an image that is a picture of a page, in
+	// place of a [*VisualError].
+	ReadImages bool
+	// SkipOCR leaves the scans of a PDF unread, for a caller that shows it whole.
+	SkipOCR bool
 }
 
 // Read returns the text of the document in r, of which it reads at most one
@@ -60,12 +66,13 @@ func Read(ctx context.Context, r io.Reader, opts Options) (Document, error) {
 	if err != nil {
 		return Document{}, err
 	}
+	f := newFile(data, opts)
 	var doc Document
-	doc.Document, err = new(reader).read(ctx, newFile(data, opts))
+	doc.Document, err = newReader(opts).read(ctx, f)
 	if err != nil {
 		return Document{}, err
 	}
-	if len(doc.Scans) > 0 {
+	if f.format() == formatPDF && (len(doc.Scans) > 0 || doc.hasOCR()) {
 		doc.pdf = data
 	}
 	if doc.Paged {

@@ -24,6 +24,7 @@ const (
 	formatHTML
 	formatPDF
 	formatImage
+	formatTIFF
 	formatOffice
 	formatOLE
 	formatMail
@@ -70,6 +71,8 @@ func (f file) format() format {
 	switch {
 	case slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, f.sniffed):
 		return formatImage
+	case f.startsWith(littleTIFF), f.startsWith(bigTIFF):
+		return formatTIFF
 	case f.startsWith(zipMagic), isOfficeText:
 		return formatOffice
 	case f.startsWith(ole.Magic):

@@ -26,6 +26,13 @@ func Text(data []byte, encoding string) (string, error) {
 // Plain drops the marks and link targets from Markdown, as [markdown.Plain] does.
 func Plain(text string) string { return markdown.Plain(text) }
 
+// IsEncoded reports whether a file is valid text, yet mostly codes until it is
+// read: a mail, RTF, or an office file saved as XML.
+func IsEncoded(name string, data []byte) bool {
+	kind := newFile(data, Options{Name: name}).format()
+	return kind == formatMail || kind == formatOffice
+}
+
 // A Sheet is one sheet of a workbook.
 type Sheet = office.Sheet
 

@@ -4,26 +4,31 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/shirabe-agent/shirabe/internal/document"
 	"github.com/shirabe-agent/shirabe/internal/pdf"
 )
 
-// WithScanNote returns the note of a tool's result, with how to see the pages that
-// were not read, if there are any. The tool must pass its input "scan" to [Document.Scan].
+// WithScanNote returns the note of a tool's result, with what was not read and how
+// to see a scanned page. The tool must pass its input "scan" to [Document.Scan].
 func (d Document) WithScanNote(note string) string {
-	if d.Unread == "" {
-		return note
+	if d.Unread != "" {
+		note += " In this file, " + d.Unread + "."
 	}
-	note = strings.TrimSpace(note + " In this file, " + d.Unread + ".")
-	if d.pdf == nil {
-		return note
+	if d.pdf != nil {
+		note += " To see a scanned page, call again with its number as scan."
 	}
-	return note + " To see one, call again with its number as scan."
+	return strings.TrimSpace(note)
 }
 
-// Scan returns one page, counted from 1, of a PDF that has unread pages, as a PDF
+func (d Document) hasOCR() bool {
+	return slices.ContainsFunc(d.Blocks, func(b document.Block) bool { return b.OCR })
+}
+
+// Scan returns one page, counted from 1, of a PDF that has scanned pages, as a PDF
 // of its own. The whole file could cost a thousand times as much to show.
 func (d Document) Scan(ctx context.Context, page int) ([]byte, error) {
 	if d.pdf == nil {

@@ -31,6 +31,15 @@ type reader struct {
 	depth int
 	// embedded and embeddedBytes count the files within, and their size with that of their text.
 	embedded, embeddedBytes int
+	// scans counts the pages that were given to OCR, which scanLimit bounds.
+	scans, scanLimit int
+}
+
+func newReader(opts Options) *reader {
+	if opts.URL != nil {
+		return &reader{scanLimit: maxWebScans}
+	}
+	return &reader{scanLimit: maxScans}
 }
 
 // read hands a file to the reader of its format.
@@ -51,7 +60,9 @@ func (r *reader) read(ctx context.Context, f file) (document.Document, error) {
 func (r *reader) readFormat(ctx context.Context, f file) (document.Document, error) {
 	switch kind := f.format(); kind {
 	case formatImage:
-		return document.Document{}, &VisualError{MediaType: f.sniffed, Data: f.data}
+		return r.readImage(ctx, f)
+	case formatTIFF:
+		return r.readTIFF(ctx, f)
 	case formatPDF:
 		return r.readPDFWithScans(ctx, f)
 	case formatOffice:

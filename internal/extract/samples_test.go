@@ -185,6 +185,9 @@ func saveAs(t *testing.T, path, format string) string {
 
 func TestOldAndOpenFormats(t *testing.T) {
 	needLibreOffice(t)
+	if testing.Short() {
+		t.Skip("it starts LibreOffice 16 times")
+	}
 	for format, name := range map[string]string{
 		"doc": "text.docx", "odt": "text.docx", "rtf": "text.docx", "xls": "sheet.xlsx", "ods": "sheet.xlsx", "ppt": "slides.pptx", "odp": "slides.pptx",
 	} {

@@ -81,6 +81,12 @@ func isPlain(name string) bool {
 	return sourcecode.Is(name)
 }
 
+// isImage reports whether a name is that of an image which is searched by the text
+// in it, but is read by showing it.
+func isImage(name string) bool {
+	return slices.Contains([]string{".png", ".jpg", ".jpeg", ".gif", ".webp"}, strings.ToLower(path.Ext(name)))
+}
+
 func (f *Folder) recallOrParse(ctx context.Context, e entry, v version) outcome {
 	if isPlain(e.path) || v.stamp == unsettled || f.cache() == "" {
 		doc, err := f.parse(ctx, e, v)
@@ -102,7 +108,7 @@ func (f *Folder) parse(ctx context.Context, e entry, v version) (*document, erro
 		return nil, err
 	}
 	defer file.Close()
-	doc, err := extract.Read(ctx, file, extract.Options{Name: e.path, Encoding: f.options.Encoding})
+	doc, err := extract.Read(ctx, file, extract.Options{Name: e.path, Encoding: f.options.Encoding, ReadImages: isImage(e.path)})
 	if err != nil {
 		return nil, err
 	}

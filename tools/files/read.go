@@ -56,6 +56,10 @@ func (f *Folder) readFile(ctx context.Context, in readInput) (shirabe.ToolResult
 	if err != nil {
 		return shirabe.ToolResult{}, err
 	}
+	// Its text is given only if the image would show a secret.
+	if isImage(e.path) && len(doc.Blocks) > 0 && doc.Blocks[0].OCR && doc.Masked.Count == 0 {
+		return f.show(ctx, e, page)
+	}
 	part, err := cutExcerpt(doc.Pages, position{page, max(in.Offset, 1)}, in.Limit)
 	if err != nil {
 		return shirabe.ToolResult{}, err

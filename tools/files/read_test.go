@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/shirabe-agent/shirabe/internal/pdf/pdftest"
 	"github.com/shirabe-agent/shirabe/internal/shared"
 )
 
@@ -113,7 +114,8 @@ func TestListPages(t *testing.T) {
 
 func TestDocuments(t *testing.T) {
 	dir := shared.Path(t, "corpora", "documents")
-	scan := filepath.Join(dir, "scanned.pdf")
+	// It has no text for OCR to find either.
+	scan := filepath.Join(write(t, t.TempDir(), map[string]string{"scanned.pdf": string(pdftest.Pages(pdftest.Scan))}), "scanned.pdf")
 	f := open(t, Options{}, filepath.Join(dir, "slides.pptx"), scan, filepath.Join(dir, "password.pdf"))
 	res, err := f.read(t.Context(), readInput{Path: "slides.pptx#page=2"})
 	if err != nil || res.Sources[0].Page != 2 || !strings.HasPrefix(res.Text, "Pages 2-") {
@@ -126,7 +128,7 @@ func TestDocuments(t *testing.T) {
 	if err != nil || len(res.Attachments) != 1 || res.Attachments[0].Name != scan {
 		t.Errorf("scan: %d attachments, %v", len(res.Attachments), err)
 	}
-	if s, err := f.Index(t.Context()); err != nil || s.Files != 1 || len(s.Skipped) != 2 || !strings.Contains(s.Skipped[0].Reason, "encrypted") {
+	if s, err := f.Index(t.Context()); err != nil || s.Files != 1 || len(s.Skipped) != 2 || !strings.Contains(fmt.Sprint(s.Skipped), "encrypted") {
 		t.Errorf("summary: %+v, %v", s, err)
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/cespare/xxhash/v2"
+
+	"github.com/shirabe-agent/shirabe/internal/extract"
 )
 
 // unsettled is the stamp of a file that could change without getting a new one.
@@ -23,10 +25,10 @@ func letSettle(info fs.FileInfo) {
 }
 
 // stamp stands for the version of a file that was found.
-func (f *Folder) stamp(e entry) int64 { return stampOf(e.info, f.options.Encoding) }
+func (f *Folder) stamp(e entry) int64 { return stampOf(e.info, f.options.Encoding+extract.Version()) }
 
-// stampOf stands for a version of a file, as read with an encoding.
-func stampOf(info fs.FileInfo, encoding string) int64 {
+// stampOf stands for a version of a file, as read by a reader with an encoding.
+func stampOf(info fs.FileInfo, reader string) int64 {
 	changed, tick := changeTime(info), fineTick
 	if changed.Nanosecond() == 0 {
 		tick = coarseTick
@@ -38,7 +40,7 @@ func stampOf(info fs.FileInfo, encoding string) int64 {
 	for _, n := range [...]int64{info.Size(), info.ModTime().UnixNano(), changed.UnixNano()} {
 		data = binary.LittleEndian.AppendUint64(data, uint64(n))
 	}
-	return int64(xxhash.Sum64(append(data, encoding...)))
+	return int64(xxhash.Sum64(append(data, reader...)))
 }
 
 func sameStamp(a, b int64) bool { return a == b && a != unsettled }

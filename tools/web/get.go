@@ -109,10 +109,16 @@ func (f *Fetcher) get(ctx context.Context, u *url.URL, limitFor func(contentType
 
 // redirect returns where a reply leads, or its status as an error.
 func redirect(from *url.URL, res *http.Response) (*url.URL, error) {
-	location, _, _ := strings.Cut(res.Header.Get("Location"), "#")
-	if res.StatusCode/100 != 3 || location == "" {
+	location := res.Header.Get("Location")
+	if res.StatusCode/100 != 3 || location == "" || location[0] == '#' {
 		return nil, &StatusError{Code: res.StatusCode}
 	}
+	return redirectTo(from, location)
+}
+
+// redirectTo returns where a redirect, or a page that only forwards, leads.
+func redirectTo(from *url.URL, location string) (*url.URL, error) {
+	location, _, _ = strings.Cut(location, "#")
 	to, err := from.Parse(location)
 	if err == nil {
 		to, err = parseURL(to.String())

@@ -197,6 +197,20 @@ func TestPDFSentAsBytes(t *testing.T) {
 	}
 }
 
+func TestForwardsAreFollowedAndChecksRefused(t *testing.T) {
+	s := newSite(t, routes{
+		"/old":   serve("text/html", `<meta http-equiv=refresh content="0; url=/mail#top">Redirecting`),
+		"/mail":  serve("message/rfc822", "Subject: Fares\nContent-Transfer-Encoding: quoted-printable\n\nA pass is 1=\n100 yen."),
+		"/check": serve("text/html", `<title>Just a moment...</title>Checking your browser`),
+	})
+	res, _ := run(t, with(loopback(t).Tool()), "", visitURL(s.URL+"/old"), visitURL(s.URL+"/check"))
+	wantResult(t, res.ToolCalls[0], false, "1100 yen")
+	wantResult(t, res.ToolCalls[1], true, "check for bots")
+	if len(res.Sources) != 1 || res.Sources[0].Location != s.URL+"/mail" {
+		t.Errorf("the sources are %+v", res.Sources)
+	}
+}
+
 func TestPicturesAreAttached(t *testing.T) {
 	var chart bytes.Buffer
 	if err := png.Encode(&chart, image.NewGray(image.Rect(0, 0, 4, 4))); err != nil {
@@ -216,7 +230,8 @@ func TestAScanAmongTextIsShownOnRequest(t *testing.T) {
 	url := s.URL + "/mixed"
 	res, _ := run(t, with(loopback(t).Tool()), "", visitURL(url),
 		claudetest.Turn(use(input{URL: url, Scan: 2}), use(input{URL: url, Scan: 3}), use(input{URL: s.URL + "/text", Scan: 1})))
-	wantResult(t, res.ToolCalls[0], false, "were not read: 2. To see one")
+	wantResult(t, res.ToolCalls[0], false, "were not read: 2")
+	wantResult(t, res.ToolCalls[0], false, "call again with its number as scan")
 	wantResult(t, res.ToolCalls[2], true, "the last is 2")
 	wantResult(t, res.ToolCalls[3], true, "omit scan")
 	if len(res.Sources) != 3 || res.Sources[2].Location != url+"#page=2" || !res.Sources[2].Opaque || s.count("/mixed") != 1 {

@@ -150,6 +150,10 @@ func (f *Fetcher) visit(ctx context.Context, u *url.URL) (visit, error) {
 	// An allowed host can be a private one, whose files are as secret as those on a disk.
 	options := extract.Options{ContentType: r.contentType, URL: u, Encoding: f.encoding, Public: !f.guard.allows(u)}
 	doc, err := extract.Read(ctx, bytes.NewReader(r.body), options)
+	if forward, ok := errors.AsType[*extract.ForwardError](err); ok {
+		next, err := redirectTo(u, forward.To)
+		return visit{next: next}, err
+	}
 	doc.Title = fmt.Sprintf("%.*s", maxTitleRunes, doc.Title)
 	return visit{doc: doc}, err
 }

@@ -58,7 +58,8 @@ func Doctor() *cobra.Command {
 		Use:   "doctor",
 		Short: "Check the key, model, search provider and store, and say what to fix",
 		Long: `Check the key, the model, the search provider, the store and, if it is set,
-GITHUB_TOKEN. For each problem, say what to fix, and exit 1.
+GITHUB_TOKEN. For each problem, say what to fix, and exit 1. Say also whether
+Tesseract and LibreOffice are there to read scans and old Office files.
 
 It spends nothing on Claude, and neither creates nor changes a store. If a search
 provider is set, it makes one search, which counts against that provider's quota.`,
@@ -92,6 +93,8 @@ func checkupsOf(s setup) []checkup {
 		{"key", "check the network, HTTPS_PROXY and the API's base URL", s.checkClaude},
 		{"search", "check the network, HTTPS_PROXY and the provider's address", s.checkSearch},
 		{"store", "check SHIRABE_DB, and that no other process keeps it locked", checkStore},
+		{"ocr", "check that `tesseract --list-langs` runs", checkOCR},
+		{"office", "check that the folders on the PATH can be reached", checkOffice},
 	}
 	if strings.TrimSpace(os.Getenv("GITHUB_TOKEN")) != "" {
 		all = append(all, checkup{"github", "check the network, HTTPS_PROXY and GITHUB_API_URL", checkGitHub})

@@ -19,7 +19,7 @@ import (
 func (r Reader) Attachments(ctx context.Context, paths []string) ([]shirabe.Attachment, error) {
 	var attachments []shirabe.Attachment
 	for _, path := range paths {
-		attachment, masked, err := readAttachment(ctx, path, r.Encoding)
+		attachment, masked, err := r.readAttachment(ctx, path)
 		if err != nil {
 			return nil, exit.Usage("--attach: %w", err)
 		}
@@ -31,29 +31,36 @@ func (r Reader) Attachments(ctx context.Context, paths []string) ([]shirabe.Atta
 
 // readAttachment returns a file in a form that can be sent, and how many secrets
 // are masked in it.
-func readAttachment(ctx context.Context, path, encoding string) (_ shirabe.Attachment, masked int, _ error) {
+func (r Reader) readAttachment(ctx context.Context, path string) (_ shirabe.Attachment, masked int, _ error) {
 	file, refusal := shirabe.ReadAttachment(path)
 	isPDF := bytes.HasPrefix(file.Data, []byte("%PDF-"))
+	isEncoded := extract.IsEncoded(path, file.Data)
 	switch {
 	case refusal != nil && (len(file.Data) == 0 || len(file.Data) > MaxMessage):
 		return file, 0, refusal
+	case isEncoded:
 	case refusal == nil && !isPDF && utf8.Valid(file.Data):
 		_, masked = secret.Mask(string(file.Data)) // the run masks it
 		return file, masked, nil
 	case refusal == nil && !isPDF:
 		return file, 0, nil
 	}
-	// The API takes no Office file and only UTF-8, but their text will do. So will
+	// The API takes no Office file or mail, and only UTF-8, but their text will do. So will
 	// that of a PDF, if it has a secret to be masked.
-	doc, err := extract.Read(ctx, bytes.NewReader(file.Data), extract.Options{Name: path, Encoding: encoding})
+	doc, err := extract.Read(ctx, bytes.NewReader(file.Data), extract.Options{Name: path, Encoding: r.Encoding, SkipOCR: true})
 	_, isVisual := errors.AsType[*extract.VisualError](err)
 	switch {
-	case isVisual, refusal == nil && doc.Masked.Count == 0:
+	case isVisual, refusal == nil && isPDF && doc.Masked.Count == 0:
 		return file, 0, refusal
 	case err != nil:
 		return file, 0, fmt.Errorf("%s: %w", path, err)
 	}
-	file.Data = []byte(secret.WithNote(JoinPages(doc.Pages, doc.Paged), doc.Masked.Count))
+	text := JoinPages(doc.Pages, doc.Paged)
+	if doc.Unread != "" {
+		r.Log.Print(term.Yellow, term.OneLine(path+": "+doc.Unread))
+		text += "(In this file, " + doc.Unread + ".)\n"
+	}
+	file.Data = []byte(secret.WithNote(text, doc.Masked.Count))
 	return file, doc.Masked.Count, nil
 }
 

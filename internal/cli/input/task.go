@@ -70,10 +70,10 @@ func (r Reader) Task(ctx context.Context, args []string) (string, []shirabe.Atta
 func (r Reader) readPiped(ctx context.Context) (string, error) {
 	doc, err := UntilDone(ctx, func() (extract.Document, error) {
 		// As text, so that the source of a page is not reduced to its article.
-		return extract.Read(ctx, os.Stdin, extract.Options{Name: "stdin.txt", Encoding: r.Encoding})
+		return extract.Read(ctx, os.Stdin, extract.Options{Name: "stdin.txt", Encoding: r.Encoding, SkipOCR: true})
 	})
 	if doc.Unread != "" {
-		r.Log.Print(term.Yellow, "piped input: "+doc.Unread+"; --attach sends a PDF whole")
+		r.Log.Print(term.Yellow, "piped input: "+term.OneLine(doc.Unread)+"; --attach sends a PDF whole")
 		doc.Pages = append(doc.Pages, "(In this file, "+doc.Unread+".)")
 	}
 	r.WarnOfSecrets("piped input", doc.Masked.Count)

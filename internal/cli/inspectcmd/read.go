@@ -29,8 +29,9 @@ func Read(h *host.Host) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "read PATH|URL",
 		Short: "Print the text that an agent would get from a file or a page",
-		Long: `Print the text that an agent would get from a page or a file: HTML, PDF, DOCX,
-XLSX, PPTX, CSV, Markdown or plain text. The path - is standard input.`,
+		Long: `Print the text that an agent would get from a page or a file: HTML, PDF, Office,
+mail, CSV, Markdown or plain text. Scans need Tesseract, and old Office files, RTF
+and OpenDocument need LibreOffice. The path - is standard input.`,
 		Example: `  shirabe read report.pdf
   shirabe read https://go.dev/doc/effective_go --plain
   shirabe read old.txt --encoding shift_jis --json`,
@@ -90,7 +91,7 @@ func readSource(ctx context.Context, settings *spec.Settings, source string) (ex
 			}
 			defer f.Close()
 		}
-		return extract.Read(ctx, f, extract.Options{Name: source, Encoding: settings.Encoding})
+		return extract.Read(ctx, f, extract.Options{Name: source, Encoding: settings.Encoding, ReadImages: true})
 	})
 	if _, unopened := errors.AsType[*os.PathError](err); unopened {
 		return doc, input.Unreadable(source, err)

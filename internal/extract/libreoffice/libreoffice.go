@@ -14,6 +14,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -62,6 +63,21 @@ var settings []byte
 func Path() string {
 	return program.Find("soffice", "libreoffice",
 		"/Applications/LibreOffice.app/Contents/MacOS/soffice", `C:\Program Files\LibreOffice\program\soffice.com`)
+}
+
+// MissingParts names the parts that are not installed, where a system packs them
+// one by one. It can then start, but not open their files.
+func MissingParts() []string {
+	path, _ := filepath.EvalSymlinks(Path())
+	parts := []string{"Writer", "Calc", "Impress", "Math"}
+	missing := slices.DeleteFunc(slices.Clone(parts), func(part string) bool {
+		_, err := os.Stat(filepath.Join(filepath.Dir(path), "s"+strings.ToLower(part)))
+		return err == nil
+	})
+	if len(missing) == len(parts) { // it is all in one
+		return nil
+	}
+	return missing
 }
 
 // Convert returns data as a DOCX, XLSX or PPTX file. Without LibreOffice, the
