@@ -29,6 +29,18 @@ var unitRemark = sync.OnceValue(func() *regexp.Regexp {
 	}, "|"))
 })
 
+// findUnit returns the remark in text that states a unit, or "".
+func findUnit(text string) string {
+	// The pattern is slow, and most text has none of the words that it needs.
+	lower := strings.ToLower(text)
+	for _, word := range []string{"thousands", "illions", "in percent", "in %", "000", "unit", "単位", "千", "万", "億", "兆"} {
+		if strings.Contains(lower, word) {
+			return unitRemark().FindString(text)
+		}
+	}
+	return ""
+}
+
 // TitleRows returns how many of the first rows of a sheet or a CSV file stand
 // above its table, as a title, a date or a unit does. None of rows may be blank.
 func TitleRows(rows [][]string) int {
@@ -105,7 +117,7 @@ func (d *Document) captionOf(table int) string {
 			return OneLine(InForce(text))
 		case b.Kind != KindParagraph || len(text) > maxCaption:
 			return ""
-		case unitRemark().FindString(text) != strings.TrimSpace(text):
+		case findUnit(text) != strings.TrimSpace(text):
 			return OneLine(InForce(text))
 		}
 	}
@@ -121,7 +133,7 @@ func (d *Document) unitOf(table int) string {
 	for _, b := range d.above(table) {
 		text := d.Text(b)
 		// Of a long paragraph, only the end leads in to the table.
-		if unit := unitRemark().FindString(text[max(0, len(text)-maxCaption):]); unit != "" {
+		if unit := findUnit(text[max(0, len(text)-maxCaption):]); unit != "" {
 			return unit
 		}
 	}
@@ -130,7 +142,7 @@ func (d *Document) unitOf(table int) string {
 		return ""
 	}
 	text := d.Text(below)
-	if len(text) <= maxCaption && unitRemark().FindString(text) == text {
+	if len(text) <= maxCaption && findUnit(text) == text {
 		return text
 	}
 	return ""
@@ -146,7 +158,7 @@ func (t *Table) unitInHeader() string {
 			if len(text) > maxCaption {
 				continue
 			}
-			unit := unitRemark().FindString(text)
+			unit := findUnit(text)
 			inCorner := column == 0 && row < t.HeaderRows
 			if unit != "" && (inCorner || unit == text && t.isAllOfRow(row, text)) {
 				return unit

@@ -45,12 +45,18 @@ type Number struct {
 // HeaderRows returns how many rows head a grid that does not say: the first that
 // has text, and those that its merged cells reach down to or stand over.
 func HeaderRows(grid Grid) int {
-	const most = 4
+	const most, mostMerges = 4, 1000
 	first := slices.IndexFunc(grid.Rows, func(row []string) bool { return firstFilled(row) >= 0 })
 	end := first + 1
+	var merges []Merge
+	for _, m := range grid.Merges {
+		if m.Row >= first && m.Row < first+most && len(merges) < mostMerges {
+			merges = append(merges, m)
+		}
+	}
 	for range most {
-		for _, m := range grid.Merges {
-			if m.Row >= end || m.Row < first {
+		for _, m := range merges {
+			if m.Row >= end {
 				continue
 			}
 			reach := m.Row + m.Rows
@@ -187,7 +193,6 @@ func (w *tableWriter) cover(r int, columns []int, text string) {
 			w.covered[r] = append(w.covered[r], c)
 		}
 	}
-	slices.Sort(w.covered[r])
 }
 
 // at returns list[i], or the zero value if there is none.
@@ -271,6 +276,7 @@ func (w *tableWriter) writeRow(r int) {
 	}
 	w.write("|")
 	covered := w.covered[r]
+	slices.Sort(covered)
 	for _, c := range w.columns[:w.rowWidth(r)] {
 		index := uint32(len(w.layout.Ends))
 		w.write(" ")

@@ -93,6 +93,7 @@ func TestMainText(t *testing.T) {
 		"hidden beside a story":  `<script src=a.js></script><div hidden>` + paragraphs("DROP", 30) + `</div>KEEP` + story,
 		"hidden beside a notice": `<script src=a.js></script><div hidden>` + paragraphs("DROP", 5) + `</div>` + paragraphs("KEEP", 1),
 		"revealed by a script":   `<script src=a.js></script><footer>` + paragraphs("DROP", 5) + `</footer><div hidden><main>` + paragraphs("KEEP", 9) + `</main></div>`,
+		"hidden twice":           `<p>Tagline</p><template><div style="display:none"><article>` + paragraphs("KEEP", 9) + `<p hidden>DROP</article></div></template><script src=a.js></script>`,
 		"noscript beside text":   `<p>KEEP: closed today.</p><noscript>DROP Enable JavaScript.</noscript>`,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -176,6 +177,7 @@ func TestPageThatOnlyForwards(t *testing.T) {
 		`<meta http-equiv="Refresh" content="0; URL='/new'"><title>Guide</title><a href=/new>Guide</a>`,
 		`<meta http-equiv=refresh content="5;url=https://example.com/new">このページは移転しました。` + paragraphs("notice", 3),
 		`<script>window.location.replace("/new");</script><p>Redirecting…`,
+		`<body onload="location.href='/new'">Taking you to the new guide.`,
 	} {
 		_, err := Read(t.Context(), strings.NewReader(page), webPage())
 		if forward, ok := errors.AsType[*ForwardError](err); !ok || forward.To != "https://example.com/new" {
@@ -184,7 +186,15 @@ func TestPageThatOnlyForwards(t *testing.T) {
 	}
 }
 
-func TestFrameOnAShortPageIsNamed(t *testing.T) {
+func TestWhatAShortPageMayLackIsNamed(t *testing.T) {
+	for _, page := range []string{
+		`<nav>` + strings.Repeat("<a href=/a>About the company</a> ", 50) + `</nav><p>A tagline<div hidden>` + paragraphs("story", 5) + `</div><script src=a.js></script>`,
+		`<p>A tagline<script type="application/json">"` + strings.Repeat("story ", 500) + `"</script>`,
+	} {
+		if doc := read(t, page, webPage()); !strings.Contains(doc.Unread, "script") {
+			t.Errorf("got %q and %q", doc.Pages, doc.Unread)
+		}
+	}
 	doc := read(t, `<h1>Fares</h1><iframe src=fares.pdf></iframe>`, webPage())
 	if !strings.Contains(doc.Unread, "https://example.com/news/fares.pdf") {
 		t.Errorf("Unread is %q", doc.Unread)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/shirabe-agent/shirabe/internal/document"
 	"github.com/shirabe-agent/shirabe/internal/extract/charset"
@@ -18,11 +19,12 @@ import (
 )
 
 // The limits on files within files, such as a workbook in a mail's attachment.
-// The count and the bytes are for all of them together.
+// All but the depth are for all of them together.
 const (
 	maxDepth         = 4
 	maxEmbedded      = 200
 	maxEmbeddedBytes = 2 * MaxBytes
+	maxEmbeddedTime  = 10 * time.Minute
 )
 
 // A reader reads one file and the files within it.
@@ -33,13 +35,15 @@ type reader struct {
 	embedded, embeddedBytes int
 	// scans counts the pages that were given to OCR, which scanLimit bounds.
 	scans, scanLimit int
+	started          time.Time
 }
 
 func newReader(opts Options) *reader {
+	r := &reader{scanLimit: maxScans, started: time.Now()}
 	if opts.URL != nil {
-		return &reader{scanLimit: maxWebScans}
+		r.scanLimit = maxWebScans
 	}
-	return &reader{scanLimit: maxScans}
+	return r
 }
 
 // read hands a file to the reader of its format.
@@ -145,6 +149,8 @@ func (r *reader) readEmbedded(ctx context.Context, f file) (document.Document, e
 		return document.Document{}, fmt.Errorf("%w: it lies within %d other files", ErrTooLarge, maxDepth)
 	case r.embedded > maxEmbedded:
 		return document.Document{}, fmt.Errorf("%w: the document holds over %d files", ErrTooLarge, maxEmbedded)
+	case time.Since(r.started) > maxEmbeddedTime:
+		return document.Document{}, fmt.Errorf("%w: the document hit the time limit of %v", ErrTooLarge, maxEmbeddedTime)
 	case r.embeddedBytes > maxEmbeddedBytes:
 		return document.Document{}, document.OverLimit("what the document holds", maxEmbeddedBytes)
 	}

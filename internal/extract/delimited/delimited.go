@@ -11,15 +11,16 @@ import (
 const (
 	// sampleRows is how many rows show what the delimiter and the header are.
 	sampleRows = 50
-	// maxRows bounds the memory that a file of very short lines can take.
-	maxRows = 5_000_000
+	// These bound the memory that a file of very short lines or cells can take.
+	maxRows    = 5_000_000
+	maxColumns = 100_000
 )
 
 // Read keeps the text as it is, and finds its table. The delimiter is the usual
 // one unless another fits the text better.
 //
 // A file with an unclosed quote gets no table, since its cells cannot be told
-// apart, and nor does one of over five million rows. Its text is still whole.
+// apart, and nor does one of over five million rows or 100,000 columns. Its text is still whole.
 func Read(text string, usual byte) document.Document {
 	s := NewScanner(text)
 	if s.Delimiter == 0 {
@@ -85,7 +86,7 @@ func findBlocks(text string, s Scanner) []document.Block {
 		for last := false; !last; {
 			cellStart := len(text) - len(s.Rest)
 			cell, err := s.Cell()
-			if err != nil || rows > maxRows {
+			if err != nil || rows > maxRows || len(ends) > maxColumns {
 				return nil
 			}
 			ends = append(ends, cellStart+cell.Length)

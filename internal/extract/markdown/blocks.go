@@ -10,6 +10,8 @@ import (
 const (
 	// maxBlocks bounds the memory that a file of very short lines can take.
 	maxBlocks = 1_000_000
+	// maxColumns is that past which the rest of a row is one cell.
+	maxColumns = 10_000
 	// maxIndent is the most white space that can come before a table's row.
 	maxIndent = 40
 )
@@ -138,7 +140,7 @@ func (s *scanner) row(finder *document.TableFinder) {
 	}
 	var ends []int
 	cellStart := first
-	for i := first; i < len(line); i++ {
+	for i := first; i < len(line) && len(ends) < maxColumns; i++ {
 		if line[i] == '|' && line[i-1] != '\\' {
 			ends = append(ends, start+i)
 			cellStart = i + 1

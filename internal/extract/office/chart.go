@@ -86,7 +86,7 @@ func (c *chart) read(x *xmlReader, e element) {
 			}
 		}
 	case "ser", "data":
-		x.file.spend(cellCost * cellCost)
+		x.file.spend(recordCost)
 		c.series = append(c.series, c.readSeries(x))
 	case "series":
 		c.names = append(c.names, c.readSeries(x).name)

@@ -25,6 +25,8 @@ const (
 
 	// cellCost is what a cell or a paragraph counts against the limit besides its text.
 	cellCost = 8
+	// recordCost is the same for what takes more memory, such as a block or a control.
+	recordCost = 64
 
 	// A file that unpacks to over bombSize, and to over bombRatio times its own
 	// size, is a zip bomb. Real sheets pack about 10 to 1.

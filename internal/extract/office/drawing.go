@@ -20,6 +20,12 @@ type frame struct {
 // drawing consumes e if it is a picture, a chart, a text box or an embedded
 // object, and returns its pieces.
 func (p *prose) drawing(x *xmlReader, e element) []piece {
+	pieces := p.readDrawing(x, e)
+	p.file.spend(recordCost * len(pieces))
+	return pieces
+}
+
+func (p *prose) readDrawing(x *xmlReader, e element) []piece {
 	switch e.Name.Local {
 	case "drawing", "pict", "graphicFrame":
 		p.frame = frame{}

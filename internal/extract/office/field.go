@@ -23,6 +23,8 @@ type field struct {
 // maxFieldCode is far longer than the code of any field whose result is worked out.
 const maxFieldCode = 1000
 
+const maxFieldDepth = 20
+
 // readField consumes e, which is a whole field or a part of one.
 func (p *prose) readField(x *xmlReader, e element, para *paragraph, format runFormat) {
 	last := len(p.fields) - 1
@@ -32,7 +34,8 @@ func (p *prose) readField(x *xmlReader, e element, para *paragraph, format runFo
 		p.readRuns(x, para, format)
 		simple.end(para, format)
 	case kind == "begin":
-		p.file.spend(cellCost * cellCost)
+		// Only fields that were never closed pile up past the depth that Word allows.
+		p.fields = p.fields[max(len(p.fields)-maxFieldDepth, 0):]
 		p.fields = append(p.fields, field{value: readFormData(x), resultFrom: len(para.runs)})
 	case last < 0:
 	case kind == "end":

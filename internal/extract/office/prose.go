@@ -92,6 +92,7 @@ func (p *prose) paragraph(x *xmlReader) []piece {
 	if !hasText(text) {
 		return para.floats
 	}
+	p.file.spend(recordCost)
 	if p.unfilled {
 		text = unfilledMark(text)
 	}
@@ -130,22 +131,25 @@ func (p *prose) labelled(format paragraphFormat, text string) piece {
 // readRuns consumes the element last opened, and adds its text to para in the given format.
 func (p *prose) readRuns(x *xmlReader, para *paragraph, format runFormat) {
 	for e := range x.inside() {
+		p.file.spend(1)
 		switch e.Name.Local {
 		case "pPr":
 			para.format = readParagraphFormat(x, e)
 		case "r", "fld":
-			p.file.spend(1)
 			p.readRuns(x, para, p.styles[para.format.styleID].run)
 		case "rPr":
 			stated := readRunFormat(x, e)
 			format = stated.over(p.styles[stated.styleID].run.over(format))
 		case "t":
+			p.file.spend(cellCost)
 			para.runs = append(para.runs, format.run(x.text()))
 		case "sym", "symEx":
 			para.add(symbolOf(e), format.on)
 		case "tab", "ptab":
+			p.file.spend(cellCost)
 			para.add("\t", 0)
 		case "br", "cr":
+			p.file.spend(cellCost)
 			para.add("\n", 0)
 		case "noBreakHyphen":
 			para.add("-", format.on)
@@ -211,7 +215,7 @@ func (p *prose) noteMark(e element) string {
 	}
 	numbers, id := p.notes[kind], e.attr("id")
 	if numbers[id] == 0 {
-		p.file.spend(cellCost * cellCost)
+		p.file.spend(recordCost)
 		numbers[id] = len(numbers) + 1
 	}
 	prefix := map[string]string{"endnote": "e", "comment": "c"}[kind]

@@ -29,6 +29,7 @@ func (p *prose) table(x *xmlReader) []piece {
 			t.readRow(x)
 		}
 	}
+	p.file.spend(recordCost)
 	t.grid.HeaderRows = max(t.grid.HeaderRows, document.HeaderRows(t.grid))
 	return append([]piece{tablePiece(t.grid)}, t.floats...)
 }

@@ -47,10 +47,10 @@ func (b *workbook) readSheet(part string) *sheet {
 			b.file.spendOn(e.attr("ref"))
 			s.merged = append(s.merged, e.attr("ref"))
 		case "oleObject":
-			b.file.spend(cellCost * cellCost)
+			b.file.spend(recordCost)
 			s.objects = append(s.objects, e)
 		case "control":
-			b.file.spend(cellCost * cellCost)
+			b.file.spend(recordCost)
 			s.controls = append(s.controls, readControlPlace(x, e))
 		case "Fallback":
 			x.skip()

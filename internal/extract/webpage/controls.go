@@ -103,6 +103,9 @@ func isInput(n *html.Node) bool {
 // an emoji, and a tick or a cross that is all that a table's cell holds.
 func spellOutPictures(body *html.Node) {
 	for _, n := range slices.Collect(body.Descendants()) {
+		if n.Parent == nil { // it was within an icon that is now text
+			continue
+		}
 		switch n.DataAtom {
 		case atom.Script:
 			if strings.HasPrefix(attr(n, "type"), "math/tex") {
@@ -112,10 +115,12 @@ func spellOutPictures(body *html.Node) {
 			if attr(n, "aria-hidden") != "true" && hasWord(attr(n, "class"), isTextPictureWord) {
 				replaceWithText(n, attr(n, "alt"))
 			}
-		case atom.Td:
+		case atom.Tr:
 			// An icon in a table of one row only decorates a tip or a warning.
-			if hasRowAbove(n.Parent) {
-				spellOutIcon(n)
+			if hasRowAbove(n) {
+				for _, cell := range rowCells(n) {
+					spellOutIcon(cell)
+				}
 			}
 		}
 	}
@@ -124,7 +129,7 @@ func spellOutPictures(body *html.Node) {
 func hasRowAbove(row *html.Node) bool {
 	for _, part := range []*html.Node{row, row.Parent} {
 		for before := part.PrevSibling; before != nil; before = before.PrevSibling {
-			if before.DataAtom == atom.Tr || before.DataAtom == atom.Thead {
+			if before.DataAtom == atom.Tr || before.DataAtom == atom.Thead || before.DataAtom == atom.Tbody {
 				return true
 			}
 		}

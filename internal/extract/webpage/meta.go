@@ -23,6 +23,8 @@ type pageFacts struct {
 	hasChallenge bool     // it has the markup of a known bot check
 	refresh      string   // the address that it soon forwards to
 	scripted     string   // the address that a short script goes to
+	alwaysGoes   bool     // that script does so without a condition or a click
+	hasData      bool     // a script holds much data, from which text may be made
 	frames       []string // the addresses of the pages and files that it shows within itself
 	noscript     string   // the first message for browsers without JavaScript
 }
@@ -69,8 +71,10 @@ func readFacts(root *html.Node, address *url.URL) pageFacts {
 				setOnce(&linkedDate, publishedDate(textOf(n)))
 			} else {
 				facts.hasScript = true
-				setOnce(&facts.scripted, scriptedAddress(textOf(n)))
+				facts.noteScript(textOf(n), attr(n, "type"))
 			}
+		case atom.Body:
+			facts.noteScript(attr(n, "onload"), "")
 		case atom.Time:
 			if hasAttr(n, "pubdate") || strings.Contains(attr(n, "class"), "publish") {
 				setOnce(&timeDate, isodate.Parse(attr(n, "datetime")))
@@ -93,6 +97,15 @@ func readFacts(root *html.Node, address *url.URL) pageFacts {
 	facts.title = chooseTitle(titleTag, socialTitle, headings)
 	facts.date = cmp.Or(linkedDate, metaDate, timeDate)
 	return facts
+}
+
+func (facts *pageFacts) noteScript(script, kind string) {
+	const muchData = 1000 // bytes
+	facts.hasData = facts.hasData || len(script) > muchData && (strings.HasSuffix(kind, "json") || strings.HasSuffix(kind, "template"))
+	if address := scriptedAddress(script); address != "" && facts.scripted == "" {
+		facts.scripted = address
+		facts.alwaysGoes = !hasCondition().MatchString(script)
+	}
 }
 
 func setOnce(field *string, value string) {

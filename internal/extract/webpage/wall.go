@@ -68,6 +68,7 @@ var (
 
 	speaksOfForwarding = pattern(`redirect|forward|\bmoved\b|click here|移動|移転|転送|ジャンプ|リダイレクト`)
 	goesToAddress      = pattern(`\blocation(?:(?:\.href)?\s*=|\.(?:replace|assign)\s*\()\s*["']([^"'\s]+)["']\s*(?:[;)}\n]|$)`)
+	hasCondition       = pattern(`\bif\b|\bfunction\b|=>|&&`)
 	refreshContent     = pattern(`^\s*(\d+)[\d.]*\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)`)
 )
 
@@ -98,7 +99,7 @@ func (p *page) screen(doc document.Document, facts pageFacts, address *url.URL) 
 		}
 		doc.AddUnread("what it shows in frames was not read: " + frames)
 	}
-	if facts.hasScript && facts.hasEmptyApp && size < form {
+	if facts.hasScript && (facts.hasEmptyApp && size < form || facts.hasData && size < notice) {
 		doc.AddUnread("the part that a script fills in was not read")
 	}
 	return doc, nil
@@ -115,8 +116,9 @@ func isBotCheck(facts pageFacts, text string) bool {
 	hasTitle := titlesBotCheck().MatchString(facts.title) || titlesBotCheck().MatchString(opening) ||
 		phrase != "" && len(facts.title) <= len(phrase)+aroundPhrase
 	speaks := speaksToBot().MatchString(text)
-	return facts.hasChallenge || hasTitle && (speaks || facts.hasScript && size < form || size < notice) ||
-		speaks && (size < notice || facts.hasScript && size < form) || hasTitle && facts.hasScript && asksForScript().MatchString(facts.noscript)
+	isShort := size < notice || facts.hasScript && size < form
+	needsScript := facts.hasScript && asksForScript().MatchString(facts.noscript)
+	return facts.hasChallenge || isShort && (hasTitle || speaks) || hasTitle && (speaks || needsScript)
 }
 
 // isChallenge recognises the elements that the common bot checks are built of.
@@ -143,7 +145,7 @@ func (p *page) forwardAddress(facts pageFacts, text string, own *url.URL) string
 	switch {
 	case facts.refresh != "" && (size < notice || size < form && saysSo):
 		to = p.resolve(facts.refresh)
-	case facts.scripted != "" && (text == "" || size < notice && saysSo):
+	case facts.scripted != "" && (text == "" || size < notice && (saysSo || facts.alwaysGoes)):
 		to = p.resolve(facts.scripted)
 	}
 	if own != nil && to == own.String() {

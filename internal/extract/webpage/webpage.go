@@ -61,9 +61,7 @@ func (p *page) renderBody(body *html.Node, facts pageFacts, whole bool) {
 	spellOutControls(body)
 	spellOutPictures(body)
 	prune(body, isNotText)
-	if removeHidden(body, p.rules, facts.hasScript) {
-		p.builder.Add(document.Block{Kind: document.KindNotice}, "The page hides its text until a script shows it")
-	}
+	p.removeHidden(body, facts.hasScript)
 	if whole {
 		p.render(body)
 	} else {
