@@ -49,3 +49,15 @@ func BenchmarkXLSX(b *testing.B) {
 		benchmarkRead(b, fmt.Sprint(rows, "rows"), makeXLSX(b, sheet.String(), "<t>経費</t>"), Options{})
 	}
 }
+
+func BenchmarkCSV(b *testing.B) {
+	for _, rows := range []int{20_000, 200_000} {
+		benchmarkRead(b, fmt.Sprint(rows, "rows"), strings.Repeat(strings.Repeat("経費,1200,", 4)+"経費,1200\n", rows), Options{Name: "a.csv"})
+	}
+}
+
+func BenchmarkDOCX(b *testing.B) {
+	for _, count := range []int{5000, 50_000} {
+		benchmarkRead(b, fmt.Sprint(count, "paragraphs"), makeDOCX(b, strings.Repeat(para("", run(benchLine)), count), ""), Options{})
+	}
+}
