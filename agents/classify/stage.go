@@ -121,7 +121,7 @@ func (s *stage) ask(ctx context.Context, agent *shirabe.Agent, key, text string,
 			break
 		}
 		o.spend = o.spend.Add(res.Spend())
-		o.answer, o.err = s.accept(ctx, key, res.Text, err)
+		o.answer, o.err = s.accept(ctx, key, cmp.Or(string(res.Output), res.Text), err)
 		if !errors.Is(o.err, shirabe.ErrBadOutput) {
 			break
 		}

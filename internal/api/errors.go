@@ -82,7 +82,7 @@ func (e *Error) aboutGeography() bool { return e.mentions("inference_geo") }
 // aboutAccount reports whether a setting of the client or of the account is at
 // fault, so that the same message can be sent once that has been changed.
 func (e *Error) aboutAccount() bool {
-	return e.overSpendLimit() || e.aboutWorkspace() || e.aboutGeography() || e.mentions("organization policy")
+	return e.overSpendLimit() || e.aboutWorkspace() || e.aboutGeography() || e.mentions("organization policy", "credit balance")
 }
 
 func (e *Error) overloaded() bool {

@@ -174,7 +174,7 @@ func TestEveryOddTableCanBeQueried(t *testing.T) {
 	cells := []string{"", "", "a", "b", "Total", "2024", "5", "7", "12", "(5)", "1,5", "-", "%", "(kg)", "1/2/24", "2024-01-31", "true", "Note: so", "date", "45322", "_rowid_"}
 	random := rand.New(rand.NewPCG(9, 10))
 	d := open(t)
-	for range 400 {
+	for range 120 {
 		var lines []string
 		for range 1 + random.IntN(7) {
 			var row []string

@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/shirabe-agent/shirabe"
+	"github.com/shirabe-agent/shirabe/internal/api"
 	"github.com/shirabe-agent/shirabe/internal/cli/exit"
 	"github.com/shirabe-agent/shirabe/internal/cli/suggest"
 	"github.com/shirabe-agent/shirabe/models"
@@ -44,7 +43,7 @@ func (a adviser) advice(err error) string {
 		return "go on with " + a.command("--model "+cmp.Or(suggest.Model(a.run.Model), "MODEL"))
 	case errors.Is(err, shirabe.ErrBadOutput):
 		return "check that the task agrees with the schema, and start a new run"
-	case isRejectedRequest(err):
+	case api.Rejected(err):
 		return "the API would refuse the same request again, so change it and start a new run"
 	}
 	return "then " + a.command("") + " goes on"
@@ -92,15 +91,3 @@ func isRunLost(err error) bool {
 }
 
 func isStoreFailure(err error) bool { return errors.Is(err, shirabe.ErrJournal) && !isRunLost(err) }
-
-// isRejectedRequest reports whether the API found fault with what was sent. It
-// uses the same status for some states of the account, which can be mended.
-func isRejectedRequest(err error) bool {
-	api, ok := errors.AsType[*shirabe.APIError](err)
-	if !ok || api.Status != http.StatusBadRequest && api.Status != http.StatusRequestEntityTooLarge {
-		return false
-	}
-	said := strings.ToLower(api.Code + " " + api.Message)
-	aboutTheAccount := []string{"credit balance", "spend_limit", "rate_limit", "you have reached your"}
-	return !slices.ContainsFunc(aboutTheAccount, func(words string) bool { return strings.Contains(said, words) })
-}
