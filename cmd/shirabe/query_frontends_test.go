@@ -2,34 +2,10 @@ package main
 
 import (
 	"fmt"
-	"net/http"
-	"strings"
 	"testing"
 
 	ct "github.com/shirabe-agent/shirabe/claudetest"
 )
-
-// upload gives a server a document, and returns its id.
-func (s service) upload(name, text string) string {
-	s.t.Helper()
-	body := fmt.Sprintf("--b\r\nContent-Disposition: form-data; name=file; filename=%q\r\n\r\n%s\r\n--b--\r\n", name, text)
-	req, err := http.NewRequestWithContext(s.t.Context(), http.MethodPost, s.url+"/v1/uploads", strings.NewReader(body))
-	if err != nil {
-		s.t.Fatal(err)
-	}
-	req.Header.Set("Authorization", "Bearer "+serverToken)
-	req.Header.Set("Content-Type", "multipart/form-data; boundary=b")
-	res, err := http.DefaultClient.Do(req)
-	if err != nil {
-		s.t.Fatal(err)
-	}
-	defer res.Body.Close()
-	uploaded := decode[struct{ Documents []struct{ ID string } }](output{t: s.t, stdout: s.readAll(res.Body)})
-	if len(uploaded.Documents) != 1 {
-		s.t.Fatalf("the upload got %s", res.Status)
-	}
-	return uploaded.Documents[0].ID
-}
 
 func TestEveryFrontEndCanQuery(t *testing.T) {
 	t.Parallel()
