@@ -42,7 +42,8 @@ func TestATotalOverManyRowsIsCheapAndChecked(t *testing.T) {
 	u.write("data/sales.csv", table.String())
 
 	out := u.run(0, "research", "--docs=data", "--strict", "What did the East region sell last year?")
-	contains(t, out.stdout, answer+"[^1]", "sales.csv")
+	contains(t, out.stdout, "[^1]", "Query of data/sales.csv", sql)
+	contains(t, out.stdout, strings.TrimSuffix(answer, "."))
 	bill := u.api.Bill()
 	tokens := bill.Input + bill.CacheRead + bill.CacheWrite + bill.Output
 	t.Logf("%d tokens over %d requests, for a file of %d", tokens, len(u.api.Requests()), ct.Tokens(table.String()))

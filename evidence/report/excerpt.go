@@ -38,6 +38,71 @@ func excerpt(c shirabe.Citation, citing string) []shirabe.Evidence {
 	return narrowed
 }
 
+// located gives a sentence or a row its place on the page, and a row its caption
+// and unit, if the cited source has a layout.
+func (r *report) located(e shirabe.Evidence, c citation) shirabe.Evidence {
+	for _, s := range r.res.Sources {
+		if s.Layout == nil || !c.isOf(s) {
+			continue
+		}
+		if !isRow(e) {
+			e.Boxes = linesOf(s, e.Text)
+		} else if table := rowOf(s, e.Table.Rows[0].Cells, c.Quote); table != nil {
+			e.Table = table
+			return e
+		}
+		if len(e.Boxes) > 0 {
+			break
+		}
+	}
+	return e
+}
+
+// linesOf returns where a source's page has a sentence, or nil unless it has it once.
+func linesOf(s shirabe.Source, sentence string) (boxes []shirabe.Box) {
+	var page strings.Builder
+	var lines []span
+	for _, line := range s.Layout.Lines {
+		start := page.Len()
+		page.WriteString(lettersOf(readable(textAt(s, line.At))))
+		lines = append(lines, span{start, page.Len()})
+	}
+	wanted := lettersOf(sentence)
+	if wanted == "" || strings.Count(page.String(), wanted) != 1 {
+		return nil
+	}
+	start := strings.Index(page.String(), wanted)
+	for i, line := range lines {
+		if line.start < start+len(wanted) && start < line.end {
+			boxes = append(boxes, s.Layout.Lines[i].Box)
+		}
+	}
+	return boxes
+}
+
+// rowOf returns a table of a source with only the row that has some cells and stands
+// in a quoted passage, or nil unless there is one such row.
+func rowOf(s shirabe.Source, cells []string, quote string) (found *shirabe.Table) {
+	wanted := lettersOf(strings.Join(cells, ""))
+	for _, table := range s.Layout.Tables {
+		for _, row := range table.Rows {
+			if lettersOf(strings.Join(row.Cells, "")) != wanted || !strings.Contains(quote, strings.TrimSpace(at(s.Passages, row.At.Passage))) {
+				continue
+			}
+			if found != nil {
+				return nil
+			}
+			found = new(table)
+			found.Rows = []shirabe.Row{row}
+		}
+	}
+	return found
+}
+
+func textAt(s shirabe.Source, place shirabe.Range) string {
+	return span{place.Start, place.End}.of(at(s.Passages, place.Passage))
+}
+
 // choose returns the index of the text that best matches the citing text, and of
 // one for each of its figures.
 func choose(texts []string, citing string) (chosen []int) {
@@ -159,7 +224,8 @@ func sentenceAround(text string, s span) span {
 }
 
 var figurePattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\p{Nd}+(?:[,，]\p{Nd}{3})*(?:[.．]\p{Nd}+)?`)
+	const digits = `\p{Nd}+(?:[,，]\p{Nd}{3})*(?:[.．]\p{Nd}+)?`
+	return regexp.MustCompile(digits + `(?:[兆億万]` + digits + `)*`)
 })
 
 // figuresIn returns the digits of each figure in a text, in one spelling.

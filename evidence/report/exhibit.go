@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/shirabe-agent/shirabe"
 )
@@ -25,6 +24,9 @@ type exhibit struct {
 
 	formula string
 	inputs  []*exhibit
+	// remarks are what the result of a query says besides its rows, such as that it
+	// leaves out a total.
+	remarks []string
 
 	// isPicture is set if it was read from a picture, and seen holds what Claude saw.
 	isPicture bool
@@ -74,10 +76,28 @@ func (r *report) newExhibit(e shirabe.Evidence, quote string) *exhibit {
 	case isRow(e):
 		x.table = new(*e.Table)
 		x.table.Rows = nil
+		if e.Formula != "" {
+			x.remarks = r.remarksOn(e)
+		}
 	default:
 		x.text.text = e.Text
 	}
 	return x
+}
+
+func (r *report) remarksOn(result shirabe.Evidence) (remarks []string) {
+	for _, s := range r.res.Sources {
+		if s.Location != result.Source || s.Query != result.Formula {
+			continue
+		}
+		pieces, _ := piecesOf(strings.Join(s.Passages, ""))
+		for _, piece := range pieces {
+			if piece.Text != result.Table.Unit {
+				remarks = addNew(remarks, oneLine(piece.Text, maxSentence))
+			}
+		}
+	}
+	return remarks
 }
 
 // takes reports whether evidence is more of what x shows.
@@ -144,63 +164,11 @@ func (x *exhibit) markFigures(wanted []string) {
 			}
 		}
 	}
-}
-
-// A grid is the text of a table as it is shown.
-type grid struct {
-	caption string
-	// header is nil if the table has none.
-	header []string
-	rows   [][]gridCell
-}
-
-type gridCell struct {
-	text     string
-	isMarked bool
-}
-
-// grid leaves out the columns that are blank in all the rows shown.
-func (x *exhibit) grid() grid {
-	t := x.table
-	g := grid{caption: x.caption(), rows: make([][]gridCell, len(t.Rows))}
-	width := len(t.Columns)
-	for _, row := range t.Rows {
-		width = max(width, len(row.Cells))
-	}
-	for column := range width {
-		isBlank := !slices.ContainsFunc(t.Rows, func(row shirabe.Row) bool { return at(row.Cells, column) != "" })
-		if isBlank && column > 0 {
-			continue
-		}
-		g.header = append(g.header, oneLine(at(t.Columns, column).Header, maxLabel))
-		for i, row := range t.Rows {
-			text := oneLine(at(row.Cells, column), maxSentence)
-			if column == 0 && row.Group != "" {
-				text = strings.TrimRight(oneLine(row.Group, maxLabel), ":：") + " › " + text
-			}
-			g.rows[i] = append(g.rows[i], gridCell{text, slices.Contains(x.cells, cell{i, column})})
-		}
-	}
-	if strings.Join(g.header, "") == "" {
-		g.header = nil
-	}
-	return g
-}
-
-// caption names a table and its unit and, on a sheet, the highlighted cells.
-func (x *exhibit) caption() string {
-	t := x.table
-	parts := addNew(nil, oneLine(t.Sheet, maxLabel), oneLine(t.Caption, maxLabel))
-	if !strings.Contains(t.Caption, t.Unit) {
-		parts = addNew(parts, oneLine(t.Unit, maxLabel))
-	}
 	for _, c := range x.cells {
-		letter, number := at(t.Columns, c.column).Letter, t.Rows[c.row].Number
-		if letter != "" && number > 0 {
-			parts = addNew(parts, fmt.Sprint(oneLine(letter, maxLabel), number))
+		if c.column < len(x.table.Columns) {
+			x.boxes = addNew(x.boxes, x.table.CellBox(c.row, c.column))
 		}
 	}
-	return strings.Join(parts, " · ")
 }
 
 // at returns the zero value for an index that is out of range.
@@ -242,14 +210,6 @@ func (x *exhibit) result() markedText {
 	return newMarkedText(text, []span{{0, len(text)}})
 }
 
-// isNumeric reports whether a column holds figures, which are set to the right.
-func (g grid) isNumeric(column int) bool {
-	const longestUnit = 3
-	return column > 0 && !slices.ContainsFunc(g.rows, func(row []gridCell) bool {
-		return utf8.RuneCountInString(figurePattern().ReplaceAllString(lettersOf(row[column].text), "")) > longestUnit
-	})
-}
-
 // origin names the place that an exhibit is from.
 func (r *report) origin(x *exhibit) string {
 	switch {
@@ -257,6 +217,9 @@ func (r *report) origin(x *exhibit) string {
 		return r.words.calculation
 	case x.location == "":
 		return r.words.sourceHas
+	case x.isQuery():
+		file, _, _ := strings.Cut(x.location, "#")
+		return fmt.Sprintf(r.words.queryOf, oneLine(file, maxLabel))
 	case x.page > 0:
 		return oneLine(x.location, maxLabel) + r.words.comma + r.words.pages(x.page)
 	}

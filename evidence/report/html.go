@@ -95,7 +95,8 @@ func (p *page) head(reports []*report) {
 
 // exchange writes one question with its answer and evidence.
 func (p *page) exchange() error {
-	p.markAnswer(true)
+	p.markAnswer()
+	p.highlightDoubts()
 	p.header()
 	for _, notice := range p.notices() {
 		p.add(`<p class="notice" role="note">%s</p>`+"\n", notice)

@@ -69,6 +69,9 @@ func (p *page) exhibit(x *exhibit, withPictures bool) {
 		p.add(`<p class="seen">%s</p>`, caption)
 	case x.table != nil:
 		p.grid(x.grid())
+		if len(x.remarks) > 0 {
+			p.add(`<p class="quiet">%s</p>`, strings.Join(x.remarks, " "))
+		}
 	case x.formula != "" && !x.isQuery():
 		p.add(`<p class="formula"><code>%s</code> = `, oneLine(x.formula, maxPassage))
 		p.marked(x.result())

@@ -73,9 +73,9 @@ func (all slots) before(offset int) slot {
 }
 
 // markAnswer puts the numbers and the warnings into the answer, and takes out of it
-// what could mislead. Where a figure can be highlighted, the warning can wait for
-// the end of its sentence. Otherwise, and in a table, it follows the figure.
-func (r *report) markAnswer(canHighlight bool) {
+// what could mislead. The warning for a claim is at the end of its sentence or, in a
+// table, in the cell at fault.
+func (r *report) markAnswer() {
 	if all := slotsOf(r.answer); len(all) > 0 {
 		var marks []*mark
 		for _, n := range r.notes {
@@ -88,15 +88,12 @@ func (r *report) markAnswer(canHighlight bool) {
 				continue
 			}
 			m := newMark(&mark{at: d.check.End, doubt: d, followsFigure: !d.isSentence()})
-			if len(d.culprits) > 0 && (!canHighlight || inCell(all.before(m.at).node)) {
+			if len(d.culprits) > 0 && inCell(all.before(m.at).node) {
 				m.at, m.followsFigure = d.culprits[0].end, true
 			}
 			marks = append(marks, m)
 		}
 		r.place(all, marks)
-	}
-	if canHighlight {
-		r.highlightDoubts()
 	}
 	r.disarmLinks()
 	r.subordinateHeadings()

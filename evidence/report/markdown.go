@@ -13,7 +13,7 @@ import (
 func Markdown(res *shirabe.Result, o Options) string {
 	var parts []string
 	for _, r := range newReports(res, o) {
-		r.markAnswer(false)
+		r.markAnswer()
 		if o.Titled || o.Conversation {
 			parts = append(parts, r.titleBlocks()...)
 		}
@@ -196,7 +196,7 @@ func (r *report) exhibitBlocks(label string, exhibits ...*exhibit) string {
 		case x.table != nil:
 			g := x.grid()
 			inline = addNew(inline, escape(g.caption))
-			below = append(below, tableBlock(g))
+			below = append(below, tableBlock(g), paragraph(strings.Join(x.remarks, " ")))
 		case x.formula != "" && !x.isQuery():
 			inline = append(inline, codeSpan(oneLine(x.formula, maxPassage), false)+" = "+escape(x.result().text))
 		case x.text.text != "":

@@ -106,7 +106,7 @@ func (r *report) searchSummary() string {
 			skipped++
 		}
 	}
-	if c.searched+skipped > 0 {
+	if c.searched > 0 {
 		parts = append(parts, fmt.Sprintf(w.searched, c.searched, skipped))
 	}
 	if c.pending > 0 {
@@ -114,7 +114,7 @@ func (r *report) searchSummary() string {
 	}
 	seen := map[string]bool{}
 	for _, s := range r.res.Sources {
-		location, _, _ := strings.Cut(s.Location, pageMark)
+		location, _, _ := strings.Cut(s.Location, pageMark) // a picture of a page is no other source
 		seen[location] = true
 	}
 	if len(seen) > 0 {

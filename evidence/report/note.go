@@ -3,7 +3,9 @@ package report
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/shirabe-agent/shirabe"
 )
@@ -11,6 +13,7 @@ import (
 // A source is a document that the answer rests on.
 type source struct {
 	location, title, date string
+	isQuery               bool
 	notes                 []*note
 }
 
@@ -36,12 +39,16 @@ type noteBook struct {
 	notes   []*note
 }
 
-func newNoteBook(sources []shirabe.Source) *noteBook {
+func (r *report) newNoteBook() *noteBook {
 	b := &noteBook{sources: map[string]*source{}, known: map[string]*note{}}
-	for _, s := range sources {
+	for _, s := range r.res.Sources {
 		known := cmp.Or(b.sources[s.Location], &source{location: s.Location})
 		known.title = cmp.Or(known.title, s.Title)
 		known.date = cmp.Or(known.date, s.Date)
+		if s.Query != "" {
+			known.isQuery = true
+			known.title = fmt.Sprintf(r.words.queryOf, strings.TrimPrefix(cmp.Or(s.Title, s.Location), "Query of "))
+		}
 		b.sources[s.Location] = known
 	}
 	return b
@@ -73,7 +80,7 @@ func (n *note) key() string {
 // gatherNotes numbers them from first, in the order of the text. A citation of a
 // source that the run never saw gets none.
 func (r *report) gatherNotes(first int) {
-	book := newNoteBook(r.res.Sources)
+	book := r.newNoteBook()
 	for i, c := range r.citations {
 		if s := book.sources[c.Location]; s != nil {
 			r.citations[i].note = book.add(c.End, &note{source: s, page: c.Page, check: c.check, exhibits: r.exhibitsFor(c)})
@@ -132,11 +139,12 @@ func (r *report) exhibitsFor(c citation) []*exhibit {
 		}
 	}
 	if len(evidence) == 0 {
-		evidence = excerpt(c.Citation, citing.of(r.res.Text))
+		for _, e := range excerpt(c.Citation, citing.of(r.res.Text)) {
+			evidence = append(evidence, r.located(e, c))
+		}
 	}
-	exhibits := r.exhibitsOf(evidence, c.Quote)
+	exhibits := r.exhibitsOf(r.asQueryResult(evidence, c), c.Quote)
 	for _, x := range exhibits {
-		x.formula = cmp.Or(x.formula, r.queryOf(c))
 		if !x.hasMarks() {
 			x.markFigures(figuresIn(citing.of(r.res.Text)))
 		}
@@ -150,14 +158,19 @@ func (r *report) citesPicture(c citation) bool {
 	return !slices.ContainsFunc(r.res.Sources, func(s shirabe.Source) bool { return !s.Opaque && c.isOf(s) })
 }
 
-// queryOf returns the query whose result a citation is of, if it is of one.
-func (r *report) queryOf(c citation) string {
-	for _, s := range slices.Backward(r.res.Sources) {
-		if s.Query != "" && c.isOf(s) {
-			return s.Query
-		}
+// asQueryResult gives the evidence of a citation its query, if it cites the result of one.
+func (r *report) asQueryResult(evidence []shirabe.Evidence, c citation) []shirabe.Evidence {
+	i := slices.IndexFunc(r.res.Sources, func(s shirabe.Source) bool { return s.Query != "" && c.isOf(s) })
+	if i < 0 {
+		return evidence
 	}
-	return ""
+	if slices.ContainsFunc(evidence, isRow) { // the rest is shown as remarks on it
+		evidence = slices.DeleteFunc(evidence, func(e shirabe.Evidence) bool { return !isRow(e) })
+	}
+	for j := range evidence {
+		evidence[j].Formula = r.res.Sources[i].Query
+	}
+	return evidence
 }
 
 // calculations returns the notes that belong to no source.
@@ -168,6 +181,9 @@ func (r *report) calculations() []*note {
 // details returns where a source is, if its name does not say, its date, and the
 // pages of some of its notes.
 func (r *report) details(s *source, notes ...*note) (details []string) {
+	if s.isQuery {
+		return nil // its name has its files
+	}
 	if location := oneLine(s.location, maxExcerpt); location != s.name() {
 		details = append(details, location)
 	}

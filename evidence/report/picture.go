@@ -176,6 +176,9 @@ func (il *illustrator) draw(ctx context.Context, x *exhibit, uses int) error {
 		return err
 	}
 	place := clipping.Place{Marks: x.boxes, Rows: x.rowBoxes, Header: headerOf(layout, x)}
+	if clipping.IsBlank(page, place) { // as when its font is neither in the file nor at hand
+		return notDrawable
+	}
 	return il.add(x, clipping.Cut(page, place), uses)
 }
 
@@ -248,8 +251,8 @@ func (x *exhibit) isIn(s shirabe.Source) bool {
 		return tableOf(s.Layout, x) != nil
 	}
 	for _, line := range s.Layout.Lines {
-		printed := span{line.At.Start, line.At.End}.of(at(s.Passages, line.At.Passage))
-		if slices.ContainsFunc(x.boxes, func(box shirabe.Box) bool { return overlap(box, line.Box) }) && sharesText(printed, x.text.text) {
+		isThere := slices.ContainsFunc(x.boxes, func(box shirabe.Box) bool { return overlap(box, line.Box) })
+		if isThere && sharesText(textAt(s, line.At), x.text.text) {
 			return true
 		}
 	}

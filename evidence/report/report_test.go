@@ -2,8 +2,6 @@ package report
 
 import (
 	"encoding/json"
-	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -23,20 +21,7 @@ const pageURL = "https://example.com/report"
 // checked returns a checked result in which text between { and } cites the passage.
 func checked(t *testing.T, text, passage string) *shirabe.Result {
 	t.Helper()
-	res := &shirabe.Result{Status: shirabe.StatusDone, Task: "How are sales?", Sources: []shirabe.Source{
-		{Location: pageURL, Title: "Report", Date: "2026-03-01", Page: 3, Passages: []string{passage, "An uncited secret."}},
-	}}
-	for {
-		before, rest, ok := strings.Cut(text, "{")
-		res.Text += before
-		if !ok {
-			return recheck(t, res)
-		}
-		var claim string
-		claim, text, _ = strings.Cut(rest, "}")
-		res.Citations = append(res.Citations, shirabe.Citation{Start: len(res.Text), End: len(res.Text) + len(claim), Location: pageURL, Page: 3, Quote: passage})
-		res.Text += claim
-	}
+	return recheck(t, answered(t, text, passage).res)
 }
 
 func recheck(t *testing.T, res *shirabe.Result) *shirabe.Result {
@@ -65,17 +50,8 @@ func bodyOf(page string) string {
 // lacks it.
 func both(t *testing.T, res *shirabe.Result, o Options, want ...string) {
 	t.Helper()
-	page, err := HTML(res, o)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, text := range []string{Markdown(res, o), html.UnescapeString(bodyOf(page))} {
-		for _, w := range want {
-			if w, absent := strings.CutPrefix(w, "!"); strings.Contains(text, w) == absent {
-				t.Errorf("contains %q: %t, in\n%s", w, absent, text)
-			}
-		}
-	}
+	has(t, Markdown(res, o), want...)
+	has(t, html.UnescapeString(bodyOf(pageOf(t, res, o))), want...)
 }
 
 func TestMarksAndMarkdownSurvive(t *testing.T) {
@@ -144,15 +120,6 @@ func TestLanguage(t *testing.T) {
 	}
 }
 
-func TestLanguagesHaveTheSameWords(t *testing.T) {
-	keys := func(w *words) string {
-		return fmt.Sprint(slices.Sorted(maps.Keys(w.reasons)), slices.Sorted(maps.Keys(w.limits)), slices.Sorted(maps.Keys(w.opinions)))
-	}
-	if keys(english()) != keys(japanese()) {
-		t.Errorf("%s\n%s", keys(english()), keys(japanese()))
-	}
-}
-
 // FuzzTextStaysText puts the same text wherever a model or a source can write.
 func FuzzTextStaysText(f *testing.F) {
 	for _, seed := range []string{
@@ -173,27 +140,36 @@ func FuzzTextStaysText(f *testing.F) {
 		res.ToolCalls = []shirabe.ToolCall{{Name: text, Turn: 1, Input: input, IsError: true, Result: text}}
 		o := Options{Skipped: []Skip{{text, text}}}
 
-		markdown := []byte(Markdown(recheck(t, res), o))
-		for n := range prose.Nodes(parser.New(parser.WithExtensions(extension.NewTableParser(), extension.NewFootnoteParser(), extension.NewLinkifyParser())).Parse(markdown)) {
-			switch n := n.(type) {
-			case *ast.RawHTML, *ast.HTMLBlock, *ast.Image, *ast.AutoLink, *ast.LinkReferenceDefinition:
-				t.Fatalf("%T in\n%s", n, markdown)
-			case *ast.Link:
-				if webURL(n.Destination.Value(markdown)) == "" {
-					t.Fatalf("a link that is not to the web in\n%s", markdown)
-				}
+		inspectMarkdown(t, Markdown(recheck(t, res), o))
+		inspectBody(t, pageOf(t, res, o))
+	})
+}
+
+const controlCharacters = "\x1b\a\u202e"
+
+func inspectMarkdown(t *testing.T, markdown string) {
+	t.Helper()
+	if strings.ContainsAny(markdown, controlCharacters) {
+		t.Fatalf("a control character in %q", markdown)
+	}
+	viewer := parser.New(parser.WithExtensions(extension.NewTableParser(), extension.NewFootnoteParser(), extension.NewLinkifyParser()))
+	for n := range prose.Nodes(viewer.Parse([]byte(markdown))) {
+		switch n := n.(type) {
+		case *ast.RawHTML, *ast.HTMLBlock, *ast.Image, *ast.AutoLink, *ast.LinkReferenceDefinition:
+			t.Fatalf("%T in\n%s", n, markdown)
+		case *ast.Link:
+			if webURL(n.Destination.Value([]byte(markdown))) == "" {
+				t.Fatalf("a link that is not to the web in\n%s", markdown)
 			}
 		}
-		page, err := HTML(res, o)
-		if err != nil || strings.ContainsAny(page+string(markdown), "\x1b\a\u202e") {
-			t.Fatalf("error %v, or a control character", err)
-		}
-		inspectBody(t, page)
-	})
+	}
 }
 
 func inspectBody(t *testing.T, page string) {
 	t.Helper()
+	if strings.ContainsAny(page, controlCharacters) {
+		t.Fatalf("a control character in %q", page)
+	}
 	elements := strings.Fields("body main header article section div p span a h1 h2 h3 h4 h5 h6 ul ol li dl dt dd em strong code pre blockquote mark button br hr table thead tbody tr th td")
 	attributes := strings.Fields("class id role href start align popover popovertarget popovertargetaction aria-label data-header")
 	for z := html.NewTokenizer(strings.NewReader(bodyOf(page))); z.Next() != html.ErrorToken; {

@@ -190,10 +190,20 @@ func (w *inlineWriter) children(parent ast.Node) {
 			if n.note != nil {
 				w.markup(fmt.Sprintf("[^%d]", n.note.number))
 			} else {
-				fmt.Fprintf(&w.text, w.words.warning, oneLine(w.warning(n.doubt), maxSentence))
+				fmt.Fprintf(&w.text, w.words.warning, w.plainWarning(n))
 			}
 		}
 	}
+}
+
+// plainWarning names the figure at fault, since Markdown cannot highlight it.
+func (r *report) plainWarning(m *mark) string {
+	d := m.doubt
+	if m.followsFigure || len(d.culprits) == 0 || d.reason == "" {
+		return r.warning(d)
+	}
+	culprit := fmt.Sprintf(r.words.quoted, oneLine(r.textIn(d.culprits[0]), maxName))
+	return d.label + r.words.colon + culprit + " — " + d.reason
 }
 
 func inCell(n ast.Node) bool {

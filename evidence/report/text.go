@@ -15,6 +15,7 @@ import (
 // The lengths, in characters, at which outside text is cut. A passage is a few
 // sentences, so its limit only keeps a whole document from being copied in.
 const (
+	maxName     = 40
 	maxLabel    = 160
 	maxExcerpt  = 300
 	maxSentence = 600

@@ -33,9 +33,9 @@ type words struct {
 	noted, usage, seconds, estimate, unconfirmed string
 
 	// The evidence.
-	undated, page, pageList, citedIn, note, close, hint string
-	calculation, input, fromPicture, pictureOfPage      string
-	sourceHas, modelWrites                              string
+	undated, page, pageList, citedIn, note, close, hint     string
+	calculation, queryOf, input, fromPicture, pictureOfPage string
+	sourceHas, modelWrites                                  string
 
 	kinds     map[shirabe.CheckKind]string
 	statuses  map[shirabe.CheckStatus]string

@@ -62,6 +62,7 @@ func english() *words {
 		close:         "Close",
 		hint:          "Select a number to see its evidence.",
 		calculation:   "Calculation",
+		queryOf:       "Query of %s",
 		input:         "Input",
 		fromPicture:   "Read from a picture",
 		pictureOfPage: "The original page, with the place marked",

@@ -62,6 +62,7 @@ func japanese() *words {
 		close:         "閉じる",
 		hint:          "番号を選ぶと、根拠が開きます。",
 		calculation:   "計算",
+		queryOf:       "%s へのクエリ",
 		input:         "使った値",
 		fromPicture:   "画像から読み取った内容です",
 		pictureOfPage: "原本のページ（該当箇所を強調）",

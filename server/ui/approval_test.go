@@ -82,7 +82,7 @@ func TestKeyboardOnly(t *testing.T) {
 	p.press("Limit?" + kb.Enter)
 	p.tabTo(".cite")
 	p.press(kb.Enter)
-	p.see(":popover-open mark", hotelRule)
+	p.see(":popover-open blockquote", hotelRule)
 	p.press(kb.Escape)
 	p.until(`all(":popover-open").length === 0 && focused().matches(".cite")`)
 

@@ -49,7 +49,7 @@ func TestAskWatchAndOpenACitation(t *testing.T) {
 	p.see(".bar .badge", "Done")
 	p.wantCount(".musing, .answer > .text, :popover-open", 0)
 	p.click(".cite")
-	p.see(":popover-open mark", hotelRule)
+	p.see(":popover-open blockquote", hotelRule)
 	p.see(":popover-open", "policy.md")
 
 	p.press(kb.Escape)
@@ -63,7 +63,7 @@ func TestAskWatchAndOpenACitation(t *testing.T) {
 	p.do(chromedp.Reload())
 	p.until(`shown("article:has(.cite)").map((e) => e.innerText.slice(0, 4)).join() === "Here,Yes,"`)
 	p.click(".cite")
-	p.see(":popover-open mark", hotelRule)
+	p.see(":popover-open blockquote", hotelRule)
 }
 
 func TestSubAgentsAreShownUnderTheirCalls(t *testing.T) {
@@ -176,7 +176,7 @@ func TestMarkupStaysText(t *testing.T) {
 		p.see(line+" .body", planted)
 	}
 	p.click(".cite")
-	p.see(":popover-open mark", "hotel")
+	p.see(":popover-open blockquote", "hotel")
 	inert()
 
 	p.ask("support", planted)

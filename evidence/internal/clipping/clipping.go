@@ -79,6 +79,12 @@ func Cut(page *image.RGBA, place Place) *image.RGBA {
 	return out
 }
 
+// IsBlank reports whether nothing is printed at a place.
+func IsBlank(page *image.RGBA, place Place) bool {
+	s := sheet{page}
+	return !slices.ContainsFunc(slices.Concat(place.Marks, place.Rows), func(box shirabe.Box) bool { return s.ink(s.pixels(box)) > 0 })
+}
+
 // Whole returns a picture on white, no larger than a report shows it.
 func Whole(picture image.Image) *image.RGBA {
 	const longestSide = 1600
@@ -181,7 +187,11 @@ func (s sheet) ink(area image.Rectangle) (count int) {
 
 // mark highlights a place on a part of the page that has been moved by shift.
 func (s sheet) mark(part *image.RGBA, place Place, shift image.Point) {
-	const padding, thickness = 4, 3
+	const thickness = 3
+	padding := 3 // around lines of text, which have no room of their own as cells do
+	if len(place.Rows) > 0 {
+		padding = 0
+	}
 	areas := func(boxes []shirabe.Box) (all []image.Rectangle) {
 		for _, box := range boxes {
 			all = append(all, s.pixels(box).Add(shift).Inset(-padding))
@@ -206,7 +216,7 @@ func (s sheet) mark(part *image.RGBA, place Place, shift image.Point) {
 			case isIn(p, marks):
 				part.SetRGBA(x, y, tinted(part.RGBAAt(x, y), markTint))
 			case isIn(p, frames):
-				part.SetRGBA(x, y, outline)
+				part.SetRGBA(x, y, tinted(part.RGBAAt(x, y), outline))
 			case isIn(p, rows):
 				part.SetRGBA(x, y, tinted(part.RGBAAt(x, y), rowTint))
 			}
@@ -214,10 +224,12 @@ func (s sheet) mark(part *image.RGBA, place Place, shift image.Point) {
 	}
 }
 
-// tinted multiplies two colours, so that print stays black under the highlight.
+// tinted gives the paper a tint, even if it is shaded, and leaves the print dark.
 func tinted(c, tint color.RGBA) color.RGBA {
-	multiply := func(a, b uint8) uint8 { return uint8(int(a) * int(b) / 255) }
-	return color.RGBA{multiply(c.R, tint.R), multiply(c.G, tint.G), multiply(c.B, tint.B), 255}
+	const paper = 215 // and all that is lighter
+	lightness := min(int(color.GrayModel.Convert(c).(color.Gray).Y), paper)
+	shade := func(value uint8) uint8 { return uint8(int(value) * lightness / paper) }
+	return color.RGBA{shade(tint.R), shade(tint.G), shade(tint.B), 255}
 }
 
 func drawTear(out *image.RGBA, y int) {
