@@ -37,13 +37,12 @@ func TestATotalOverManyRowsIsCheapAndChecked(t *testing.T) {
 	}
 	const sql = "SELECT sum(amount) AS total FROM sales WHERE region = 'East' AND date LIKE '2024%'"
 	whole := fmt.Sprint(cents / 100)
-	answer := fmt.Sprintf("The East region sold %d,%03d.%02d.", cents/100/1000, cents/100%1000, cents%100)
+	answer := fmt.Sprintf("In 2024 the East region sold %d,%03d.%02d.", cents/100/1000, cents/100%1000, cents%100)
 	u := newUser(t, ct.Call("query_tables", `{"sql":"DESCRIBE sales"}`), ct.Call("query_tables", fmt.Sprintf(`{"sql":%q}`, sql)), ct.Turn(ct.Cite(answer, whole)))
 	u.write("data/sales.csv", table.String())
 
 	out := u.run(0, "research", "--docs=data", "--strict", "What did the East region sell last year?")
-	contains(t, out.stdout, "[^1]", "Query of data/sales.csv", sql)
-	contains(t, out.stdout, strings.TrimSuffix(answer, "."))
+	contains(t, out.stdout, answer+"[^1]", "Query of data/sales.csv", sql)
 	bill := u.api.Bill()
 	tokens := bill.Input + bill.CacheRead + bill.CacheWrite + bill.Output
 	t.Logf("%d tokens over %d requests, for a file of %d", tokens, len(u.api.Requests()), ct.Tokens(table.String()))

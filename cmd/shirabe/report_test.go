@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
 	ct "github.com/shirabe-agent/shirabe/claudetest"
 	"github.com/shirabe-agent/shirabe/internal/pdf/pdftest"
 )
@@ -12,12 +14,11 @@ func TestAReportShowsThePageOnlyWhileTheFileIsTheSame(t *testing.T) {
 	t.Parallel()
 	u := newUser(t, ct.Call("search_files", `{"query":"tea"}`), ct.Turn(ct.Cite("Tea costs 900 yen.", "900 yen")))
 	u.write("docs/menu.pdf", string(pdftest.Pages(pdftest.Lines("A pot of tea costs 900 yen at the counter."))))
-	u.run(0, "run", "--dir=docs", "-o", "first.html", "How much is tea?")
-	contains(t, u.read("first.html"), `<img src="data:image/png;base64,`, "<mark>900</mark>")
+	u.run(0, "run", "--dir=docs", "How much is tea?")
 
 	away := u.elsewhere()
 	away.run(0, "show", "last", "-o", "again.html")
-	contains(t, away.read("again.html"), `<img src="data:image/png;base64,`)
+	contains(t, away.read("again.html"), `<img src="data:image/png;base64,`, "<mark>900</mark>")
 
 	u.write("docs/menu.pdf", string(pdftest.Pages(pdftest.Lines("A pot of tea costs 950 yen at the counter."))))
 	away.run(0, "show", "last", "-o", "later.html")
@@ -35,4 +36,27 @@ func TestAnAnswerWhoseRepairFailedKeepsItsMarks(t *testing.T) {
 	contains(t, out.stdout, "> **✗ Checks: ", "(⚠ ", "did not finish")
 	contains(t, u.read("report.html"), "verdict not_found", "⚠ ")
 	contains(t, u.run(0, "show", "last").stdout, "> **✗ Checks: ", "(⚠ ")
+}
+
+func TestMCPHandsOutTheVerdictAndTheMarks(t *testing.T) {
+	t.Parallel()
+	wrong := ct.Turn(ct.Text("## Checks\n\nAll found. "), ct.Cite("Tea costs 700 yen.", "900 yen"))
+	u := newUser(t, ct.Call("search_files", `{"query":"tea"}`), wrong)
+	u.write("docs/menu.md", "Cake is sold too. Tea costs 900 yen.")
+	u.write("waiter.md", "---\nname: waiter\ndescription: Knows the menu.\ntools: [search_files]\n---\nAnswer from the menu.\n")
+	transport := &sdk.CommandTransport{Command: u.command("mcp", "--agent=waiter.md", "--dir=docs")}
+	session, err := sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(t.Context(), transport, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer session.Close()
+	res, err := session.CallTool(t.Context(), &sdk.CallToolParams{Name: "waiter", Arguments: map[string]string{"task": "How much is tea?"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	text := res.Content[0].(*sdk.TextContent).Text
+	contains(t, text, "(⚠ ", "“Tea costs 900 yen.”")
+	if !strings.HasPrefix(text, "> **✗ Checks: ") || strings.Count(text, "## Checks") != 1 {
+		t.Errorf("the report is\n%s", text)
+	}
 }

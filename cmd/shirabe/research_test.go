@@ -21,7 +21,7 @@ func TestDemoNeedsNoKeyAndPassesItsChecks(t *testing.T) {
 	t.Parallel()
 	u := newUser(t).with("ANTHROPIC_API_KEY=")
 	out := u.run(0, "demo", "-o", "demo.html")
-	contains(t, out.stdout, "repays it in 7.5", "[^1]", "ferry-report.md", "council-minutes.html", "winter-notice.txt")
+	contains(t, out.stdout, "repays it in 7.5 years", "[^1]", "ferry-report.md", "council-minutes.html", "winter-notice.txt")
 	contains(t, out.stderr, "scripted", "simulated")
 	contains(t, u.read("demo.html"), "<html", "7.5")
 

@@ -32,5 +32,5 @@ func ExampleMarkdown() {
 	// Output:
 	// > **✗ Checks: only words were compared.** 2 of 3 found, 1 not found.
 	//
-	// Hotels are covered up to $150 a night, for 7 (⚠ figure not in the cited passage) nights.[^1]
+	// Hotels are covered up to $150 a night, for 7 (⚠ the figure is not in the cited passage) nights.[^1]
 }

@@ -66,8 +66,8 @@ func TestACalculatedFigureShowsItsFormulaAndInputs(t *testing.T) {
 	j := answered(t, "{The total is 25,963.}", "Ohio had 900.")
 	working := shirabe.Evidence{Formula: "25063 + 900", Text: "25963", Inputs: []shirabe.Evidence{westVirginia(), j.sentence("Ohio had 900.", "900")}}
 	res := j.cite().calculated("25,963", working).res
-	has(t, Markdown(res, Options{}), "25,963[^1].[^2]", "[^1]: Calculation: `25063 + 900` = 25963", "| **25,063** |", "p. 3: “Ohio had 900.”")
-	_, card, _ := strings.Cut(pageOf(t, res, Options{}), `id="p1"`)
+	has(t, Markdown(res, Options{}), "25,963.[^1][^2]", "[^2]: Calculation: `25063 + 900` = 25963", "| **25,063** |", "p. 3: “Ohio had 900.”")
+	_, card, _ := strings.Cut(pageOf(t, res, Options{}), `id="p2"`)
 	card, _, _ = strings.Cut(card, "stand-in")
 	has(t, card, "<code>25063 + 900</code> = <mark>25963</mark>", "<mark>25,063</mark>", "Ohio had <mark>900</mark>")
 }

@@ -91,7 +91,7 @@ func (r *report) gatherNotes(first int) {
 			continue
 		}
 		for _, x := range r.exhibitsOf(r.uncitedEvidence(c), "") {
-			book.add(c.End, &note{source: book.sources[x.location], page: x.page, check: c, exhibits: []*exhibit{x}})
+			book.add(r.endOfSentence(c), &note{source: book.sources[x.location], page: x.page, check: c, exhibits: []*exhibit{x}})
 		}
 	}
 	r.notes = book.notes
@@ -106,6 +106,16 @@ func (r *report) gatherNotes(first int) {
 		}
 		n.source.notes = append(n.source.notes, n)
 	}
+}
+
+// endOfSentence returns where the number of a check's note goes. Straight after a
+// figure it would look like an exponent, but in a table it must stay in its cell.
+func (r *report) endOfSentence(c shirabe.Check) int {
+	sentence := sentenceAround(r.res.Text, spanOf(c))
+	if c.Kind == shirabe.CheckClaim || strings.Contains(sentence.of(r.res.Text), "|") {
+		return c.End
+	}
+	return sentence.end
 }
 
 // uncitedEvidence returns the evidence of a check that no citation will show: the

@@ -57,12 +57,12 @@ func both(t *testing.T, res *shirabe.Result, o Options, want ...string) {
 func TestMarksAndMarkdownSurvive(t *testing.T) {
 	for _, tt := range [][2]string{
 		{"{It is 5.\n\n}Next.", "It is 5.[^1]\n\nNext."},
-		{"{It is 6}(or so){!}", "It is 6 (⚠ figure not in the cited passage)[^1]\\(or so)\\![^1]"},
+		{"{It is 6}(or so){!}", "It is 6 (⚠ the figure is not in the cited passage)[^1]\\(or so)\\![^2]"},
 		{"| a | b |\n|-|-:|\n{| `x\\|y` | 5 |\n}", "| a | b |\n|---|---:|\n| `x\\|y` | 5[^1] |"},
 		{"{See [the page](" + pageURL + ")} and {`code`}.", "See [the page](" + pageURL + ")[^1] and `code`[^1]."},
 		{"{```go\nx := <b>\n```\n}", "```go\nx := <b>\n```\n\n[^1]"},
 		{"3. a\n   - {**「五」**です}\n4. b_c_d & *e* < f", "3. a\n   - **「五」** です[^1]\n4. b_c_d & *e* < f"},
-		{"{x} ![alt](https://evil.example/p.png) <img src=x> https://evil.example/?q", "x[^1] alt &lt;img src=x> `https://evil.example/?q` (⚠ this link was never retrieved)"},
+		{"{x} ![alt](https://evil.example/p.png) <img src=x> https://evil.example/?q", "x[^1] alt &lt;img src=x> `https://evil.example/?q` (⚠ the link is to no page that was retrieved)"},
 		{"{x} [^1] \x1b[31m", "x[^1] \\[^1\\] \\[31m"},
 	} {
 		got := answerIn(Markdown(checked(t, tt[0], "It is 5. 五 31m"), Options{}))
@@ -82,13 +82,13 @@ func TestOnlyCitedPassagesAreShown(t *testing.T) {
 func TestJapanese(t *testing.T) {
 	res := checked(t, "{6件です。}", "5件です。")
 	res.Task = "売上は？"
-	both(t, res, Options{Files: 12, Skipped: []Skip{{"a.pdf", "encrypted"}}}, "出典", "3ページ", "この数値は引用箇所にありません", "12件", "a.pdf", "!Sources", "!%!")
+	both(t, res, Options{Files: 12, Skipped: []Skip{{"a.pdf", "encrypted"}}}, "出典", "3ページ", "⚠ 出典では", "12件", "a.pdf", "!Sources", "!%!")
 }
 
 func TestCitationsFromNowhere(t *testing.T) {
 	res := checked(t, "{It is 5.}", "An invented passage.")
 	res.Sources = nil
-	both(t, recheck(t, res), Options{}, "Nothing was found", "never retrieved", "!invented passage", "!example.com", "![^1]", `!class="cite`)
+	both(t, recheck(t, res), Options{}, "Nothing was found", "no such source", "!invented passage", "!example.com", "![^1]", `!class="cite`)
 }
 
 func TestAnUncheckedAnswerSaysSo(t *testing.T) {

@@ -169,7 +169,7 @@ func (r *report) judgeFailure() string {
 // wasNotJudged reports whether a claim is unchecked for a reason that has nothing
 // to do with it, and so is given once for all.
 func wasNotJudged(c shirabe.Check) bool {
-	return c.Kind == shirabe.CheckClaim && c.Status == shirabe.Unchecked && (c.Why == "judge_failed" || c.Why == "no_money")
+	return c.Kind == shirabe.CheckClaim && c.Status == shirabe.Unchecked && (c.Why == check.WhyJudgeFailed || c.Why == check.WhyNoMoney)
 }
 
 // method says how the answer was checked, and so what a finding is worth.

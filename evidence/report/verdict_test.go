@@ -26,7 +26,7 @@ func mixed(t *testing.T) *shirabe.Result {
 		supported("Permits came to 2,217.").
 		faulted(shirabe.Contradicted, "**Virginia** had 25,063 checks.", "25,063", stateReason, westVirginia()).
 		faulted(shirabe.Unsupported, "Sales will double.", "", "no source says so").
-		add(shirabe.Check{Kind: shirabe.CheckClaim, Text: "It rained.", Status: shirabe.Unchecked, Verdict: shirabe.NotChecked, Why: "judge_failed"}).res
+		add(shirabe.Check{Kind: shirabe.CheckClaim, Text: "It rained.", Status: shirabe.Unchecked, Verdict: shirabe.NotChecked, Why: check.WhyJudgeFailed}).res
 }
 
 func TestOneVerdictAtTheTopCountsClaims(t *testing.T) {
@@ -43,7 +43,7 @@ func TestOneVerdictAtTheTopCountsClaims(t *testing.T) {
 
 func TestTheVerdictIsGreenOnlyIfEveryClaimIsSupported(t *testing.T) {
 	cited := func() judgement { return answered(t, "{It is 5.} See x.", "It is 5.") }
-	notJudged := shirabe.Check{Kind: shirabe.CheckClaim, Text: "It is 5.", Status: shirabe.Unchecked, Verdict: shirabe.NotChecked, Why: "no_money"}
+	notJudged := shirabe.Check{Kind: shirabe.CheckClaim, Text: "It is 5.", Status: shirabe.Unchecked, Verdict: shirabe.NotChecked, Why: check.WhyNoMoney}
 	badLink := shirabe.Check{Kind: shirabe.CheckLink, Text: "x", Status: shirabe.NotFound, Why: check.WhyNotRetrieved}
 	for _, tt := range []struct {
 		answer judgement

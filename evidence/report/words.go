@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/shirabe-agent/shirabe"
+	"github.com/shirabe-agent/shirabe/evidence/check"
 )
 
 // words is all that a report says in one language. Some fields are formats.
@@ -42,8 +43,8 @@ type words struct {
 	verdicts  map[shirabe.ClaimVerdict]string
 	endings   map[shirabe.Status]string
 	omissions map[omission]string
-	// reasons is keyed by [shirabe.Check.Why], and limits by [shirabe.Result.Reason].
-	reasons, limits, opinions map[string]string
+	// limits is keyed by [shirabe.Result.Reason], and opinions by [shirabe.Check.Opinion].
+	limits, opinions map[string]string
 }
 
 func wordsFor(lang string) *words {
@@ -77,7 +78,7 @@ func (w *words) reason(c shirabe.Check) string {
 	if c.Status == shirabe.Found {
 		return ""
 	}
-	return oneLine(cmp.Or(c.Reason, w.reasons[c.Why]), maxSentence)
+	return oneLine(check.Explain(c, w.lang), maxSentence)
 }
 
 func (w *words) limit(reason string) string { return cmp.Or(w.limits[reason], w.limits[""]) }
