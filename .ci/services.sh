@@ -14,6 +14,7 @@ install_tools() {
 	PATH=$tools/bin:$PATH
 	compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || apt_install postgresql
 	command -v chromium >/dev/null || apt_install chromium
+	command -v cmark-gfm >/dev/null || apt_install cmark-gfm
 	[ -x /usr/lib/libreoffice/program/smath ] || apt_install --no-install-recommends libreoffice-{writer,calc,impress,math}
 	tesseract --list-langs 2>/dev/null | grep -q jpn_vert || apt_install tesseract-ocr tesseract-ocr-{eng,jpn,jpn-vert}
 	command -v npm >/dev/null || apt_install nodejs npm

@@ -30,9 +30,6 @@ func (x *exhibit) grid() grid {
 		g.header = append(g.header, oneLine(at(t.Columns, column).Header, maxLabel))
 		for i, row := range t.Rows {
 			text := oneLine(at(row.Cells, column), maxPassage)
-			if column == 0 && row.Group != "" {
-				text = strings.TrimRight(oneLine(row.Group, maxLabel), ":：") + " › " + text
-			}
 			g.rows[i] = append(g.rows[i], gridCell{text, slices.Contains(x.cells, cell{i, column})})
 		}
 	}

@@ -90,7 +90,14 @@ func (r *report) gatherNotes(first int) {
 		if c.Status != shirabe.Found {
 			continue
 		}
-		for _, x := range r.exhibitsOf(r.uncitedEvidence(c), "") {
+		for i, x := range r.exhibitsOf(r.uncitedEvidence(c), "") {
+			if !x.hasMarks() && x.formula == "" {
+				x.markFigures(figuresIn(spanOf(c).of(r.res.Text)))
+			}
+			// After the best, the judge was also shown what only might bear on the claim.
+			if i > 0 && !x.hasMarks() && !x.isPicture {
+				continue
+			}
 			book.add(r.endOfSentence(c), &note{source: book.sources[x.location], page: x.page, check: c, exhibits: []*exhibit{x}})
 		}
 	}
