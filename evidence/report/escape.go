@@ -44,7 +44,7 @@ var special = sync.OnceValue(func() *regexp.Regexp {
 // that starts with www., or a mail address.
 var address = sync.OnceValue(func() *regexp.Regexp {
 	const rest = `(?:[\w.~:/?#@!$&'*+,;=%-]*[\w/#=%-])?`
-	return regexp.MustCompile(`(?i)(?:[a-z]+://|www\.|[\w.+-]+@[\w.-]*\.)` + rest)
+	return regexp.MustCompile(`(?i)(?:[a-z]+://|www\.|[\w.+-]*@[\w.-]*\.)` + rest)
 })
 
 // escape makes text safe within a line of Markdown. An address is written as code,

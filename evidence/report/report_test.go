@@ -126,7 +126,7 @@ func FuzzTextStaysText(f *testing.F) {
 		"<script>alert(1)</script>", "{a} <img src=https://evil.example/x>", "![a](https://evil.example/x)", "![a][r]\n\n[r]: //evil.example/x",
 		"[a](javascript:alert(1))", "<javascript:alert(1)>", "{!}[a](" + pageURL + ` "t")`, "{a}(javascript:x)", "<\x01b>", "&lt;b&gt; &#91;a](b)",
 		`https://a.example/"><b>)![x](y`, "| a |\n|-|\n| `\\|<b>` |", "``` `\n<b>\n````", "- ```\n  <b>", `http://"`, "<div>\n\n*a*", "\x1b]8;;x\a\u202e",
-		"www.evil.example/x", "a`b@evil.example`", "(WWW.evil.example) ftp://evil.example", "`a`www.evil.example`b`", "www&#46;evil.example",
+		"www.evil.example/x", "a`b@evil.example`", "a`b`@evil.example", "(WWW.evil.example) ftp://evil.example", "`a`www.evil.example`b`", "www&#46;evil.example",
 	} {
 		f.Add(seed)
 	}
