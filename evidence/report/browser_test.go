@@ -70,10 +70,10 @@ func TestAReportInABrowser(t *testing.T) {
 		"| 営業活動によるキャッシュ・フロー | 19,301 | 13,474 | △5,827 | 法人所得税の支払いの一方、営業収入により資金が増加 | 単位は億円 |\n\n"
 	widest := strings.Repeat("| 連結会計年度 ", 14) + "|\n" + strings.Repeat("|-:", 14) + "|\n" + strings.Repeat("| 1,234,567 ", 14) + "|\n"
 	d := newDesk(t)
-	d.write("ledger.pdf", ledger("25,063", ""))
+	d.write("ledger.pdf", ledger(""))
 	j := d.ask("件数を教えてください", claudetest.Call("read_file", `{"path":"ledger.pdf"}`),
 		claudetest.Turn(claudetest.Cite("件数は25,603件です。", "25,063"), claudetest.Text("\n\n"+wide+widest)))
-	j.cite(j.cell("25,063")).faulted(shirabe.Contradicted, "件数は25,603件です。", "25,603", "出典では25,063件です", j.cell("25,063"))
+	j.cite(j.cell("25,063")).faulted(shirabe.Contradicted, "件数は25,603件です。", "25,603", "出典では2,217件です", j.cell("2,217"))
 	b := openInBrowser(t, pageOf(t, j.res, d.options()))
 
 	b.do(chromedp.EmulateViewport(1360, 850))

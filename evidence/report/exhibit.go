@@ -45,11 +45,11 @@ func (x *exhibit) isQuery() bool { return x.formula != "" && (x.location != "" |
 func (x *exhibit) hasMarks() bool { return len(x.text.marks) > 0 || len(x.cells) > 0 }
 
 func (x *exhibit) key() string {
-	key := fmt.Sprintf("%q %d %#v %#v %v %q %v", x.location, x.page, x.text, x.table, x.cells, x.formula, x.seen)
+	var inputs []string
 	for _, input := range x.inputs {
-		key += "(" + input.key() + ")"
+		inputs = append(inputs, input.key())
 	}
-	return key
+	return fmt.Sprintf("%q %d %#v %#v %v %q %v %q", x.location, x.page, x.text, x.table, x.cells, x.formula, x.seen, inputs)
 }
 
 // exhibitsOf joins the evidence that is in one sentence or one table. quote tells

@@ -213,26 +213,27 @@ func (r *report) exhibitBlocks(label string, exhibits ...*exhibit) string {
 }
 
 func tableBlock(g grid) string {
-	header, rule := "|", "|"
+	line := func(cells []string) string { return "| " + strings.Join(cells, " | ") + " |" }
+	var header, rule []string
 	for column := range g.rows[0] {
-		header += " " + escape(at(g.header, column)) + " |"
+		header = append(header, escape(at(g.header, column)))
 		if g.isNumeric(column) {
-			rule += "---:|"
+			rule = append(rule, "---:")
 		} else {
-			rule += "---|"
+			rule = append(rule, "---")
 		}
 	}
-	lines := []string{header, rule}
+	lines := []string{line(header), "|" + strings.Join(rule, "|") + "|"}
 	for _, row := range g.rows {
-		line := "|"
+		var cells []string
 		for _, c := range row {
 			text := escape(c.text)
 			if c.isMarked && text != "" {
 				text = "**" + text + "**"
 			}
-			line += " " + text + " |"
+			cells = append(cells, text)
 		}
-		lines = append(lines, line)
+		lines = append(lines, line(cells))
 	}
 	return strings.Join(lines, "\n")
 }

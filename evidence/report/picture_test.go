@@ -21,20 +21,21 @@ import (
 	"github.com/shirabe-agent/shirabe/internal/secret/secrettest"
 )
 
-// ledger returns a PDF with a sentence, and a long table whose last total is given.
-func ledger(total, footer string) []byte {
-	content := pdftest.Text(50, 740, "The office handled 93,516 requests in the year.") + pdftest.Text(50, 40, footer)
+// ledger returns a PDF with a sentence, and a long table that ends in West Virginia.
+func ledger(footer string) []byte {
+	var content strings.Builder
+	content.WriteString(pdftest.Text(50, 740, "The office handled 93,516 requests in the year.") + pdftest.Text(50, 40, footer))
 	row := func(i int, cells ...string) {
 		for column, text := range cells {
-			content += pdftest.Text(float64(50+170*column), float64(680-14*i), text)
+			content.WriteString(pdftest.Text(float64(50+170*column), float64(680-14*i), text))
 		}
 	}
 	row(0, "State", "Permits", "Totals")
 	for i := 1; i < 35; i++ {
 		row(i, fmt.Sprint("District ", string(rune('A'+i%26))), fmt.Sprint(1000+i), fmt.Sprint(3000+i))
 	}
-	row(35, "West Virginia", "2,217", total)
-	return pdftest.Pages(content)
+	row(35, "West Virginia", "2,217", "25,063")
+	return pdftest.Pages(content.String())
 }
 
 func (d *desk) citeLedger() judgement {
@@ -77,7 +78,7 @@ func highlightIn(picture image.Image) (marked image.Rectangle, ink int) {
 
 func TestAPDFsPageIsShownWithThePlaceMarked(t *testing.T) {
 	d := newDesk(t)
-	d.write("ledger.pdf", ledger("25,063", ""))
+	d.write("ledger.pdf", ledger(""))
 	j := d.ask("How many?", claudetest.Call("read_file", `{"path":"ledger.pdf"}`),
 		claudetest.Turn(claudetest.Cite("West Virginia had 25,063.", "25,063"), claudetest.Cite(" There were 93,516 requests.", "93,516")))
 	j.cite(j.cell("25,063")).cite(j.sentence("The office handled 93,516 requests in the year.", "93,516"))
@@ -106,10 +107,10 @@ func TestAPDFsPageIsShownWithThePlaceMarked(t *testing.T) {
 
 func TestAPictureIsNeverOfAnotherVersionOfTheFile(t *testing.T) {
 	d := newDesk(t)
-	d.write("ledger.pdf", ledger("25,063", ""))
+	d.write("ledger.pdf", ledger(""))
 	before := d.citeLedger()
 
-	d.write("ledger.pdf", ledger("25,063", "Revised"))
+	d.write("ledger.pdf", ledger("Revised"))
 	has(t, pageOf(t, before.res, d.options()), "the file has changed since it was read", "<mark>25,063</mark>", "!<img")
 
 	// The run read both versions, and both have the row.
@@ -122,19 +123,19 @@ func TestAPictureIsNeverOfAnotherVersionOfTheFile(t *testing.T) {
 	}
 	has(t, pageOf(t, before.res, d.options()), "the original is gone", "<mark>25,063</mark>", "!<img")
 
-	d.write("ledger.pdf", ledger("25,063", ""))
+	d.write("ledger.pdf", ledger(""))
 	has(t, pageOf(t, before.res, d.options()), "<img")
 }
 
 func TestAPageWithASecretIsNotDrawn(t *testing.T) {
 	d := newDesk(t)
-	d.write("ledger.pdf", ledger("25,063", "token "+secrettest.Token()))
+	d.write("ledger.pdf", ledger("token "+secrettest.Token()))
 	has(t, pageOf(t, d.citeLedger().res, d.options()), "<mark>25,063</mark>", "!<img")
 }
 
 func TestAReportIsFinishedWithoutThePicturesThatItHasNoTimeFor(t *testing.T) {
 	d := newDesk(t)
-	d.write("ledger.pdf", ledger("25,063", ""))
+	d.write("ledger.pdf", ledger(""))
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	page, err := HTMLContext(ctx, d.citeLedger().res, d.options())
@@ -146,7 +147,7 @@ func TestAReportIsFinishedWithoutThePicturesThatItHasNoTimeFor(t *testing.T) {
 
 func TestAClaimThatWasReadFromAPictureShowsIt(t *testing.T) {
 	d := newDesk(t)
-	d.write("ledger.pdf", ledger("25,063", ""))
+	d.write("ledger.pdf", ledger(""))
 	res := d.ask("How many?", claudetest.Call("view_page", `{"path":"ledger.pdf","page":1}`), claudetest.Turn(claudetest.Cite("It is 25,063.", "as a picture"))).res
 	d.write("ledger.pdf", []byte("The picture is the one in the run, whatever becomes of the file."))
 	both(t, res, d.options(), "Read from a picture", "Sources seen: 1.", "!Cite this")
