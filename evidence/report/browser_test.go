@@ -93,5 +93,5 @@ func TestAReportInABrowser(t *testing.T) {
 	}
 	b.want("tables print whole", `all("th, td").every((e) => box(e).right <= innerWidth && e.scrollWidth <= e.clientWidth + 1)`)
 	b.want("the open passage is not over the text", `document.querySelector(":popover-open") !== null && all(":popover-open").length === 0`)
-	b.want("it prints once, in its place", `all(".passage").length === 1 && all(".source .passage mark").length === 1`)
+	b.want("it prints once, in its place", `all(".passage").length === 1 && all(".source .passage mark").map((e) => e.innerText).join() === "2,217,25,063"`)
 }
