@@ -4,6 +4,9 @@
 //
 // The rules are tables and plain scans, with no regular expression, so they cost
 // nothing at start-up and take time in proportion to the text.
+//
+// Text is kept in the search index once it is masked, so a change to the rules
+// must raise the edition in package extract.
 package secret
 
 import (
