@@ -20,10 +20,22 @@ inputs:
     description: low, medium, high, xhigh or max.
   lang:
     description: The language to write in, such as ja.
+  encoding:
+    description: The encoding of files that are not UTF-8, such as shift_jis.
+  binary:
+    description: A released shirabe to use in place of a build. The path or https URL of its archive, or of the binary itself.
+  binary-sha256:
+    description: The SHA-256 of the file that binary names. A URL, or a path in the workspace, needs it.
   fail-on:
     description: "review: fail on a finding of this severity or worse (critical, high, medium or low)."
   criteria:
-    description: "review: what to look for, one a line."
+    description: "review: what to look for in place of the default criteria, one a line."
+  instructions:
+    description: "review: what to look for as well as the criteria."
+  one-pass:
+    description: "review: true to leave out the second pass, which tries to refute each finding."
+  full:
+    description: "review: true to review the whole pull request on each push, and not only what is new."
   exclude:
     description: "review: globs of files to skip, one a line."
   issue:
@@ -49,20 +61,30 @@ runs:
         HAS_KEY: ${{ inputs.anthropic-api-key != '' }}
         PULL_HEAD: ${{ github.event.pull_request.head.sha }}
 
+    - name: Install the given binary
+      if: inputs.binary != ''
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/internal/action/install.sh"
+      env:
+        BINARY: ${{ steps.check.outputs.binary }}
+        INPUT_BINARY: ${{ inputs.binary }}
+        INPUT_BINARY_SHA256: ${{ inputs.binary-sha256 }}
+
     - id: cache
+      if: inputs.binary == ''
       uses: actions/cache/restore@v6
       with:
         path: ${{ steps.check.outputs.binary }}
         key: ${{ steps.check.outputs.cache-key }}
 
-    - if: steps.cache.outputs.cache-hit != 'true'
+    - if: inputs.binary == '' && steps.cache.outputs.cache-hit != 'true'
       uses: actions/setup-go@v7
       with:
         go-version: stable
         cache: false
 
     - name: Build shirabe
-      if: steps.cache.outputs.cache-hit != 'true'
+      if: inputs.binary == '' && steps.cache.outputs.cache-hit != 'true'
       shell: bash
       run: go -C "$GITHUB_ACTION_PATH" build -trimpath -buildvcs=false -ldflags=-s -o "$BINARY" ./cmd/shirabe
       env:
@@ -71,7 +93,7 @@ runs:
         GOWORK: "off"
 
     # Saved now, since the cache's own last step is skipped when a review fails.
-    - if: steps.cache.outputs.cache-hit != 'true'
+    - if: inputs.binary == '' && steps.cache.outputs.cache-hit != 'true'
       uses: actions/cache/save@v6
       with:
         path: ${{ steps.check.outputs.binary }}
@@ -92,6 +114,10 @@ runs:
         INPUT_LANG: ${{ inputs.lang }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_CRITERIA: ${{ inputs.criteria }}
+        INPUT_INSTRUCTIONS: ${{ inputs.instructions }}
+        INPUT_ONE_PASS: ${{ inputs.one-pass }}
+        INPUT_FULL: ${{ inputs.full }}
+        INPUT_ENCODING: ${{ inputs.encoding }}
         INPUT_EXCLUDE: ${{ inputs.exclude }}
         INPUT_ISSUE: ${{ inputs.issue }}
         INPUT_SINCE: ${{ inputs.since }}

@@ -17,8 +17,8 @@ import (
 	"github.com/shirabe-agent/shirabe/internal/schema"
 )
 
-// Offer is an agent as a tool. Its one input is the task, so a caller cannot
-// change its folders, hosts, tools or limits, and cannot approve a call.
+// Offer is an agent as a tool. Unless it has Run, its one input is the task, so a
+// caller cannot change its folders, hosts, tools or limits, and cannot approve a call.
 type Offer struct {
 	// Name is up to 64 ASCII letters, digits, dashes or underscores.
 	Name, Description string
@@ -30,6 +30,12 @@ type Offer struct {
 	Answer func(*shirabe.Result) string
 	// HowToDecide, if not nil, says how a person can decide on a held call.
 	HowToDecide func(runID string, call shirabe.Pending) string
+
+	// Run, if not nil, takes the place of Agent, Options and Answer, for an agent that
+	// is built anew for each call. It gets input that matches the JSON Schema in Input,
+	// passes each event to note, and returns the run with the text to answer with.
+	Run   func(ctx context.Context, input json.RawMessage, note func(shirabe.Event)) (*shirabe.Result, error)
+	Input json.RawMessage
 }
 
 type request struct {
@@ -62,17 +68,16 @@ func Serve(ctx context.Context, in io.ReadCloser, out io.WriteCloser, offers ...
 			return shirabe.Invalid("%q cannot be a tool's name; give the agent a name of up to 64 ASCII letters, digits, dashes or underscores", o.Name)
 		case slices.ContainsFunc(offers[:i], func(other Offer) bool { return other.Name == o.Name }):
 			return shirabe.Invalid("two agents are named %q; rename one", o.Name)
-		case o.Agent == nil:
-			return shirabe.Invalid("the offer %q has no Agent", o.Name)
+		case o.Agent == nil && (o.Run == nil || o.Input == nil):
+			return shirabe.Invalid("the offer %q has no Agent, nor Run and Input", o.Name)
 		}
-		sdk.AddTool(server, &sdk.Tool{Name: o.Name, Description: o.Description},
-			func(call context.Context, req *sdk.CallToolRequest, r request) (*sdk.CallToolResult, any, error) {
-				call, cancel := context.WithCancel(call)
-				defer cancel()
-				defer context.AfterFunc(ctx, cancel)()
-				result, err := o.run(call, req, r.Task)
-				return result, nil, err
-			})
+		tool := &sdk.Tool{Name: o.Name, Description: o.Description}
+		if o.Run == nil {
+			addTool(ctx, server, tool, o, o.runAgent)
+		} else {
+			tool.InputSchema = o.Input
+			addTool(ctx, server, tool, o, o.Run)
+		}
 	}
 	err := server.Run(ctx, &sdk.IOTransport{Reader: in, Writer: out, MaxLineLength: maxMessage})
 	if err != nil && ctx.Err() == nil && strings.HasSuffix(err.Error(), ": "+io.EOF.Error()) {
@@ -81,21 +86,28 @@ func Serve(ctx context.Context, in io.ReadCloser, out io.WriteCloser, offers ...
 	return err
 }
 
-func (o Offer) run(ctx context.Context, req *sdk.CallToolRequest, task string) (_ *sdk.CallToolResult, err error) {
+// addTool offers run as a tool, whose calls stop when serving ends.
+func addTool[In any](serving context.Context, server *sdk.Server, tool *sdk.Tool, o Offer, run func(context.Context, In, func(shirabe.Event)) (*shirabe.Result, error)) {
+	sdk.AddTool(server, tool, func(ctx context.Context, req *sdk.CallToolRequest, in In) (*sdk.CallToolResult, any, error) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(serving, cancel)()
+		progress := startProgress(ctx, req)
+		defer progress.stop()
+		result, err := o.result(run(ctx, in, progress.note))
+		return result, nil, err
+	})
+}
+
+func (o Offer) runAgent(ctx context.Context, r request, note func(shirabe.Event)) (*shirabe.Result, error) {
 	var options []shirabe.RunOption
 	if o.Options != nil {
 		options = o.Options()
 	}
-	progress := startProgress(ctx, req)
-	defer progress.stop()
-	var res *shirabe.Result
-	var ev shirabe.Event
-	for ev, err = range o.Agent.Stream(ctx, task, options...) {
-		if done, ok := ev.(shirabe.Done); ok {
-			res = done.Result
-		}
-		progress.note(ev)
-	}
+	return runs.Follow(o.Agent.Stream(ctx, r.Task, options...), note)
+}
+
+func (o Offer) result(res *shirabe.Result, err error) (*sdk.CallToolResult, error) {
 	if res == nil {
 		return nil, err
 	}
@@ -121,6 +133,9 @@ func (o Offer) text(res *shirabe.Result, err error) string {
 }
 
 func (o Offer) answer(res *shirabe.Result) string {
+	if o.Run != nil {
+		return res.Text
+	}
 	if o.Answer != nil && len(res.Output) == 0 {
 		return o.Answer(res)
 	}

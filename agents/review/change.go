@@ -1,26 +1,8 @@
 package review
 
 import (
-	"bytes"
-	"context"
-	"io"
 	"iter"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
-	"unicode/utf8"
-
-	"github.com/bmatcuk/doublestar/v4"
-
-	"github.com/shirabe-agent/shirabe"
-	"github.com/shirabe-agent/shirabe/internal/extract"
-)
-
-const (
-	// maxDiff bounds a diff as it is read, and maxCode what is left to review.
-	maxDiff = 64 << 20
-	maxCode = 16 << 20
 )
 
 // Change is the code to review. It survives being stored as JSON, which is how
@@ -35,6 +17,21 @@ type Change struct {
 	Dir string `json:"dir,omitempty"`
 	// Readable lists the files and folders that Claude may read for context.
 	Readable []string `json:"readable,omitempty"`
+	// Commit, if set, is the version that Claude reads in place of the files in
+	// Dir. It is in the repository at Dir or, if Repo is set, in that one on GitHub.
+	Commit string `json:"commit,omitempty"`
+	Repo   string `json:"repo,omitempty"`
+	// Unapplied says that Commit is the version before the change.
+	Unapplied bool `json:"unapplied,omitempty"`
+	// Note tells the reader and Claude if the code around the change is missing, or
+	// is of another version.
+	Note string `json:"note,omitempty"`
+	// Background is what the author and the team have written.
+	Background Background `json:"background,omitzero"`
+	// Earlier is set by [PullRequest.FollowUp].
+	Earlier Earlier `json:"earlier,omitzero"`
+	// OnePass leaves out the second pass, which costs less and keeps more false findings.
+	OnePass bool `json:"one_pass,omitempty"`
 	// Untracked names the new files and folders that [FromGit] left out because
 	// git has not been told of them. It is neither stored nor posted.
 	Untracked []string `json:"-"`
@@ -62,6 +59,14 @@ type File struct {
 	Hunks   []Hunk `json:"hunks,omitempty"`
 	// Masked counts the keys, tokens and passwords that are overwritten in Hunks.
 	Masked int `json:"masked,omitempty"`
+	// Abridged says that Hunks lack some or all of the lines that changed. Such a
+	// file is deleted or renamed, and is reviewed for what that breaks.
+	Abridged bool `json:"abridged,omitempty"`
+
+	// blob is the start of git's name for the new version, if the diff gives it.
+	blob string
+	// isLink marks a symbolic link or a submodule, whose lines are in no file.
+	isLink bool
 }
 
 // Hunk is a run of lines.
@@ -86,6 +91,7 @@ type Options struct {
 	// any depth, and one that matches a folder covers all that is in it.
 	Exclude []string
 	// Encoding is that of files which are not UTF-8, such as "shift_jis".
+	// Without it they are skipped.
 	Encoding string
 }
 
@@ -108,125 +114,4 @@ func (h Hunk) lines() iter.Seq[line] {
 			}
 		}
 	}
-}
-
-// FromDiff reads a unified diff. If a file that it names is in the current
-// repository or folder, Claude may read the rest of that for context. An empty
-// diff is a change with no files. Faults in the diff match [shirabe.ErrInvalid].
-func FromDiff(ctx context.Context, diff io.Reader, o Options) (*Change, error) {
-	dir, err := filepath.Abs(o.Dir)
-	if err != nil {
-		return nil, err
-	}
-	if top, err := repoTop(ctx, dir); err == nil {
-		dir = top
-	}
-	c, err := readDiff(diff, dir, o)
-	if err != nil {
-		return nil, err
-	}
-	if slices.ContainsFunc(c.Files, func(f File) bool {
-		_, err := os.Lstat(filepath.Join(dir, f.Path))
-		return err == nil && filepath.IsLocal(f.Path)
-	}) {
-		c.Readable = []string{dir}
-	}
-	return c, nil
-}
-
-func readDiff(diff io.Reader, dir string, o Options) (*Change, error) {
-	b, err := newBuilder("a diff", dir, o)
-	if err != nil {
-		return nil, err
-	}
-	data, err := io.ReadAll(io.LimitReader(diff, maxDiff+1))
-	if err != nil {
-		return nil, shirabe.Invalid("reading the diff: %w", err)
-	} else if len(data) > maxDiff {
-		return nil, shirabe.Invalid("the diff is over %d MiB; review a folder at a time", maxDiff>>20)
-	}
-	// The files of a diff each have their own encoding, unless PowerShell saved it.
-	text := strings.TrimPrefix(string(data), "\ufeff")
-	if bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff")) {
-		text, err = extract.Text(data, "")
-		if err != nil {
-			return nil, shirabe.Invalid("reading the diff: %w", err)
-		}
-	}
-	files, err := parseDiff(text)
-	if err != nil {
-		return nil, shirabe.Invalid("the diff is damaged at %w; make it again with git diff", err)
-	} else if len(files) == 0 && strings.TrimSpace(text) != "" {
-		return nil, shirabe.Invalid("the input is not a unified diff; make one with git diff --no-color or diff -u")
-	}
-	for _, f := range files {
-		if err := b.addChanged(f); err != nil {
-			return nil, err
-		}
-	}
-	return b.Change, nil
-}
-
-// builder sorts files into those to review and those to skip.
-type builder struct {
-	*Change
-	options Options
-	size    int
-}
-
-func newBuilder(name, dir string, o Options) (*builder, error) {
-	for _, glob := range o.Exclude {
-		if !doublestar.ValidatePattern(glob) {
-			return nil, shirabe.Invalid("%q is not a glob; use *, **, ?, [a-z] and {a,b}", glob)
-		}
-	}
-	return &builder{Change: &Change{Name: name, Dir: dir}, options: o}, nil
-}
-
-// skip notes a file as skipped if there is a reason, and reports whether there was.
-func (b *builder) skip(path, reason string) bool {
-	if reason == vendored {
-		path = vendorFolder(path) // named once, and not for each of its thousands of files
-	}
-	if s, n := (Skip{path, reason}), len(b.Skipped); reason != "" && (n == 0 || b.Skipped[n-1] != s) {
-		b.Skipped = append(b.Skipped, s)
-	}
-	return reason != ""
-}
-
-func (b *builder) addChanged(f File) error {
-	if b.skip(f.Path, b.options.forbidden(f.Path)) || b.skip(f.Path, unwantedName(f.Path)) || b.skip(f.Path, b.unwantedChange(f)) {
-		return nil
-	}
-	for i, h := range f.Hunks {
-		if utf8.ValidString(h.Text) {
-			continue
-		}
-		var err error
-		f.Hunks[i].Text, err = b.decode(f.Path, []byte(h.Text))
-		if err != nil {
-			return err
-		}
-	}
-	return b.add(f)
-}
-
-func (b *builder) decode(path string, data []byte) (string, error) {
-	text, err := extract.Text(data, b.options.Encoding)
-	if err != nil {
-		return "", shirabe.Invalid("%s: %w; or skip it with --exclude", path, err)
-	}
-	return text, nil
-}
-
-func (b *builder) add(f File) error {
-	f.maskSecrets()
-	for _, h := range f.Hunks {
-		b.size += len(h.Text)
-	}
-	if b.size > maxCode {
-		return shirabe.Invalid("there is over %d MiB of code to review; name fewer paths, or use --exclude", maxCode>>20)
-	}
-	b.Files = append(b.Files, f)
-	return nil
 }

@@ -55,8 +55,8 @@ func TestFromGit(t *testing.T) {
 	src := Options{Dir: filepath.Join(dir, "src")}
 
 	c := must(FromGit(t.Context(), "main", nil, src))
-	wantSkipped := []Skip{{".env", "may hold secrets"}, {"gen.go", "generated"}, {"go.sum", "lock file"}, {"old.go", "deleted"}}
-	if !slices.Equal(paths(c.Files), []string{"src/経費.go", "top.go"}) || !slices.Equal(c.Skipped, wantSkipped) || c.Files[0].Hunks[0].Text != " a\n+b\n" {
+	wantSkipped := []Skip{{".env", "may hold secrets"}, {"gen.go", "generated"}, {"go.sum", "lock file"}}
+	if !slices.Equal(paths(c.Files), []string{"old.go", "src/経費.go", "top.go"}) || !slices.Equal(c.Skipped, wantSkipped) || c.Files[1].Hunks[0].Text != " a\n+b\n" {
 		t.Errorf("got %+v", c)
 	}
 	if _, err := os.Stat(ran); err == nil {

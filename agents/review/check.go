@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -17,14 +16,17 @@ import (
 // cannot locate to be put right.
 type checker struct {
 	locator  locator
-	change   *Change
+	snapshot *snapshot
 	encoding string
 }
 
 // check gives one check for each finding, in order.
-func (c checker) check(_ context.Context, _ int, res *shirabe.Result) (v shirabe.Verdict, err error) {
+func (c checker) check(ctx context.Context, _ int, res *shirabe.Result) (v shirabe.Verdict, err error) {
 	var a answer
 	if err := res.Decode(&a); err != nil {
+		return v, err
+	}
+	if err := c.snapshot.fill(ctx); err != nil {
 		return v, err
 	}
 	for _, claim := range a.Findings {
@@ -48,13 +50,14 @@ func (c checker) check(_ context.Context, _ int, res *shirabe.Result) (v shirabe
 
 // onDisk locates a claim about code around the change.
 func (c checker) onDisk(claim Claim) Finding {
-	if !slices.Contains(c.change.Readable, c.change.Dir) {
-		return Finding{claim, Unlocated}
+	dir := c.snapshot.dir
+	if dir == "" {
+		return Finding{Claim: claim, Location: Unlocated}
 	}
-	name := filepath.ToSlash(relative(c.change.Dir, filepath.Clean(claim.Path)))
-	text, err := extract.Text(c.change.read(name, maxFile), c.encoding)
+	name := filepath.ToSlash(relative(dir, filepath.Clean(claim.Path)))
+	text, err := extract.Text(readIn(dir, name, maxFile), c.encoding)
 	if err != nil || text == "" {
-		return Finding{claim, Unlocated}
+		return Finding{Claim: claim, Location: Unlocated}
 	}
 	text, _ = secret.Mask(text) // as Claude was shown it
 	claim.Path = name

@@ -60,8 +60,14 @@ func (p *diffParser) file() *File { return &p.files[len(p.files)-1] }
 func (p *diffParser) extendedHeader(line string) {
 	f := p.file()
 	words := strings.SplitN(line, " ", 3)
+	if words[0] == "index" && len(words) > 1 {
+		_, f.blob, _ = strings.Cut(words[1], "..")
+	}
 	if len(words) < 3 {
 		return
+	}
+	if strings.HasSuffix(line, " 120000") || strings.HasSuffix(line, " 160000") {
+		f.isLink = true
 	}
 	switch words[0] + " " + words[1] {
 	case "new file":

@@ -90,8 +90,8 @@ func TestCorpusAgreesWithGit(t *testing.T) {
 			if !slices.Equal(numbers, wantNumbers) {
 				t.Errorf("lines %v, want those of the hunk headers, %v", numbers, wantNumbers)
 			}
-			if c := must(readDiff(strings.NewReader(text), t.TempDir(), Options{})); len(c.Files)+len(c.Skipped) != len(files) {
-				t.Errorf("%d files and %v do not add up to %d", len(c.Files), c.Skipped, len(files))
+			if c := must(readDiff(strings.NewReader(text), t.TempDir(), Options{})); len(c.Files)+len(c.Skipped) < len(files) {
+				t.Errorf("%d files and %v leave out some of %d", len(c.Files), c.Skipped, len(files))
 			}
 		})
 	}

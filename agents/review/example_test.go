@@ -20,6 +20,7 @@ const diff = `--- a/cart.go
 `
 
 // Claude's reply is scripted, and has the wrong line. The report has the right one.
+// The script has no reply for a second pass, so that is left out.
 func Example() {
 	srv := claudetest.NewServer(claudetest.Say(`{"findings": [{"path": "cart.go", "line": 7, "severity": "high",
 		"title": "Division by zero", "detail": "An empty cart panics.", "code": "return total / items", "fix": "Return 0 if items is 0."}]}`))
@@ -30,6 +31,7 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
+	change.OnePass = true
 	reviewer, err := review.New(review.Config{Agent: shirabe.Config{BaseURL: srv.URL, APIKey: "test"}, Change: change})
 	if err != nil {
 		log.Fatal(err)

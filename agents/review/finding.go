@@ -1,12 +1,8 @@
 package review
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-
-	"github.com/shirabe-agent/shirabe"
-	"github.com/shirabe-agent/shirabe/agents/internal/parts"
 )
 
 // Severity is how much harm a problem does.
@@ -49,18 +45,47 @@ type Claim struct {
 	Title    string   `json:"title" jsonschema:"the problem, in one line"`
 	Detail   string   `json:"detail" jsonschema:"what goes wrong and when; for a security problem, how it could be exploited"`
 	Code     string   `json:"code" jsonschema:"the code at fault, copied exactly"`
-	Fix      string   `json:"fix" jsonschema:"the replacement code, or what to change"`
+	Fix      string   `json:"fix" jsonschema:"what to change"`
+	// Suggestion is offered on a pull request, for the author to apply.
+	Suggestion string `json:"suggestion,omitempty" jsonschema:"the lines to put in place of code, if that is the whole fix"`
+}
+
+// id names a claim to the second pass, and to the reviews of later pushes.
+func (c Claim) id() string {
+	return hash(c.Title, squeeze(c.Code), c.Detail, c.Path, fmt.Sprint(c.Line))[:8]
 }
 
 type answer struct {
-	Findings []Claim `json:"findings"`
+	Findings []Claim  `json:"findings"`
+	Fixed    []string `json:"fixed,omitempty" jsonschema:"the ids of the earlier findings that are now fixed"`
 }
 
-// Finding is a claim that has been checked against the code. That shows that the
-// code is there, not that Claude is right about it.
+// Verdict is what the second pass made of a finding. It is empty if the review
+// had no second pass.
+type Verdict string
+
+const (
+	// Stands means that the second pass could not refute the finding.
+	Stands Verdict = "stands"
+	// Refuted means that the code does not have the problem.
+	Refuted Verdict = "refuted"
+	// Repeat means that another finding, perhaps an earlier one, says the same.
+	Repeat Verdict = "repeat"
+	// Pending means that the review stopped before the second pass had judged it.
+	Pending Verdict = "pending"
+)
+
+// Finding is a claim that has been checked against the code.
 type Finding struct {
 	Claim
+	// ID stays the same through the pushes to a pull request.
+	ID       string   `json:"id"`
 	Location Location `json:"location"`
+	Verdict  Verdict  `json:"verdict,omitempty"`
+	// Evidence is the ground that the second pass gave for its verdict.
+	Evidence string `json:"evidence,omitempty"`
+	// Earlier says that it was posted by the review of an earlier push.
+	Earlier bool `json:"earlier,omitempty"`
 }
 
 func (f Finding) place() string {
@@ -70,82 +95,17 @@ func (f Finding) place() string {
 	return fmt.Sprintf("%s:%d", f.Path, f.Line)
 }
 
-// caveat is what a reader must know about the place, if anything.
+// caveat is what a reader must know about the finding, if anything.
 func (f Finding) caveat() string {
-	switch f.Location {
-	case Unlocated:
+	switch {
+	case f.Earlier:
+		return " (found earlier, and still open)"
+	case f.Location == Unlocated:
 		return " (unlocated: the quoted code was not found)"
-	case Removed:
+	case f.Verdict == Pending:
+		return " (unconfirmed: the second pass did not finish)"
+	case f.Location == Removed:
 		return " (removed code)"
 	}
 	return ""
-}
-
-// Report is the outcome of a review.
-type Report struct {
-	// Findings are in order of severity, path and line.
-	Findings []Finding `json:"findings"`
-	// Complete is whether Unreviewed is empty. If not, a lack of findings means nothing.
-	Complete bool     `json:"complete"`
-	Reviewed []string `json:"reviewed"`
-	// Unreviewed lists the files that should have been reviewed and were not, or
-	// only in part, and Skipped those that were left out by rule.
-	Unreviewed []Skip `json:"unreviewed"`
-	Skipped    []Skip `json:"skipped"`
-	// Masked lists the files in which secrets were hidden from Claude.
-	Masked []string `json:"masked,omitempty"`
-	// Result is the run, with its cost. It is nil if none began.
-	Result *shirabe.Result `json:"-"`
-}
-
-// Report gathers the findings of a run that reviewed c. It reads no file, so it
-// also works on a stored run. res is nil if no run began.
-func (c *Change) Report(res *shirabe.Result) *Report {
-	r := &Report{Findings: []Finding{}, Reviewed: []string{}, Unreviewed: []Skip{}, Skipped: append([]Skip{}, c.Skipped...), Result: res}
-	for _, f := range c.Files {
-		if f.Masked > 0 {
-			r.Masked = append(r.Masked, f.Path)
-		}
-	}
-	split, locator, problems := c.split(), newLocator(c.Files), map[string]string{}
-	for i, part := range parts.Results(res, len(split)) {
-		for _, f := range split[i] {
-			problems[f.Path] = cmp.Or(problems[f.Path], parts.Problem(part))
-		}
-		var a answer
-		if part == nil || part.Decode(&a) != nil {
-			continue // parts.Problem has said why
-		}
-		for n, claim := range a.Findings {
-			f := locator.locate(claim)
-			if f.Location == Unlocated && n < len(part.Checks) {
-				f = fromCheck(f, part.Checks[n])
-			}
-			r.Findings = append(r.Findings, f)
-		}
-	}
-	for _, f := range c.Files {
-		if problem, first := problems[f.Path]; problem != "" {
-			r.Unreviewed = append(r.Unreviewed, Skip{f.Path, problem})
-		} else if first {
-			r.Reviewed = append(r.Reviewed, f.Path)
-		}
-		delete(problems, f.Path)
-	}
-	slices.SortStableFunc(r.Findings, func(a, b Finding) int {
-		return cmp.Or(a.Severity.rank()-b.Severity.rank(), cmp.Compare(a.Path, b.Path), a.Line-b.Line, cmp.Compare(a.Title, b.Title))
-	})
-	r.Findings = slices.CompactFunc(r.Findings, func(a, b Finding) bool { return a.place() == b.place() && a.Title == b.Title })
-	r.Complete = len(r.Unreviewed) == 0
-	return r
-}
-
-// Count returns the number of findings of a severity or worse, unlocated ones too.
-func (r *Report) Count(atLeast Severity) (n int) {
-	for _, f := range r.Findings {
-		if f.Severity.rank() <= atLeast.rank() {
-			n++
-		}
-	}
-	return n
 }

@@ -9,9 +9,8 @@ import (
 	"testing"
 
 	"github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif"
+	"github.com/tidwall/gjson"
 	"github.com/xeipuuv/gojsonschema"
-	"github.com/yuin/goldmark/v2/ast"
-	"github.com/yuin/goldmark/v2/parser"
 	"pgregory.net/rapid"
 )
 
@@ -31,10 +30,10 @@ func TestSARIFMatchesItsSchema(t *testing.T) {
 	schema := sarifSchema(t)
 	full := must((&Report{
 		Findings: []Finding{
-			{injection(), Exact},
-			{Claim{Path: "経費 a#1.go", Line: 2, Severity: Low, Detail: "[here](https://example.com)"}, Corrected},
-			{Claim{Path: "a:b", Line: -4, Severity: Medium}, Unlocated},
-			{Claim{Severity: High}, Unlocated},
+			found(injection()),
+			{Claim: Claim{Path: "経費 a#1.go", Line: 2, Severity: Low, Detail: "[here](https://example.com)"}, Location: Corrected},
+			{Claim: Claim{Path: "a:b", Line: -4, Severity: Medium}, Location: Unlocated},
+			{Claim: Claim{Severity: High}, Location: Unlocated},
 		},
 		Unreviewed: []Skip{{"b.go", "Claude refused"}}, Skipped: []Skip{{"go.sum", "lock file"}},
 	}).SARIF())
@@ -53,15 +52,30 @@ func TestSARIFMatchesItsSchema(t *testing.T) {
 	wantContains(t, string(full), "%E7%B5%8C%E8%B2%BB%20a%231.go", `\\[here\\](`)
 }
 
-func TestTextFromOthersStaysText(t *testing.T) {
-	piece := rapid.SampledFrom([]string{
-		"\n", "\r", " ", "`", "```", "~~~", `\`, "x", "@someone", "&#64;someone", "![a](https://example.com/a.png)", `<img src="//example.com/a">`,
-		"[a]: //example.com", "::add-mask::x", "##[error]x", "\x1b[2J", "\u202e", "%0A", "<!--", fingerprint{"aa", []string{"bb"}}.marker(), stateMarker + "x" + markerEnd,
-	})
-	text := rapid.Map(rapid.SliceOfN(piece, 0, 8), func(p []string) string { return strings.Join(p, "") })
+func TestSARIFHasWhatCodeScanningNeeds(t *testing.T) {
+	read := func(findings ...Finding) gjson.Result {
+		return gjson.GetBytes(must(reportOf(findings...).SARIF()), "runs.0")
+	}
+	moved := found(injection())
+	moved.Line, moved.Title = 90, "In other words"
+	before, after := read(found(injection())), read(moved, found(injection()))
+	for _, rule := range before.Get("tool.driver.rules").Array() {
+		if rule.Get("fullDescription.text").Str == "" || rule.Get("help.text").Str == "" {
+			t.Errorf("a rule lacks its texts: %s", rule)
+		}
+	}
+	const prints = "results.#.partialFingerprints.primaryLocationLineHash"
+	first, later := before.Get(prints).Array(), after.Get(prints).Array()
+	if len(later) != 2 || first[0].Str != later[0].Str || later[0].Str == later[1].Str {
+		t.Errorf("the fingerprints went from %v to %v", first, later)
+	}
+}
+
+func TestTextFromOthersStaysTextInALog(t *testing.T) {
+	text := hostileText()
 	rapid.Check(t, func(t *rapid.T) {
 		draw := func() string { return text.Draw(t, "text") }
-		f := Finding{Claim{draw(), 3, High, draw(), draw(), draw(), draw()}, rapid.SampledFrom([]Location{Exact, Unlocated}).Draw(t, "location")}
+		f := Finding{Claim: Claim{draw(), 3, High, draw(), draw(), draw(), draw(), draw()}, Location: rapid.SampledFrom([]Location{Exact, Unlocated}).Draw(t, "location")}
 		r := &Report{Findings: []Finding{f}, Unreviewed: []Skip{{draw(), draw()}}, Skipped: []Skip{{draw(), draw()}}}
 
 		for log, want := range map[string]int{r.Text(): 0, r.Annotations(): 2} {
@@ -74,29 +88,6 @@ func TestTextFromOthersStaysText(t *testing.T) {
 			if commands != want || strings.ContainsAny(log, "\x1b\r\u202e") || strings.Contains(log, "##[") {
 				t.Fatalf("%d commands in %q", commands, log)
 			}
-		}
-
-		body := r.compose(placeOnDiff(r.Findings, nil), true).Body
-		var h history
-		h.read(body)
-		if len(h.findings) != 1 || strings.Count(body, "<!--") != 2 {
-			t.Fatalf("a marker was forged in %q", body)
-		}
-		html, fences := 0, 0
-		_ = ast.Walk(parser.New().Parse([]byte(body)), func(n ast.Node, entering bool) (ast.WalkStatus, error) {
-			switch kind := n.Kind(); {
-			case !entering:
-			case kind == ast.KindHTMLBlock:
-				html++
-			case kind == ast.KindCodeBlock:
-				fences++
-			case kind == ast.KindImage, kind == ast.KindLink, kind == ast.KindAutoLink, kind == ast.KindRawHTML:
-				t.Fatalf("%v in %q", kind, body)
-			}
-			return ast.WalkContinue, nil
-		})
-		if html != 2 || fences == 0 || strings.Contains(prose(f.Detail), "@someone") {
-			t.Fatalf("%d blocks of HTML and %d of code, or a mention, in %q", html, fences, body)
 		}
 	})
 }

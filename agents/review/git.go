@@ -35,13 +35,33 @@ func FromGit(ctx context.Context, base string, paths []string, o Options) (*Chan
 			return nil, shirabe.Invalid("%w", err)
 		}
 	}
+	c, err := gitDiff(ctx, top, o, append([]string{fork, "--"}, paths...)...)
+	if err != nil {
+		return nil, err
+	}
+	c.Name = "the changes since " + base
+	c.Readable = []string{top}
+	c.Background, err = gitBackground(ctx, top, base, "HEAD", c.Files)
+	if err != nil {
+		return nil, err
+	}
+	untracked, err := gitOutput(ctx, o.Dir, append([]string{"ls-files", "-z", "--others", "--exclude-standard", "--directory", "--no-empty-directory", "--"}, paths...)...)
+	if err != nil {
+		return nil, err
+	}
+	c.Untracked = strings.FieldsFunc(untracked, func(r rune) bool { return r == 0 })
+	return c, nil
+}
+
+// gitDiff reads the output of git diff with these arguments.
+func gitDiff(ctx context.Context, top string, o Options, args ...string) (*Change, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	// Each option overrides a setting that would run a program or change the format.
 	cmd, stderr := git(ctx, o.Dir, append([]string{
 		"diff", "--no-ext-diff", "--no-textconv", "--no-color", "--no-relative", "--src-prefix=a/", "--dst-prefix=b/",
-		"--submodule=short", "--ignore-submodules=dirty", "--find-renames", "--unified=8", fork, "--",
-	}, paths...)...)
+		"--submodule=short", "--ignore-submodules=dirty", "--find-renames", "--unified=8",
+	}, args...)...)
 	diff, err := cmd.StdoutPipe()
 	if err == nil {
 		err = cmd.Start()
@@ -56,13 +76,13 @@ func FromGit(ctx context.Context, base string, paths []string, o Options) (*Chan
 	if err := cmd.Wait(); err != nil || readErr != nil {
 		return nil, cmp.Or(readErr, ctx.Err(), gitError(err, stderr))
 	}
-	c.Name, c.Readable = "the changes since "+base, []string{top}
-	untracked, err := gitOutput(ctx, o.Dir, append([]string{"ls-files", "-z", "--others", "--exclude-standard", "--directory", "--no-empty-directory", "--"}, paths...)...)
-	if err != nil {
-		return nil, err
-	}
-	c.Untracked = strings.FieldsFunc(untracked, func(r rune) bool { return r == 0 })
 	return c, nil
+}
+
+// hasCommit reports whether the repository at dir has a commit of that name.
+func hasCommit(ctx context.Context, dir, name string) bool {
+	_, err := gitOutput(ctx, dir, "rev-parse", "--verify", "--quiet", "--end-of-options", name+"^{commit}")
+	return err == nil
 }
 
 func mergeBase(ctx context.Context, dir, base string) (string, error) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/claudetest"
+	"github.com/shirabe-agent/shirabe/internal/reviewtest"
 )
 
 const (
@@ -30,7 +31,16 @@ func must[T any](v T, err error) T {
 }
 
 func say(claims ...Claim) claudetest.Reply {
-	return claudetest.Say(string(must(json.Marshal(answer{append([]Claim{}, claims...)}))))
+	return claudetest.Say(string(must(json.Marshal(answer{Findings: append([]Claim{}, claims...)}))))
+}
+
+func found(c Claim) Finding { return Finding{Claim: c, ID: c.id(), Location: Exact} }
+
+// twoPasses answers the first pass with these replies in turn, and lets every finding stand.
+func twoPasses(replies ...claudetest.Reply) *claudetest.Server {
+	return claudetest.NewServerFunc(reviewtest.Upholding(func(req *claudetest.Request) claudetest.Reply {
+		return replies[min(req.Turn(), len(replies)-1)]
+	}))
 }
 
 func write(tb testing.TB, dir string, files map[string]string) string {
@@ -79,6 +89,15 @@ func paths(files []File) (names []string) {
 		names = append(names, f.Path)
 	}
 	return names
+}
+
+func wantLacks(t *testing.T, got string, unwanted ...string) {
+	t.Helper()
+	for _, u := range unwanted {
+		if strings.Contains(got, u) {
+			t.Errorf("%q is in:\n%.2000s", u, got)
+		}
+	}
 }
 
 func wantContains(t *testing.T, got string, want ...string) {

@@ -45,7 +45,7 @@ func (l locator) file(name string) *searchable {
 func (l locator) locate(c Claim) Finding {
 	s := l.file(c.Path)
 	if s == nil {
-		return Finding{c, Unlocated}
+		return Finding{Claim: c, Location: Unlocated}
 	}
 	s.once.Do(s.prepare)
 	c.Path = s.path
@@ -55,18 +55,18 @@ func (l locator) locate(c Claim) Finding {
 		}
 		if at, found := s.removed.nearest(code, c.Line); found {
 			c.Line = at
-			return Finding{c, Removed}
+			return Finding{Claim: c, Location: Removed}
 		}
 	}
-	return Finding{c, Unlocated}
+	return Finding{Claim: c, Location: Unlocated}
 }
 
 func movedTo(c Claim, line int) Finding {
 	if c.Line == line {
-		return Finding{c, Exact}
+		return Finding{Claim: c, Location: Exact}
 	}
 	c.Line = line
-	return Finding{c, Corrected}
+	return Finding{Claim: c, Location: Corrected}
 }
 
 // gutter matches the numbers and marks that [show] puts before lines.

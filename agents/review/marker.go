@@ -7,11 +7,10 @@ import (
 	"strings"
 )
 
-// A posted review carries hidden markers, each a line of its own, from which a
-// later one learns what has been said.
+// A comment on a line ends in a hidden marker with the fingerprint of its finding,
+// from which a later review learns that it has been made.
 const (
 	findingMarker = "<!-- shirabe:finding "
-	stateMarker   = "<!-- shirabe:state "
 	markerEnd     = " -->"
 
 	printedLines = 8
@@ -59,49 +58,19 @@ func (p fingerprint) overlaps(q fingerprint) bool {
 	return slices.Contains(p.lines, q.lines[0]) || slices.Contains(q.lines, p.lines[0])
 }
 
-// history is what earlier reviews said.
-type history struct {
-	findings []fingerprint
-	// state is the marker of the latest, which says what it left unreviewed.
-	state string
+// readMarker reads a line that [fingerprint.marker] wrote.
+func readMarker(line string) (p fingerprint, ok bool) {
+	rest, ok := strings.CutPrefix(strings.TrimSpace(line), findingMarker)
+	hashes := strings.Fields(strings.TrimSuffix(rest, markerEnd))
+	if !ok || len(hashes) < 2 {
+		return p, false
+	}
+	return fingerprint{hashes[0], hashes[1:]}, true
 }
 
-func (h *history) read(body string) {
-	for text := range strings.Lines(body) {
-		text = strings.TrimSpace(text)
-		if strings.HasPrefix(text, stateMarker) {
-			h.state = text
-		} else if rest, ok := strings.CutPrefix(text, findingMarker); ok {
-			if hashes := strings.Fields(strings.TrimSuffix(rest, markerEnd)); len(hashes) > 1 {
-				h.findings = append(h.findings, fingerprint{hashes[0], hashes[1:]})
-			}
-		}
-	}
-}
-
-// unsaid drops the notes that repeat an earlier finding. Each of those accounts
-// for one note, so the same mistake in a new place is still reported.
-func (h history) unsaid(notes []note) []note {
-	earlier := slices.Clone(h.findings)
-	sameSetting := func(p, q fingerprint) bool { return p.setting == q.setting }
-	for _, same := range []func(p, q fingerprint) bool{sameSetting, fingerprint.overlaps} {
-		var left []note
-		for _, n := range notes {
-			if i := slices.IndexFunc(earlier, func(p fingerprint) bool { return same(p, n.print) }); i >= 0 {
-				earlier = slices.Delete(earlier, i, i+1)
-			} else {
-				left = append(left, n)
-			}
-		}
-		notes = left
-	}
-	return notes
-}
-
-func (r *Report) stateMarker() string {
-	var paths []string
-	for _, s := range r.Unreviewed {
-		paths = append(paths, s.Path)
-	}
-	return stateMarker + hash(paths...) + markerEnd
+// lastLine is the only line of a comment that a marker is read from. The others can
+// hold quoted code, which may look like one.
+func lastLine(body string) string {
+	body = strings.TrimSpace(body)
+	return body[strings.LastIndexByte(body, '\n')+1:]
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/shirabe-agent/shirabe"
+	"github.com/shirabe-agent/shirabe/internal/extract"
 	"github.com/shirabe-agent/shirabe/tools/files"
 )
 
@@ -67,7 +68,8 @@ func FromPaths(ctx context.Context, paths []string, o Options) (*Change, error) 
 	if len(b.Files)+len(b.Skipped) == 0 {
 		return nil, shirabe.Invalid("there are no files in %s, or git ignores them all; name the files", b.Name)
 	}
-	return b.Change, nil
+	b.Background.Guidelines = defaultGuidelines(ctx, b.Dir, b.Files)
+	return b.finish()
 }
 
 func realPath(dir, path string) (string, error) {
@@ -135,16 +137,17 @@ func (b *builder) addWhole(file string, named bool) error {
 	}
 	data, err := os.ReadFile(file)
 	if err != nil {
-		return shirabe.Invalid("%w; or skip it with --exclude", err)
+		b.skip(path, unopened)
+		return nil
 	}
-	text, err := b.decode(path, data)
+	text, err := extract.Text(data, b.options.Encoding)
 	switch {
 	case len(bytes.TrimSpace(data)) == 0:
 		b.skip(path, "empty")
 	case err != nil && bytes.IndexByte(data, 0) >= 0, strings.Contains(text, "\x00"):
 		b.skip(path, "binary")
 	case err != nil:
-		return err
+		b.skip(path, notUTF8)
 	case named || !b.skip(path, unwantedText(text)):
 		return b.add(File{Path: path, Status: Whole, Hunks: wholeHunks(text)})
 	}

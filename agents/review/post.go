@@ -1,200 +1,180 @@
 package review
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
-	"strings"
+	"slices"
 
-	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/internal/githubapi"
-	"github.com/shirabe-agent/shirabe/tools/github"
 )
 
-const (
-	// summaryBytes leaves room under GitHub's limit of 65,536 characters.
-	summaryBytes = 60_000
-	listedFiles  = 30
-)
+// commentsAtOnce is half the size at which a review is known to meet GitHub's
+// secondary limits, or to time out.
+const commentsAtOnce = 20
 
 // ErrReadOnly means that the token may not post, as in a workflow without
 // pull-requests: write. [Report.Annotations] needs no permission.
 var ErrReadOnly = errors.New("GITHUB_TOKEN may not post reviews")
 
-// PullRequest is a pull request to post a report on.
-type PullRequest struct {
-	client *githubapi.Client
-	repo   githubapi.Repo
-	number int
-}
-
-// OpenPullRequest finds OWNER/REPO#N. Call it before the review, so that a wrong
-// name or token costs nothing.
-func OpenPullRequest(ctx context.Context, c github.Config, ref string) (*PullRequest, error) {
-	repo, number, err := githubapi.ParseRef(ref)
-	switch {
-	case err != nil:
-		return nil, err
-	case number == 0:
-		return nil, shirabe.Invalid("%s has no number; name the pull request as %s#N", ref, repo)
-	case strings.TrimSpace(c.Token) == "":
-		return nil, shirabe.Invalid("posting a review needs a token; set GITHUB_TOKEN")
-	}
-	client, err := githubapi.New(githubapi.Config(c))
-	if err != nil {
-		return nil, err
-	}
-	if _, err := client.Pull(ctx, repo, number); err != nil {
-		return nil, fmt.Errorf("pull request %s#%d: %w", repo, number, err)
-	}
-	return &PullRequest{client, repo, number}, nil
-}
-
 // Posted says what [PullRequest.Post] did.
 type Posted struct {
-	// Sent is false if there was nothing new to say. URL is that of the review.
+	// Sent is false if there was nothing new to say. URL is that of the summary.
 	Sent bool
 	URL  string
 	// New counts the findings that were not on the pull request before.
 	New int
+	// Resolved counts the threads of fixed findings that were resolved.
+	Resolved int
+	// Warnings say what had to be done in another way, or left undone.
+	Warnings []string
 }
 
-// Post makes one review that neither approves nor blocks. Findings on lines of
-// the pull request's diff are comments there, and the rest go in the summary.
-// Those that an earlier review made are left out, so Post is safe to repeat.
+// Post brings the pull request up to date with a report. New findings on lines of
+// its diff become comments there, in reviews that neither approve nor block. One
+// summary, edited in place, lists every finding as open or fixed. What has been
+// posted is never posted again, so Post is safe to repeat.
 func (p *PullRequest) Post(ctx context.Context, r *Report) (Posted, error) {
+	posted, err := p.post(ctx, r)
+	if githubapi.HasStatus(err, http.StatusForbidden) {
+		return posted, ErrReadOnly
+	}
+	return posted, err
+}
+
+func (p *PullRequest) post(ctx context.Context, r *Report) (posted Posted, err error) {
 	pull, err := p.client.Pull(ctx, p.repo, p.number)
 	if err != nil {
-		return Posted{}, err
+		return posted, err
 	}
 	files, err := p.client.PullFiles(ctx, p.repo, p.number)
 	if err != nil {
-		return Posted{}, err
+		return posted, err
 	}
-	earlier, err := p.history(ctx)
+	h, err := p.history(ctx)
 	if err != nil {
-		return Posted{}, err
+		return posted, err
 	}
-	notes := earlier.unsaid(placeOnDiff(r.Findings, files))
-	if len(notes) == 0 && earlier.state == r.stateMarker() {
-		return Posted{}, nil
+	if h.summary.ID == 0 && len(r.Reviewed)+len(r.Unreviewed)+len(r.Findings) == 0 {
+		return posted, nil
 	}
-	review := r.compose(notes, true)
-	review.CommitID = pull.Head.SHA
-	url, err := p.client.PostReview(ctx, p.repo, p.number, review)
-	if githubapi.HasStatus(err, http.StatusUnprocessableEntity) && len(review.Comments) > 0 {
-		// One line that GitHub will not take, as after a push, sinks the whole review.
-		url, err = p.client.PostReview(ctx, p.repo, p.number, r.compose(notes, false))
-	}
-	if githubapi.HasStatus(err, http.StatusForbidden) {
-		return Posted{}, ErrReadOnly
-	} else if err != nil {
-		return Posted{}, err
-	}
-	return Posted{Sent: true, URL: url, New: len(notes)}, nil
-}
 
-// history ignores what other people wrote, so that the author of a change cannot
-// silence a finding by posting its marker.
-func (p *PullRequest) history(ctx context.Context) (h history, err error) {
-	me, err := p.client.Me(ctx)
-	if err != nil && !githubapi.HasStatus(err, http.StatusForbidden, http.StatusNotFound) {
-		return h, err
-	}
-	texts, err := p.client.ReviewTexts(ctx, p.repo, p.number)
-	for _, text := range texts {
-		if author := text.User; author.Type == "Bot" || author.Login != "" && author.Login == me.Login {
-			h.read(text.Body)
+	l := newLedger(h, files)
+	fresh := l.record(r, files, p.opened.Head.SHA)
+	posted.New = len(fresh)
+	if len(fresh) > 0 {
+		// The comments go first. Their markers keep them from being repeated even if
+		// the summary is never written.
+		posted.Warnings, err = p.comment(ctx, pull.Head.SHA, fresh)
+		if err != nil {
+			return posted, err
 		}
-	}
-	return h, err
-}
-
-// A note is a finding that is ready to post.
-type note struct {
-	Finding
-	inDiff bool
-	print  fingerprint
-}
-
-// placeOnDiff looks for the code again in GitHub's own diff, whose lines differ
-// from those reviewed when CI has checked out the merge with the base branch.
-func placeOnDiff(findings []Finding, pullFiles []githubapi.PullFile) (notes []note) {
-	var files []File
-	for _, f := range pullFiles {
-		// A patch that cannot be read has no lines to comment on.
-		if parsed, err := parseDiff("--- f\n+++ f\n" + f.Patch); err == nil {
-			files = append(files, File{Path: f.Path, Hunks: parsed[0].Hunks})
+		h, err = p.history(ctx)
+		if err != nil {
+			return posted, err
 		}
+		l.add(fresh, h.comments)
 	}
-	diff := newLocator(files)
-	for _, f := range findings {
-		n := note{Finding: f, print: fingerprintOf(f, "", nil)}
-		if there := diff.locate(f.Claim); f.Location != Unlocated && (there.Location == Exact || there.Location == Corrected) {
-			at, around := diff.file(there.Path).linesAt(there.Line)
-			n = note{there, true, fingerprintOf(there, at, around)}
-		}
-		notes = append(notes, n)
+
+	next := r.nextState(l.findings(), h.state)
+	summary, err := p.writeSummary(ctx, h.summary, r.summaryText(next, p.opened.Head.SHA))
+	if err != nil {
+		return posted, err
 	}
-	return notes
+	posted.URL = summary.URL
+	posted.Sent = len(fresh) > 0 || summary.Body != h.summary.Body
+
+	posted.Resolved, err = p.resolve(ctx, l.justFixed)
+	if err != nil && !githubapi.HasStatus(err, http.StatusForbidden) { // Most workflows rightly lack contents: write.
+		posted.Warnings = append(posted.Warnings, fmt.Sprintf("The threads of fixed findings were left open: %v.", err))
+	}
+	return posted, nil
 }
 
-func (s *searchable) linesAt(number int) (at string, around []string) {
-	const reach = 2
-	for _, h := range s.hunks {
-		for l := range h.lines() {
-			if l.number > number+reach {
-				break
-			} else if l.mark == '-' || l.number < number-reach {
-				continue
-			}
-			around = append(around, l.text)
-			if l.number == number {
-				at = l.text
-			}
-		}
+// nextState counts a file as reviewed only if that finished.
+func (r *Report) nextState(findings []entry, previous state) state {
+	if r.change == nil {
+		previous.Findings = findings
+		return previous
 	}
-	return at, around
+	next := state{Findings: findings, Settings: r.change.Earlier.Settings, Files: digests(r.change.Files)}
+	for _, s := range r.Unreviewed {
+		delete(next.Files, s.Path)
+	}
+	maps.Copy(next.Files, r.change.Earlier.Unchanged)
+	return next
 }
 
-func (r *Report) compose(notes []note, onLines bool) (review githubapi.Review) {
-	var b strings.Builder
-	b.WriteString("**shirabe review.** " + r.Summary())
-	if repeated := len(r.Findings) - len(notes); repeated > 0 {
-		fmt.Fprintf(&b, " Posted earlier, and not repeated: %d.", repeated)
-	}
-	b.WriteString(markdownSkips("Not reviewed", r.Unreviewed) + markdownSkips("Skipped", r.Skipped))
-	leftOut := 0
+// comment posts the notes that are on lines. Those that GitHub does not take are
+// left for the summary, and the warnings say why.
+func (p *PullRequest) comment(ctx context.Context, commit string, notes []note) (warnings []string, err error) {
+	var comments []githubapi.LineComment
 	for _, n := range notes {
-		inline := n.inDiff && onLines
-		switch text := n.markdown(!inline) + "\n\n" + n.print.marker(); {
-		case inline:
-			review.Comments = append(review.Comments, githubapi.LineComment{Path: n.Path, Line: n.Line, Side: "RIGHT", Body: text})
-		case b.Len()+len(text) < summaryBytes:
-			b.WriteString("\n\n---\n\n" + text)
-		default:
-			leftOut++
+		if n.comment.Path != "" {
+			comments = append(comments, n.comment)
 		}
 	}
-	if leftOut > 0 {
-		fmt.Fprintf(&b, "\n\n---\n\nThere is no room here for %s more; see the command's output.", count(leftOut, "finding"))
+	for batch := range slices.Chunk(comments, commentsAtOnce) {
+		err := p.postReview(ctx, commit, batch)
+		if ctx.Err() != nil || githubapi.HasStatus(err, http.StatusForbidden) {
+			return nil, cmp.Or(ctx.Err(), err)
+		}
+		if err != nil {
+			// The review may have arrived even so, and is not sent again.
+			return []string{fmt.Sprintf("Findings that did not reach their lines are in the summary: %v.", err)}, nil
+		}
 	}
-	review.Body = b.String() + "\n\n" + r.stateMarker()
-	return review
+	return nil, nil
 }
 
-func markdownSkips(heading string, skips []Skip) string {
-	if len(skips) == 0 {
-		return ""
+// postReview leaves out the comments whose lines GitHub refuses, as it may after a
+// push. GitHub does not say which they are, so they are found by halving.
+func (p *PullRequest) postReview(ctx context.Context, commit string, comments []githubapi.LineComment) error {
+	body := "shirabe has " + count(len(comments), "new finding") + " on these lines."
+	err := p.client.PostReview(ctx, p.repo, p.number, githubapi.Review{CommitID: commit, Body: body, Comments: comments})
+	if !githubapi.HasStatus(err, http.StatusUnprocessableEntity) {
+		return err
 	}
-	var b strings.Builder
-	for i, s := range skips {
-		if i == listedFiles || b.Len() > summaryBytes/4 {
-			fmt.Fprintf(&b, "\n- and %d more", len(skips)-i)
-			break
+	if len(comments) == 1 {
+		return nil
+	}
+	half := len(comments) / 2
+	if err := p.postReview(ctx, commit, comments[:half]); err != nil {
+		return err
+	}
+	return p.postReview(ctx, commit, comments[half:])
+}
+
+func (p *PullRequest) writeSummary(ctx context.Context, old githubapi.Comment, text string) (githubapi.Comment, error) {
+	switch {
+	case old.ID == 0:
+		return p.client.AddComment(ctx, p.repo, p.number, text)
+	case old.Body == text:
+		return old, nil
+	}
+	return p.client.EditComment(ctx, p.repo, old.ID, text)
+}
+
+// resolve resolves the threads that begin with these comments.
+func (p *PullRequest) resolve(ctx context.Context, commentIDs []int64) (resolved int, err error) {
+	if len(commentIDs) == 0 {
+		return 0, nil
+	}
+	threads, err := p.client.Threads(ctx, p.repo, p.number)
+	if err != nil {
+		return 0, err
+	}
+	for _, thread := range threads {
+		if thread.Resolved || !slices.Contains(commentIDs, thread.CommentID) {
+			continue
 		}
-		b.WriteString("\n- " + prose(s.Path+" ("+s.Reason+")"))
+		if err := p.client.Resolve(ctx, thread); err != nil {
+			return resolved, err
+		}
+		resolved++
 	}
-	return "\n\n" + heading + ":" + b.String()
+	return resolved, nil
 }

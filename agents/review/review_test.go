@@ -46,7 +46,7 @@ func TestReadsAroundTheChangeAndRepairsOnce(t *testing.T) {
 	invented := Claim{Path: "user.go", Line: 12, Severity: Low, Title: "Invented", Code: "panic(err)"}
 	guess := Claim{Path: ".env", Line: 1, Severity: Medium, Title: "A guess at a secret", Code: "KEY=1"}
 	reply := say(invented, guess, caller, injection(), injection())
-	srv := claudetest.NewServer(claudetest.Call("read_file", `{"path":"route.go"}`), reply, reply)
+	srv := twoPasses(claudetest.Call("read_file", `{"path":"route.go"}`), reply, reply)
 	c := must(FromDiff(t.Context(), strings.NewReader(userDiff), Options{Dir: dir}))
 	r := must(newReviewer(t, srv, c, shirabe.Config{}).Run(t.Context()))
 
@@ -60,8 +60,8 @@ func TestReadsAroundTheChangeAndRepairsOnce(t *testing.T) {
 	requests := srv.Requests()
 	wantContains(t, requests[0].Task(), "  11 + \t"+query, "     - \tcheckAccess")
 	wantContains(t, requests[1].ToolResults()[0].Text, "FormValue")
-	wantContains(t, requests[2].LastText(), `"Invented"`)
-	if !slices.Equal(requests[0].Tools, []string{"read_file", "list_files", "search_files", "grep_files"}) || strings.Contains(strings.ToLower(string(requests[0].Body)), "reasoning") {
+	wantContains(t, requests[3].LastText(), `"Invented"`)
+	if !slices.Equal(requests[0].Tools, []string{"read_file", "list_files", "grep_files"}) || strings.Contains(strings.ToLower(string(requests[0].Body)), "reasoning") {
 		t.Errorf("the tools are %v, or the request asks for reasoning", requests[0].Tools)
 	}
 	if r.Count(High) != 2 || r.Count(Low) != 4 {
@@ -94,6 +94,7 @@ func TestPartsRunTogetherAsOneRun(t *testing.T) {
 	})
 	c := must(readDiff(strings.NewReader(largeDiff(6, 700)), t.TempDir(), Options{}))
 	c.Readable = []string{c.Dir}
+	c.OnePass = true
 	r := must(newReviewer(t, srv, c, shirabe.Config{}).Run(t.Context()))
 	if len(r.Findings) != 6 || !r.Complete || len(r.Result.SubRuns) != 6 || math.Abs(r.Result.Cost-srv.Bill().Dollars) > 1e-6 {
 		t.Errorf("%s Cost $%v of $%v", r.Summary(), r.Result.Cost, srv.Bill().Dollars)
@@ -125,6 +126,7 @@ func TestStoppedReviewIsNotCleanAndResumes(t *testing.T) {
 				return reply
 			})
 			c := must(readDiff(strings.NewReader(largeDiff(12, 700)), t.TempDir(), Options{}))
+			c.OnePass = true
 			reviewer := newReviewer(t, srv, c, shirabe.Config{MaxCost: tt.maxCost, Journal: shirabe.NewMemoryJournal()})
 			first, err := reviewer.Run(t.Context())
 			if err == nil || first.Complete || first.Result.Status != tt.status || len(first.Reviewed) == 0 || len(first.Reviewed)+len(first.Unreviewed) != 12 {
@@ -149,7 +151,7 @@ func TestStoppedReviewIsNotCleanAndResumes(t *testing.T) {
 
 func TestWrappedUpReviewKeepsItsFindingsAndIsIncomplete(t *testing.T) {
 	dir := write(t, t.TempDir(), map[string]string{"user.go": "package app\n"})
-	srv := claudetest.NewServer(claudetest.Call("list_files", `{}`), say(injection()))
+	srv := twoPasses(claudetest.Call("list_files", `{}`), say(injection()))
 	c := must(FromDiff(t.Context(), strings.NewReader(userDiff), Options{Dir: dir}))
 	r, err := newReviewer(t, srv, c, shirabe.Config{MaxTurns: 2}).Run(t.Context())
 	if !errors.Is(err, shirabe.ErrMaxTurns) || r.Complete || len(r.Findings) != 1 {

@@ -22,7 +22,16 @@ const (
 
 	vendored   = "vendored"
 	secretName = "may hold secrets"
+	// These are files that ought to be reviewed, and cannot be.
+	notUTF8  = "not UTF-8; name its encoding, as in --encoding shift_jis"
+	unopened = "cannot be opened; check its permissions"
+	noPatch  = "too large for GitHub to give its diff; fetch both branches, and review it in that clone"
 )
+
+// isMissed reports whether the file was skipped for a fault, and not by a rule.
+func (s Skip) isMissed() bool {
+	return s.Reason == notUTF8 || s.Reason == unopened || s.Reason == noPatch
+}
 
 // forbidden says why a file must not be sent even if the user names it, if so.
 func (o Options) forbidden(file string) string {
@@ -93,12 +102,9 @@ func overlong(text string) string {
 	return ""
 }
 
+// unwantedChange says why the changed lines of f are not worth reviewing, if so.
 func (b *builder) unwantedChange(f File) string {
 	switch {
-	case secret.IsFile(f.OldPath):
-		return secretName + ": it was " + f.OldPath
-	case f.Status == Deleted:
-		return "deleted"
 	case f.Binary:
 		return "binary"
 	case len(f.Hunks) == 0:
@@ -106,7 +112,7 @@ func (b *builder) unwantedChange(f File) string {
 	}
 	head := f.Hunks[0].Text
 	if f.Hunks[0].Line > 1 {
-		head = string(b.read(f.Path, headBytes))
+		head = string(readIn(b.Dir, f.Path, headBytes))
 	}
 	reason := unwantedText(head)
 	for i := 0; reason == "" && i < len(f.Hunks); i++ {
@@ -115,10 +121,10 @@ func (b *builder) unwantedChange(f File) string {
 	return reason
 }
 
-// read returns the start of a file in the change's folder, or nothing if it
-// cannot. The name may come from a diff or a model.
-func (c *Change) read(name string, limit int64) []byte {
-	root, err := os.OpenRoot(c.Dir)
+// readIn returns the start of a file in a folder, or nothing if it cannot.
+// The name may come from a diff or a model.
+func readIn(dir, name string, limit int64) []byte {
+	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return nil
 	}

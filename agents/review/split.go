@@ -2,6 +2,8 @@ package review
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 )
 
@@ -72,6 +74,9 @@ func show(files []File) string {
 		if f.Masked > 0 {
 			fmt.Fprintf(&b, ` masked_secrets="%d"`, f.Masked)
 		}
+		if f.Abridged {
+			b.WriteString(` abridged="true"`)
+		}
 		b.WriteString(">\n")
 		for i, h := range f.Hunks {
 			if i > 0 {
@@ -103,6 +108,9 @@ func (c *Change) overview(split bool) string {
 		if s.Reason == "deleted" {
 			names = append(names, fmt.Sprintf("%q deleted", s.Path))
 		}
+	}
+	for _, path := range slices.Sorted(maps.Keys(c.Earlier.Unchanged)) {
+		names = append(names, fmt.Sprintf("%q reviewed earlier", path))
 	}
 	if len(names) == 0 {
 		return ""

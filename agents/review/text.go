@@ -17,9 +17,16 @@ func (r *Report) Text() string {
 		if f.Fix != "" {
 			b.WriteString(indent("  | ", "Fix: "+f.Fix))
 		}
-		b.WriteByte('\n')
+		b.WriteString(indent("  + ", f.Suggestion) + "\n")
 	}
-	b.WriteString(listSkips("Skipped", r.Skipped) + listSkips("Not reviewed", r.Unreviewed))
+	var fixed []Skip
+	for _, f := range r.Fixed {
+		fixed = append(fixed, Skip{f.Path, f.Title})
+	}
+	b.WriteString(listSkips("Fixed", fixed) + listSkips("Skipped", r.Skipped) + listSkips("Not reviewed", r.Unreviewed))
+	if r.Note != "" {
+		b.WriteString(term.OneLine(r.Note) + "\n\n")
+	}
 	if len(r.Masked) > 0 {
 		fmt.Fprintf(&b, "Secrets were masked, and not sent to Claude, in %s.\n\n", term.OneLine(strings.Join(r.Masked, ", ")))
 	}
@@ -50,10 +57,40 @@ func listSkips(heading string, skips []Skip) string {
 
 // Summary says in a line what was found, and whether the review finished.
 func (r *Report) Summary() string {
+	sentences := []string{r.outcome()}
+	if n := len(r.Fixed); n > 0 {
+		sentences = append(sentences, fmt.Sprintf("%s fixed.", count(n, "earlier finding")))
+	}
+	if n := len(r.Dropped); n > 0 {
+		sentences = append(sentences, fmt.Sprintf("The second pass dropped %s.", count(n, "finding")))
+	}
+	if n := len(r.Unchanged); n > 0 {
+		sentences = append(sentences, fmt.Sprintf("%s unchanged since the last review.", count(n, "file")))
+	}
+	if n := r.missed(); n > 0 {
+		sentences = append(sentences, fmt.Sprintf("%s could not be read.", count(n, "file")))
+	}
+	return strings.Join(sentences, " ")
+}
+
+func (r *Report) missed() (n int) {
+	for _, s := range r.Skipped {
+		if s.isMissed() {
+			n++
+		}
+	}
+	return n
+}
+
+func (r *Report) outcome() string {
 	switch {
 	case !r.Complete:
 		return fmt.Sprintf("The review is INCOMPLETE: %d of %s not reviewed. %s so far.",
 			len(r.Unreviewed), count(len(r.Unreviewed)+len(r.Reviewed), "file"), count(len(r.Findings), "finding"))
+	case len(r.Reviewed) == 0 && len(r.Findings) > 0:
+		return fmt.Sprintf("Nothing new to review. %s still open.", count(len(r.Findings), "finding"))
+	case len(r.Reviewed) == 0 && len(r.Unchanged) > 0:
+		return "Nothing new to review."
 	case len(r.Reviewed) == 0:
 		return "Nothing to review."
 	case len(r.Findings) == 0:
@@ -79,6 +116,9 @@ func (r *Report) Annotations() string {
 		fmt.Fprintf(&b, "::error title=shirabe::%s\n", message.Replace(listSkips("Not reviewed", r.Unreviewed)+r.Summary()))
 	}
 	for _, f := range r.Findings {
+		if f.Verdict == Pending {
+			continue
+		}
 		place, text := "", f.place()+f.caveat()+"\n"+f.explanation()
 		if f.Location != Unlocated {
 			place, text = fmt.Sprintf("file=%s,line=%d,", property.Replace(term.Safe(f.Path)), f.Line), f.explanation()
@@ -90,8 +130,12 @@ func (r *Report) Annotations() string {
 }
 
 func (f Finding) explanation() string {
-	if f.Fix == "" {
-		return f.Detail
+	text := f.Detail
+	if f.Fix != "" {
+		text += "\n\nFix: " + f.Fix
 	}
-	return f.Detail + "\n\nFix: " + f.Fix
+	if f.Suggestion != "" {
+		text += "\n\n" + f.Suggestion
+	}
+	return text
 }

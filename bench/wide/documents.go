@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	ct "github.com/shirabe-agent/shirabe/claudetest"
+	"github.com/shirabe-agent/shirabe/internal/reviewtest"
 )
 
 const linesOnPage = 45
@@ -81,5 +82,6 @@ func reviewDiff(t *trial, n int) {
 			strings.TrimSuffix(lines(inFile, func(i int) string { return string("  -+"[i%4]) + "\t" + code(file*inFile+i) }), "\n")
 	})
 	t.play(ct.Say(fmt.Sprintf(`{"findings":[{"path":"f0.go","line":3,"severity":"low","title":%q,"detail":"It logs a price.","code":%q,"fix":"Remove it."}]}`, lastWord, code(3))))
+	t.script = reviewtest.Upholding(t.script)
 	expect(t.run(diff, "review", "--diff=-", "--max-cost=100"), "f0.go:3: "+lastWord)
 }

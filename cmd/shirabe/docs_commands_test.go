@@ -17,6 +17,7 @@ import (
 	"golang.org/x/text/encoding/japanese"
 
 	"github.com/shirabe-agent/shirabe/claudetest"
+	"github.com/shirabe-agent/shirabe/internal/githubapi"
 )
 
 const plainAnswer = "Here is the answer."
@@ -83,6 +84,10 @@ func (u *user) furnish() *user {
 	u, gh := u.onGitHub()
 	issue := gh.Add("Checkout on Safari", "The pay button does nothing.")
 	issue.Number = 42
+	gh.AddPull("Average the cart")
+	gh.Issues[1].Number = 12
+	gh.Files = []githubapi.PullFile{{Path: "cart.go", Patch: cartHunk}}
+	gh.Trees = map[string]map[string]string{gh.Head: {}}
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "No news.") }))
 	u.t.Cleanup(site.Close)
 	top, err := filepath.Abs(checkout)

@@ -2,9 +2,14 @@ package main
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/pem"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -59,7 +64,7 @@ func newActionJob(t *testing.T, workflow, event, reply string) *actionJob {
 		t.Fatal(err)
 	}
 	j.user = j.with("PATH="+os.Getenv("PATH"), "ANTHROPIC_API_KEY=", "GITHUB_TOKEN=", "GIT_CONFIG_NOSYSTEM=1",
-		"GITHUB_ACTION_PATH="+action, "GITHUB_REPOSITORY="+githubtest.Repo, "RUNNER_OS=Linux", "RUNNER_ARCH=X64")
+		"GITHUB_ACTION_PATH="+action, "GITHUB_REPOSITORY="+githubtest.Repo, "GITHUB_WORKSPACE="+j.dir, "RUNNER_OS=Linux", "RUNNER_ARCH=X64")
 	steps := readYAML[struct {
 		Jobs map[string]struct{ Steps []actionStep }
 	}](t, "../../examples/workflows/"+workflow+".yml").Jobs[workflow].Steps
@@ -80,6 +85,24 @@ func (j *actionJob) expand(text string) string {
 		}
 		return value
 	})
+}
+
+// holds evaluates the condition of a step.
+func (j *actionJob) holds(condition string) bool {
+	j.t.Helper()
+	hasBinary := j.known["inputs.binary"] != ""
+	switch condition {
+	case "":
+		return true
+	case "inputs.binary != ''":
+		return hasBinary
+	case "inputs.binary == ''":
+		return !hasBinary
+	case "inputs.binary == '' && steps.cache.outputs.cache-hit != 'true'":
+		return false
+	}
+	j.t.Fatalf("unknown condition %q", condition)
+	return false
 }
 
 // ends runs the action, which must end with that code, and returns its log and summary.
@@ -103,7 +126,7 @@ func (j *actionJob) ends(code int, more map[string]string) (log, summary string)
 	for _, step := range action.Runs.Steps {
 		lacks(j.t, step.Run, "${{")
 		switch {
-		case got != 0 || step.If == "steps.cache.outputs.cache-hit != 'true'":
+		case got != 0 || !j.holds(step.If):
 		case step.ID == "cache":
 			if err := os.Symlink(binary, j.expand(step.With["path"])); err != nil {
 				j.t.Fatal(err)
@@ -126,15 +149,6 @@ func (j *actionJob) ends(code int, more map[string]string) (log, summary string)
 		j.t.Fatalf("exit %d, want %d:\n%s", got, code, log)
 	}
 	return log, read("summary")
-}
-
-func (j *actionJob) git(args ...string) string {
-	j.t.Helper()
-	out, err := j.program("git", append([]string{"-c", "user.name=Test", "-c", "user.email=test@example.com"}, args...)...).CombinedOutput()
-	if err != nil {
-		j.t.Fatalf("git %q: %v\n%s", args, err, out)
-	}
-	return strings.TrimSpace(string(out))
 }
 
 // checkOutPull leaves what actions/checkout does: the merge of a pull request
@@ -185,6 +199,53 @@ func TestActionReviews(t *testing.T) {
 	contains(t, log, "$0.001")
 	if left, _ := os.ReadDir(j.home); len(left) > 0 {
 		t.Errorf("left %v on the runner", left)
+	}
+}
+
+func TestActionTakesAnEncodingAndInstructions(t *testing.T) {
+	t.Parallel()
+	j := newActionJob(t, "review", "pull_request", `{"findings":[]}`)
+	j.checkOutPull("main")
+	j.write("legacy.c", "// \x93\xfa\x96\x7b\n")
+	j.git("add", ".")
+	_, summary := j.ends(0, nil)
+	contains(t, summary, "legacy.c (not UTF-8", "1 file could not be read")
+
+	j.ends(0, map[string]string{"encoding": "shift_jis", "instructions": "Money is never a float.\n  $(id)", "full": "true", "one-pass": "true"})
+	contains(t, j.api.LastRequest().Task(), "// 日本", "return total / items")
+	contains(t, j.api.LastRequest().System, "- correctness", "- Money is never a float.\n  $(id)")
+}
+
+func TestActionUsesAGivenBinary(t *testing.T) {
+	t.Parallel()
+	needs(t, "tar", "curl", "sha256sum")
+	j := newActionJob(t, "review", "pull_request", cartFinding)
+	j.checkOutPull("main")
+	j.write("release_1/shirabe", "#!/bin/sh\necho the released one\n")
+	if out, err := j.program("tar", "-czf", "release.tar.gz", "release_1").CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	archive := j.read("release.tar.gz")
+	sum := fmt.Sprintf("%x", sha256.Sum256([]byte(archive)))
+	site := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, archive) }))
+	defer site.Close()
+	j.write("site.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: site.Certificate().Raw})))
+	j.user = j.with("CURL_CA_BUNDLE="+filepath.Join(j.dir, "site.pem"), "NO_PROXY=127.0.0.1")
+
+	for _, tt := range []struct {
+		binary, sum, want string
+		code              int
+	}{
+		{binary, "", "new findings: 1", 0},
+		{site.URL + "/release.tar.gz", sum, "the released one", 0},
+		{"release.tar.gz", strings.ToUpper(sum), "the released one", 0},
+		{site.URL, "", "needs binary-sha256", 2},
+		{"release_1/shirabe", "", "needs binary-sha256", 2},
+		{site.URL, strings.Repeat("0", 64), "does not have that SHA-256", 2},
+		{"$(id)", sum, "neither a file nor an https URL", 2},
+	} {
+		log, _ := j.ends(tt.code, map[string]string{"binary": tt.binary, "binary-sha256": tt.sum})
+		contains(t, log, tt.want)
 	}
 }
 

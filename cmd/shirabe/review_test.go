@@ -11,6 +11,7 @@ import (
 	"github.com/shirabe-agent/shirabe/claudetest"
 	"github.com/shirabe-agent/shirabe/internal/githubapi"
 	"github.com/shirabe-agent/shirabe/internal/githubtest"
+	"github.com/shirabe-agent/shirabe/internal/reviewtest"
 )
 
 const (
@@ -20,8 +21,9 @@ const (
 		"detail":"An empty cart panics. ![x](https://example.com/x.png)","code":"return total / items","fix":"Check items."}]}`
 )
 
+// always gives the same reply to all but the second pass of a review.
 func always(reply claudetest.Reply) *claudetest.Server {
-	return claudetest.NewServerFunc(func(*claudetest.Request) claudetest.Reply { return reply })
+	return claudetest.NewServerFunc(reviewtest.Upholding(func(*claudetest.Request) claudetest.Reply { return reply }))
 }
 
 func (u *user) onGitHub() (*user, *githubtest.Server) {
@@ -62,7 +64,8 @@ func TestReviewFormats(t *testing.T) {
 	for want, args := range map[string][]string{
 		"say what to review": {}, "check the path": {"nope.go"}, "not a unified diff": {"--diff", "cart.go"}, "give one": {".", "--json", "--format", "sarif"},
 		"set GITHUB_TOKEN": {".", "--post", "acme/shop#1"}, "not a glob": {".", "--exclude", "["}, "--criteria is empty": {".", "--criteria", ""},
-		"for a branch use --base": {"main"},
+		"for a branch use --base": {"main"}, "--instructions is empty": {".", "--instructions", " "}, "--full is for --post": {".", "--full"},
+		"--pr is the whole change": {".", "--pr", "acme/shop#1"}, "different pull requests": {"--pr", "acme/shop#1", "--post", "acme/shop#2"},
 	} {
 		contains(t, u.run(2, append([]string{"review"}, args...)...).stderr, want)
 	}
@@ -79,7 +82,7 @@ func TestReviewPosts(t *testing.T) {
 	u.run(0, args[:3]...)
 	equal(t, "writes without --post", len(gh.Writes), 0)
 	contains(t, u.run(1, "review", "c.diff", "--post", "acme/shop#2").stderr, "404")
-	equal(t, "requests", len(u.api.Requests()), 1)
+	equal(t, "requests", len(u.api.Requests()), 2)
 
 	gh.ReadOnly = true
 	contains(t, u.run(0, args...).stdout, "\n::error file=cart.go,line=2,title=Division by zero%2C")
@@ -158,7 +161,7 @@ func TestResumeFinishesAReviewWithoutPosting(t *testing.T) {
 	u, gh := newUser(t, claudetest.Fail(400), claudetest.Say(cartFinding)).onGitHub()
 	gh.AddPull("Average")
 	gh.Files = []githubapi.PullFile{{Path: "cart.go", Patch: cartHunk}}
-	u.piping(cartDiff).run(1, "review", "--diff", "-", "--fail-on", "high", "--post", "acme/shop#1")
+	u.piping(cartDiff).run(1, "review", "--diff", "-", "--fail-on", "high", "--post", "acme/shop#1", "--one-pass")
 	writes := len(gh.Writes)
 
 	contains(t, u.run(2, "run", "--continue", "last", "more").stderr, "shirabe resume")

@@ -21,10 +21,15 @@ flag effort "$INPUT_EFFORT"
 flag lang "$INPUT_LANG"
 flag fail-on "$INPUT_FAIL_ON"
 flag criteria "$INPUT_CRITERIA"
+flag one-pass "$INPUT_ONE_PASS"
+flag full "$INPUT_FULL"
+flag encoding "$INPUT_ENCODING"
 flag exclude "$INPUT_EXCLUDE"
 flag since "$INPUT_SINCE"
 flag limit "$INPUT_LIMIT"
 flag apply "$INPUT_APPLY"
+# Instructions are prose, so their lines stay together.
+[[ $INPUT_INSTRUCTIONS != *[![:space:]]* ]] || args+=("--instructions=$INPUT_INSTRUCTIONS")
 
 # A runner may outlive the job, so no run and no index of the code is left on it.
 status=0 report=$RUNNER_TEMP/shirabe-report.txt

@@ -1,4 +1,4 @@
-// Package githubapi is a client for the few calls of GitHub's REST API that
+// Package githubapi is a client for the few calls of GitHub's API that
 // shirabe makes. It pages, waits out rate limits, and sends its token to one
 // origin only.
 package githubapi
@@ -96,6 +96,10 @@ func (c *Client) get(ctx context.Context, path string, query url.Values, out any
 }
 
 func (c *Client) post(ctx context.Context, path string, in, out any) error {
+	return c.write(ctx, http.MethodPost, c.address(path, nil), in, out)
+}
+
+func (c *Client) write(ctx context.Context, method, address string, in, out any) error {
 	body, err := json.Marshal(in)
 	if err != nil {
 		return err
@@ -108,7 +112,7 @@ func (c *Client) post(ctx context.Context, path string, in, out any) error {
 		}
 	}
 	c.wrote = true
-	_, err = c.do(ctx, http.MethodPost, c.address(path, nil), body, out)
+	_, err = c.do(ctx, method, address, body, out)
 	return err
 }
 
@@ -136,10 +140,10 @@ func (c *Client) do(ctx context.Context, method, address string, body []byte, ou
 	}
 }
 
-func (c *Client) send(ctx context.Context, method, address string, body []byte) (*http.Response, []byte, error) {
+func (c *Client) newRequest(ctx context.Context, method, address string, body []byte) (*http.Request, error) {
 	req, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	req.Header.Set("Accept", "application/vnd.github+json")
 	req.Header.Set("User-Agent", "shirabe")
@@ -149,6 +153,14 @@ func (c *Client) send(ctx context.Context, method, address string, body []byte) 
 	}
 	if c.token != "" {
 		req.Header.Set("Authorization", "Bearer "+c.token)
+	}
+	return req, nil
+}
+
+func (c *Client) send(ctx context.Context, method, address string, body []byte) (*http.Response, []byte, error) {
+	req, err := c.newRequest(ctx, method, address, body)
+	if err != nil {
+		return nil, nil, err
 	}
 	res, err := c.http.Do(req)
 	if withURL, ok := errors.AsType[*url.Error](err); ok {

@@ -35,7 +35,10 @@ func (c *Client) newError(res *http.Response, body []byte) *statusError {
 		words = append(words, cmp.Or(detail.Str, detail.Get("message").Str, detail.Get("code").Str))
 	}
 	e := &statusError{status: res.StatusCode, message: fmt.Sprintf("%.300s", strings.Join(words, ": ")), anonymous: c.token == ""}
-	if e.status != http.StatusForbidden && e.status != http.StatusTooManyRequests {
+	// GitHub gives this status both for bad input and for writes that come too fast.
+	throttled := e.status == http.StatusUnprocessableEntity &&
+		(e.mentions("submitted too quickly") || gjson.GetBytes(body, `errors.#(code=="abuse")`).Exists())
+	if !throttled && e.status != http.StatusForbidden && e.status != http.StatusTooManyRequests {
 		return e
 	}
 	if seconds, err := strconv.ParseUint(res.Header.Get("Retry-After"), 10, 31); err == nil {
@@ -47,8 +50,12 @@ func (c *Client) newError(res *http.Response, body []byte) *statusError {
 		}
 		e.reset = max(time.Unix(epoch, 0).Sub(now), time.Second)
 	}
-	e.limited = e.reset > 0 || e.status == http.StatusTooManyRequests || strings.Contains(strings.ToLower(e.message), "rate limit")
+	e.limited = throttled || e.reset > 0 || e.status == http.StatusTooManyRequests || e.mentions("rate limit")
 	return e
+}
+
+func (e *statusError) mentions(words string) bool {
+	return strings.Contains(strings.ToLower(e.message), words)
 }
 
 // retryAfter says whether to try again, and when. A write that failed on the

@@ -55,6 +55,8 @@ func (i Issue) in(repo Repo) bool {
 
 // Comment is a comment on an issue or a line, or the summary of a review.
 type Comment struct {
+	ID      int64     `json:"id"`
+	URL     string    `json:"html_url"`
 	Body    string    `json:"body"`
 	User    User      `json:"user"`
 	Created time.Time `json:"created_at"`

@@ -33,25 +33,17 @@ type Server struct {
 	Labels   []githubapi.Label
 	Comments map[int][]githubapi.Comment
 	Events   map[int][]githubapi.Event
-	// Files is the diff of every pull request, and Reviews what was posted on them.
-	Files   []githubapi.PullFile
-	Reviews []Review
+	Pulls
 	// ReadOnly refuses writes, as the token of a fork's workflow does.
 	ReadOnly bool
 	PageSize int
 	// Faults answer the next requests, one each.
 	Faults []http.HandlerFunc
-	// Writes lists the paths of all requests but reads, even those refused.
+	// Writes lists the paths of all requests that change something, even those refused.
 	Writes []string
 
 	transferred map[int]githubapi.Issue
 	mu          sync.Mutex
-}
-
-// Review is a posted review and its author.
-type Review struct {
-	githubapi.Review
-	User githubapi.User
 }
 
 // NewServer starts a fake on a loopback port.
@@ -65,11 +57,6 @@ func NewServer() *Server {
 		"GET /issues/{n}/events":   func(w http.ResponseWriter, r *http.Request) { page(s, w, r, s.Events[number(r)]) },
 		"POST /issues/{n}/labels":  s.withIssue(addLabels),
 		"GET /labels":              func(w http.ResponseWriter, r *http.Request) { page(s, w, r, s.Labels) },
-		"GET /pulls/{n}":           s.withIssue(getPull),
-		"GET /pulls/{n}/files":     func(w http.ResponseWriter, r *http.Request) { page(s, w, r, s.Files) },
-		"GET /pulls/{n}/reviews":   s.listReviews,
-		"GET /pulls/{n}/comments":  s.listLineComments,
-		"POST /pulls/{n}/reviews":  s.postReview,
 	} {
 		mux.HandleFunc(strings.Replace(pattern, " ", " /repos/"+Repo, 1), handler)
 	}
@@ -79,6 +66,7 @@ func NewServer() *Server {
 	mux.HandleFunc("GET /repos/"+OldName+"/", redirectToNewName)
 	mux.HandleFunc("GET /search/issues", s.search)
 	mux.HandleFunc("GET /user", Fail(http.StatusForbidden, "Resource not accessible by integration"))
+	s.routePulls(mux)
 	s.Server = httptest.NewServer(s.guard(mux))
 	return s
 }
@@ -123,7 +111,7 @@ func (s *Server) guard(next http.Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		auth, writes, handler := r.Header.Get("Authorization"), r.Method != http.MethodGet, next
+		auth, writes, handler := r.Header.Get("Authorization"), isWrite(r), next
 		if writes {
 			s.Writes = append(s.Writes, r.URL.Path)
 		}

@@ -21,6 +21,18 @@ func Tree(res *shirabe.Result) iter.Seq[*shirabe.Result] {
 	}
 }
 
+// Follow passes each event of a run to note, and returns what [shirabe.Agent.Run] would.
+func Follow(events iter.Seq2[shirabe.Event, error], note func(shirabe.Event)) (res *shirabe.Result, err error) {
+	var ev shirabe.Event
+	for ev, err = range events {
+		if done, ok := ev.(shirabe.Done); ok {
+			res = done.Result
+		}
+		note(ev)
+	}
+	return res, err
+}
+
 // StopsAll reports whether every other run with the same settings and budget
 // would meet the same error, such as a wrong key or model.
 func StopsAll(err error) bool {

@@ -16,8 +16,9 @@ const Review Kind = "review"
 // ReviewInput is what a review is of. Where to post it is not stored, so a stored
 // run never posts unasked.
 type ReviewInput struct {
-	Change   *review.Change `json:"change"`
-	Criteria []string       `json:"criteria,omitempty"`
+	Change       *review.Change `json:"change"`
+	Criteria     []string       `json:"criteria,omitempty"`
+	Instructions []string       `json:"instructions,omitempty"`
 }
 
 func reviewEntry() entry {
@@ -31,12 +32,17 @@ func checkReview(s *Spec) error {
 		return shirabe.Invalid("the review has no change to read")
 	case slices.ContainsFunc(s.Review.Criteria, isBlank):
 		return shirabe.Invalid("--criteria is empty; say what to look for, or leave it out")
+	case slices.ContainsFunc(s.Review.Instructions, isBlank):
+		return shirabe.Invalid("--instructions is empty; say what else to look for, or leave it out")
 	}
 	return nil
 }
 
 func buildReview(s *Spec, cfg shirabe.Config, env Env) (*Agent, error) {
-	c := review.Config{Agent: cfg, Change: s.Review.Change, Criteria: s.Review.Criteria, Lang: s.Lang, Encoding: s.Encoding}
+	c := review.Config{
+		Agent: cfg, Change: s.Review.Change, Criteria: s.Review.Criteria, Instructions: s.Review.Instructions,
+		Lang: s.Lang, Encoding: s.Encoding, GitHub: env.Toolbox.GitHub,
+	}
 	if len(c.Criteria) == 0 {
 		c.Lang = s.language("", env.Locale) // there are no words of the user's to follow
 	}

@@ -93,6 +93,9 @@ func Decode(data json.RawMessage) (Spec, error) {
 	if _, known := lookup(s.Kind); !known && !s.Served {
 		return Spec{}, ErrForeign
 	}
+	if s.Version == 0 && s.Review != nil && s.Review.Change != nil {
+		s.Review.Change.OnePass = true // The first release had no second pass.
+	}
 	s.Version = version
 	return s, nil
 }

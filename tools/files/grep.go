@@ -35,7 +35,24 @@ func (f *Folder) GrepFiles() shirabe.Tool {
 		f.grep, shirabe.StartEarly(), shirabe.Private())
 }
 
+// GrepCode is [Folder.GrepFiles] for source code. It does not look into documents
+// such as PDFs, which take long to read, unless Claude names one.
+func (f *Folder) GrepCode() shirabe.Tool {
+	grep := func(ctx context.Context, in grepInput) (shirabe.ToolResult, error) {
+		return f.grepWith(ctx, in, f.codeToGrep)
+	}
+	return shirabe.NewTool("grep_files", "Find every line in the text files that matches a pattern, with its number: for definitions, callers and imports.",
+		grep, shirabe.StartEarly(), shirabe.Private())
+}
+
 func (f *Folder) grep(ctx context.Context, in grepInput) (shirabe.ToolResult, error) {
+	return f.grepWith(ctx, in, f.textToGrep)
+}
+
+// A grepReader returns the text of a file to match the pattern in.
+type grepReader func(ctx context.Context, e entry, pattern linePattern, isNamed bool) (grepText, error)
+
+func (f *Folder) grepWith(ctx context.Context, in grepInput, read grepReader) (shirabe.ToolResult, error) {
 	pattern, err := compilePattern(in.Pattern)
 	if err != nil {
 		return shirabe.ToolResult{}, err
@@ -49,7 +66,7 @@ func (f *Folder) grep(ctx context.Context, in grepInput) (shirabe.ToolResult, er
 	}
 	g := grepper{pattern: pattern, first: max(in.Offset, 1)}
 	for _, e := range files {
-		text, err := f.textToGrep(ctx, e, pattern, len(files) == 1)
+		text, err := read(ctx, e, pattern, len(files) == 1)
 		if ctx.Err() != nil {
 			return shirabe.ToolResult{}, ctx.Err()
 		}

@@ -57,6 +57,28 @@ func (f *Folder) textToGrep(ctx context.Context, e entry, pattern linePattern, i
 	return grepText{title: doc.Title, pages: doc.Pages, isPaged: doc.Paged, isPartial: doc.Unread != ""}, nil
 }
 
+// codeToGrep is textToGrep for source code, which leaves out all that is not plain text.
+func (f *Folder) codeToGrep(ctx context.Context, e entry, pattern linePattern, isNamed bool) (grepText, error) {
+	if isNamed {
+		return f.textToGrep(ctx, e, pattern, isNamed)
+	}
+	if isEncodedDocument(e.path) {
+		return grepText{}, nil
+	}
+	data, err := e.bytes()
+	if err != nil {
+		return grepText{}, err
+	}
+	text, err := extract.Text(data, f.options.Encoding)
+	if err != nil && slices.Contains(data, 0) {
+		return grepText{}, nil
+	}
+	if err != nil {
+		text = strings.ToValidUTF8(string(data), "\uFFFD") // names in code are still found
+	}
+	return plainGrepText(text, pattern), nil
+}
+
 // isEncodedDocument reports whether a name is that of a file whose bytes, even if
 // they pass for text, are not what its reader sees.
 func isEncodedDocument(name string) bool {

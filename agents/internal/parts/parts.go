@@ -30,6 +30,19 @@ type Work struct {
 	// Task returns the text of a part, counted from 0, and Check looks at its answer.
 	Task  func(part int) string
 	Check func(ctx context.Context, part int, res *shirabe.Result) (shirabe.Verdict, error)
+	// After, if set, does more work on each answer, with [shirabe.RunSub]. It is
+	// called again when the run is resumed, and must not repeat what it finished.
+	After func(context.Context, Answer) error
+}
+
+// Answer is a part's answer, as [Work.After] gets it.
+type Answer struct {
+	Part   int
+	Result *shirabe.Result
+	// Run is the whole run. Its SubRuns include those of earlier calls.
+	Run *shirabe.Result
+	// Config is that of the work, made fit for a sub-agent of the run.
+	Config shirabe.Config
 }
 
 // Opening is the task to run the work's agent with.
@@ -54,7 +67,13 @@ func suffix(part, of int) string { return fmt.Sprintf(" (part %d of %d)", part+1
 // Agent returns the agent that does the work. cfg needs an Effort, since that of
 // a sub-agent is otherwise low. Its Check looks at each part after the work's.
 func (w Work) Agent(cfg shirabe.Config) (*shirabe.Agent, error) {
-	first, err := shirabe.New(w.configFor(cfg, 0))
+	own := w.configFor(cfg, 0)
+	if w.Parts == 1 && w.After != nil {
+		own.Check = runs.BothChecks(own.Check, func(ctx context.Context, res *shirabe.Result) (shirabe.Verdict, error) {
+			return shirabe.Verdict{}, w.After(ctx, Answer{Result: res, Run: res, Config: below(res, cfg)})
+		})
+	}
+	first, err := shirabe.New(own)
 	if w.Parts == 1 || err != nil {
 		return first, err
 	}
@@ -75,28 +94,32 @@ func (w Work) configFor(cfg shirabe.Config, part int) shirabe.Config {
 	return cfg
 }
 
-func (w Work) runUnfinished(ctx context.Context, cfg shirabe.Config, lead *shirabe.Result) error {
-	// The run's own model and limits may have been changed since cfg was made.
-	l := lead.Limits
-	cfg.Model, cfg.MaxCost, cfg.MaxTurns, cfg.MaxToolCalls, cfg.MaxTokens = lead.Model, l.MaxCost, l.MaxTurns, l.MaxToolCalls, l.MaxTokens
+// below returns cfg for a sub-agent of run, whose model and limits may have been
+// changed since cfg was made.
+func below(run *shirabe.Result, cfg shirabe.Config) shirabe.Config {
+	cfg.Model = run.Model
+	cfg.MaxCost = run.Limits.MaxCost
+	cfg.MaxTurns = run.Limits.MaxTurns
+	cfg.MaxToolCalls = run.Limits.MaxToolCalls
+	cfg.MaxTokens = run.Limits.MaxTokens
+	return inherit.WithoutHandedDown(cfg)
+}
 
-	cfg = inherit.WithoutHandedDown(cfg)
+func (w Work) runUnfinished(ctx context.Context, cfg shirabe.Config, lead *shirabe.Result) error {
+	cfg = below(lead, cfg)
 
 	var group errgroup.Group
 	group.SetLimit(atOnce)
 	var exhausted atomic.Pointer[error]
 	for part, earlier := range Results(lead, w.Parts) {
-		if Problem(earlier) == "" {
+		if Problem(earlier) == "" && w.After == nil {
 			continue
 		}
 		group.Go(func() error {
 			if exhausted.Load() != nil || ctx.Err() != nil {
 				return ctx.Err()
 			}
-			agent, err := shirabe.New(w.configFor(cfg, part))
-			if err == nil {
-				_, err = shirabe.RunSub(ctx, agent, w.task(part))
-			}
+			err := w.finish(ctx, Answer{Part: part, Result: earlier, Run: lead, Config: cfg})
 			switch {
 			case err == nil:
 				return nil
@@ -113,6 +136,24 @@ func (w Work) runUnfinished(ctx context.Context, cfg shirabe.Config, lead *shira
 		return *cause
 	}
 	return err
+}
+
+// finish does whatever is left of one part.
+func (w Work) finish(ctx context.Context, a Answer) error {
+	if Problem(a.Result) != "" {
+		agent, err := shirabe.New(w.configFor(a.Config, a.Part))
+		if err != nil {
+			return err
+		}
+		a.Result, err = shirabe.RunSub(ctx, agent, w.task(a.Part))
+		if err != nil {
+			return err
+		}
+	}
+	if w.After == nil {
+		return nil
+	}
+	return w.After(ctx, a)
 }
 
 // Results returns, for each of so many parts, its latest run, or the latest with

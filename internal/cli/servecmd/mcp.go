@@ -23,14 +23,16 @@ import (
 func MCP(h *host.Host) *cobra.Command {
 	o := new(flags.Options)
 	var names, docs []string
+	var repo string
 	cmd := &cobra.Command{
 		Use:   "mcp",
 		Short: "Offer the agents as the tools of an MCP server",
-		Long: `Be an MCP server on stdin and stdout. It offers research, and each agent that
---agent names. A caller gives only a task: folders, hosts, tools and limits come
-from these flags, and only "shirabe approve" lets a held call run.`,
+		Long: `Be an MCP server on stdin and stdout. It offers research, review, and each agent
+that --agent names. A caller gives only the work: folders, hosts, tools and limits
+come from these flags, and only "shirabe approve" lets a held call run.`,
 		Example: `  shirabe mcp --max-cost 1
   shirabe mcp --docs ./handbook
+  shirabe mcp --repo ~/src/shop
   shirabe mcp --agent bookkeeper.md --dir ./ledger`,
 		Args: flags.Takes(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -45,6 +47,14 @@ from these flags, and only "shirabe approve" lets a held call run.`,
 					return err
 				}
 			}
+			// An agent file may have taken the name.
+			if !slices.ContainsFunc(offers, func(o mcp.Offer) bool { return o.Name == string(spec.Review) }) {
+				review, err := offerReview(cmd.Context(), h, *o, repo)
+				if err != nil {
+					return err
+				}
+				offers = append(offers, review)
+			}
 			return mcp.Serve(cmd.Context(), os.Stdin, os.Stdout, offers...)
 		},
 	}
@@ -54,6 +64,7 @@ from these flags, and only "shirabe approve" lets a held call run.`,
 	f.BoolVar(&o.Deep, "deep", false, "have research plan, and use sub-agents")
 	f.StringArrayVar(&names, "agent", nil, "also offer an `AGENT`: support, or a Markdown file (repeatable)")
 	f.StringArrayVar(&o.Folders.Roots, "dir", nil, "the `PATH` that those agents' file tools may read (repeatable)")
+	f.Var(flags.Word(&repo, "PATH"), "repo", "the git repository that review may read; without it, review sees only the diff that it is given")
 	o.AddPolicy(f)
 	o.AddServers(f)
 	o.AddSearchFilter(f)
