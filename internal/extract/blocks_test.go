@@ -57,7 +57,8 @@ func TestDelimitedTextIsATable(t *testing.T) {
 			if want := []string{"pen", "a \"b\",\nc", "1,200"}; table.Len() != 2 || !slices.Equal(table.Values(1), want) || table.Header(2) != "price" {
 				t.Errorf("got %q and %q", table.Values(0), table.Values(table.Len()-1))
 			}
-			line := 1 + strings.Count(text[:strings.Index(text, "pen")], "\n")
+			above, _, _ := strings.Cut(text, "pen")
+			line := 1 + strings.Count(above, "\n")
 			if doc.Pages[0] != text || !doc.Verbatim || table.Row(1).Number != line {
 				t.Errorf("the row is on line %d of %q", table.Row(1).Number, doc.Pages[0])
 			}

@@ -94,7 +94,8 @@ func zippedFormat(data []byte) (format libreoffice.Format, ok bool, err error) {
 		return format, false, nil
 	}
 	kind, isOpenDocument := strings.CutPrefix(startOfPart(archive, "mimetype", 100), openDocumentType)
-	switch kind = strings.TrimSuffix(strings.TrimSpace(kind), "-template"); {
+	kind = strings.TrimSuffix(strings.TrimSpace(kind), "-template")
+	switch {
 	case startOfPart(archive, "xl/workbook.bin", 1) != "":
 		format = libreoffice.BinaryExcel
 	case !isOpenDocument:

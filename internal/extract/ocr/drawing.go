@@ -173,7 +173,7 @@ func (l line) joinedWords(direction layout.Direction) []word {
 		widest := math.Inf(-1)
 		if isWide(end) || isWide(start) {
 			widest = l.size
-		} else if hasJapanese && !(unicode.IsLetter(end) && unicode.IsLetter(start)) {
+		} else if hasJapanese && (!unicode.IsLetter(end) || !unicode.IsLetter(start)) {
 			widest = l.size / 5
 		}
 		if gap < widest {

@@ -9,12 +9,13 @@ import (
 
 // hocrLine writes a line at the top of a page. Each word is its text, a colon and its confidence.
 func hocrLine(words ...string) string {
-	text := fmt.Sprintf(`<span class='ocr_line' title="bbox 0 0 %d 40; baseline 0 -8; x_size 40">`, 200*len(words))
+	var b strings.Builder
+	fmt.Fprintf(&b, `<span class='ocr_line' title="bbox 0 0 %d 40; baseline 0 -8; x_size 40">`, 200*len(words))
 	for i, w := range words {
 		letters, confidence, _ := strings.Cut(w, ":")
-		text += fmt.Sprintf(`<span class='ocrx_word' title='bbox %d 0 %d 40; x_wconf %s'>%s</span>`, 200*i, 200*i+150, confidence, letters)
+		fmt.Fprintf(&b, `<span class='ocrx_word' title='bbox %d 0 %d 40; x_wconf %s'>%s</span>`, 200*i, 200*i+150, confidence, letters)
 	}
-	return text + "</span>"
+	return b.String() + "</span>"
 }
 
 func TestWhatIsKeptOfTwoReadings(t *testing.T) {

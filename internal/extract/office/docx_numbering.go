@@ -94,7 +94,7 @@ func (l *wordList) next(level int) string {
 // bullet returns the label of an item that has mark before it. A tick, a cross or
 // a box says something of the item, and so is kept.
 func bullet(mark string) string {
-	if mark != "" && strings.Contains("☐☑☒✓✔✗✘", mark) {
+	if strings.ContainsAny(mark, "☐☑☒✓✔✗✘") {
 		return "- " + mark + " "
 	}
 	return "- "

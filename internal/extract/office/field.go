@@ -161,7 +161,7 @@ func equationSwitch(name, options string, arguments []string) string {
 		return formula.Scripts("", "", all)
 	case name == "o" && len(arguments) == 2 && strings.HasPrefix(arguments[0], "^"): // a reading over a word
 		return arguments[1]
-	case name == "o" && len(arguments) == 2 && strings.Contains("○□△◇", arguments[0]):
+	case name == "o" && len(arguments) == 2 && strings.ContainsAny(arguments[0], "○□△◇"):
 		return "(" + arguments[1] + ")"
 	}
 	return all
