@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -23,11 +22,17 @@ func sample(t *testing.T, name string) string {
 
 func TestStrictGoesByWhatIsNotStruck(t *testing.T) {
 	t.Parallel()
-	for days, code := range map[int]int{45: 0, 3045: 6} {
-		claim := ct.Turn(ct.Cite(fmt.Sprintf("Payment is due within %d days.", days), "45 days"))
-		u := newUser(t, ct.Call("search_files", `{"query":"pay"}`), claim, claim)
-		u.write("terms.docx", sample(t, "cases/strikethrough.docx"))
-		u.run(code, "research", "--docs=.", "--strict", "When is payment due?")
+	for sentence, code := range map[string]int{
+		"Payment is due within 45 days.":   0,
+		"Payment is due within 3045 days.": 6,
+		"Payment is due within 30 days.":   6,
+	} {
+		t.Run(sentence, func(t *testing.T) {
+			claim := ct.Turn(ct.Cite(sentence, "45 days"))
+			u := newUser(t, ct.Call("search_files", `{"query":"pay"}`), claim, claim)
+			u.write("terms.docx", sample(t, "cases/strikethrough.docx"))
+			u.run(code, "research", "--docs=.", "--strict", "When is payment due?")
+		})
 	}
 }
 

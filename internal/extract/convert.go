@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/shirabe-agent/shirabe/internal/document"
 	"github.com/shirabe-agent/shirabe/internal/extract/libreoffice"
@@ -119,6 +121,20 @@ func zippedFormat(data []byte) (format libreoffice.Format, ok bool, err error) {
 		return format, false, document.OverLimit("the unpacked document", office.MaxUnpacked)
 	}
 	return format, true, nil
+}
+
+var hiddenSection = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`<text:section [^>]*text:display="none"|text:is-hidden="true"`)
+})
+
+// losesHiding reports whether an OpenDocument file hides sections or fields,
+// which LibreOffice converts to ordinary text.
+func losesHiding(f file) bool {
+	if format, _ := f.officeText(); format == libreoffice.FlatText {
+		return hiddenSection().Match(f.data)
+	}
+	archive, _ := zip.NewReader(bytes.NewReader(f.data), int64(len(f.data)))
+	return archive != nil && hiddenSection().MatchString(startOfPart(archive, "content.xml", MaxBytes))
 }
 
 // losesEquations reports whether an OpenDocument file has equations that its

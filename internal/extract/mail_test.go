@@ -90,6 +90,7 @@ func TestEncodedMailIsKnownByItsBytes(t *testing.T) {
 	for _, name := range []string{"", "saved.txt", "1712000000.M1P2.mailhost:2,S"} {
 		wantText(t, read(t, mail, Options{Name: name}), "出張の日当は3000円です")
 	}
+	wantText(t, read(t, strings.ReplaceAll(mail, "\n", "\r"), Options{Name: "a.eml"}), "出張の日当は3000円です")
 	const separator = "From a@example.com Mon Apr  1 23:30:00 2024\n"
 	box := read(t, separator+mail+"\n\n"+separator+mailHeader+"\nFrom here on, 4000.\n", Options{Name: "Inbox"})
 	if len(box.Pages) != 2 || !strings.HasSuffix(box.Pages[1], "From here on, 4000.") {

@@ -113,6 +113,9 @@ func (r *reader) readOffice(ctx context.Context, f file) (document.Document, err
 			return r.readEmbedded(ctx, newFile(data, Options{Name: name, Encoding: f.Encoding}))
 		},
 	})
+	if err == nil && losesHiding(f) {
+		doc.AddUnread("which of its sections or fields are hidden was not read, so they look like the rest")
+	}
 	if err == nil && losesEquations(f.data, data) {
 		doc.AddUnread("its equations were not read, which may need LibreOffice Math to be installed")
 	}

@@ -226,7 +226,16 @@ func TestOpenDocumentIsScreenedBeforeItIsConverted(t *testing.T) {
 	wantError(t, makeZip(t, "mimetype", text, "META-INF/manifest.xml", "<manifest:encryption-data/>"), Options{}, ErrEncrypted)
 	wantError(t, makeZip(t, "mimetype", "application/vnd.oasis.opendocument.graphics"), Options{}, ErrUnsupported)
 	wantError(t, `{\rtf1 \'93\'fa}`, Options{Name: "a.txt"}, ErrUnsupported)
+}
 
+func TestWhatConvertingLosesIsKnown(t *testing.T) {
+	const text = "application/vnd.oasis.opendocument.text"
+	withSection := func(attributes string) file {
+		return file{data: []byte(makeZip(t, "mimetype", text, "content.xml", `<text:section text:name="a" `+attributes+">"))}
+	}
+	if !losesHiding(withSection(`text:display="none"`)) || losesHiding(withSection("")) {
+		t.Error("only a hidden section loses its hiding")
+	}
 	withFormula := []byte(makeZip(t, "mimetype", text, "META-INF/manifest.xml", "application/vnd.oasis.opendocument.formula"))
 	if !losesEquations(withFormula, []byte(makeDOCX(t, "", ""))) || losesEquations(withFormula, []byte(load(t, "testdata/made/text.docx"))) {
 		t.Error("only a copy without equations has lost them")

@@ -29,6 +29,9 @@ type Options struct {
 // each attachment. Of a mailbox, it returns a page for each mail.
 func Read(ctx context.Context, data []byte, options Options) (document.Document, error) {
 	r := reader{ctx: ctx, options: options}
+	if !bytes.Contains(data, []byte("\n")) { // as old Macs end lines
+		data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
+	}
 	messages := splitMailbox(bytes.TrimLeft(data, "\ufeff\r\n"))
 	var first mail.Header
 	for i, message := range messages {
