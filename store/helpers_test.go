@@ -58,9 +58,9 @@ func shortenLease(s *Store, lease time.Duration) *Store {
 	return s
 }
 
-func exec(t testing.TB, s *Store, query string, args ...any) {
+func exec(t testing.TB, s *Store, query string) {
 	t.Helper()
-	_, err := s.db().Pool().ExecContext(t.Context(), query, args...)
+	_, err := s.db().Pool().ExecContext(t.Context(), query)
 	check(t, err)
 }
 

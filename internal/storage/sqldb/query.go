@@ -47,10 +47,9 @@ func Each(ctx context.Context, tx *sql.Tx, st Statement, scan func(*sql.Rows) er
 func Collect[T any](ctx context.Context, tx *sql.Tx, st Statement, scan func(*sql.Rows, *T) error) ([]T, error) {
 	all := []T{}
 	err := Each(ctx, tx, st, func(rows *sql.Rows) error {
-		var value T
-		err := scan(rows, &value)
-		all = append(all, value)
-		return err
+		var blank T
+		all = append(all, blank)
+		return scan(rows, &all[len(all)-1])
 	})
 	if err != nil {
 		return nil, err
