@@ -103,8 +103,10 @@ func (f *figure) compareValues(m *mention) (fit, string) {
 				continue
 			}
 			for _, factor := range m.unitFor(stated, said).Factors(said.Unit) {
-				if within.Holds(value * factor) {
-					return same, ""
+				for _, per := range said.Per.Factors(stated.Per) {
+					if within.Holds(value * factor * per) {
+						return same, ""
+					}
 				}
 			}
 			if within.Holds(value) {

@@ -55,14 +55,58 @@ func (f *figure) misplaced(c *cell) (rival, bool) {
 			best, bestScore = r, score
 		}
 	}
-	return best, bestScore > 0
+	if bestScore == 0 {
+		return place.breaksRow()
+	}
+	return best, true
+}
+
+// breaksRow finds a figure that is given as another value of the same thing as its
+// neighbour, as in "rose 4% to 913", and is in another row. It needs no label, and
+// so holds in any language.
+func (p place) breaksRow() (rival, bool) {
+	f, t := p.figure, p.cell.row.table
+	amounts := f.sentence.amounts()
+	if len(amounts) != 2 || f.sentence.lead > 0 || pairsUp(f.sentence.text) {
+		return rival{}, false
+	}
+	first, second := amounts[0], amounts[1]
+	namesAnother := slices.ContainsFunc(f.sentence.words, func(w word) bool {
+		isNear := w.start > first.End && w.start < second.Start || w.start > second.End && w.start < second.End+len(" of the")+1
+		return isNear && w.role == naming && !isVerb(w) && !p.followsFigure(w)
+	})
+	if namesAnother || whole().match(first.around()) || whole().match(second.around()) {
+		return rival{}, false
+	}
+	other := first
+	if f == first {
+		other = second
+	}
+	cells := slices.DeleteFunc(slices.Clone(other.matches), func(m match) bool { return m.fit == wrong })
+	if len(cells) != 1 || cells[0].cell == nil || cells[0].cell.row.table != t {
+		return rival{}, false
+	}
+	beside := cells[0].cell
+	meant := beside.row.cell(p.cell.column)
+	if meant == nil || meant == p.cell || meant == beside || meant.isPercent() != p.cell.isPercent() {
+		return rival{}, false
+	}
+	// The one whose row is named less is at fault, or else the second.
+	own, others := coverage(p.cell.row.label, beside.row.label, f.sentence.words), coverage(beside.row.label, p.cell.row.label, f.sentence.words)
+	isAtFault := own <= 0 && (others > 0 || f == second)
+	return rival{meant, beside.row.label, p.cell.row.label, WhyOtherRow}, isAtFault
+}
+
+// pairsUp reports whether a sentence lists its subjects first, and then their figures.
+func pairsUp(text string) bool {
+	return strings.Contains(text, "respective") || strings.Contains(text, "それぞれ")
 }
 
 // isGivenElsewhere reports whether another figure of the sentence is the rival's,
 // and so explains why that is named. It does not if the two have changed places.
 func (f *figure) isGivenElsewhere(r rival) bool {
 	return slices.ContainsFunc(f.sentence.amounts(), func(other *figure) bool {
-		if other == f || !other.isIn(func(c *cell) bool { return c == r.cell }) {
+		if other == f || other.Percent != f.Percent || !other.isIn(func(c *cell) bool { return c == r.cell }) {
 			return false
 		}
 		clause := other.clause()
@@ -191,7 +235,7 @@ func (f *figure) place(c *cell) place {
 	p.rest = slices.Clone(f.sentence.words)
 	for _, other := range f.sentence.amounts() {
 		taken := other.clause()
-		if taken.start != p.clause.start && other.isIn(func(o *cell) bool { return o.row == c.row }) && p.clauseNamesAnotherRow() {
+		if taken.start != p.clause.start && !pairsUp(f.sentence.text) && p.clauseNamesAnotherRow() {
 			p.rest = slices.DeleteFunc(p.rest, func(w word) bool { return w.start >= taken.start && w.start < taken.end })
 		}
 	}
@@ -230,13 +274,15 @@ func (p place) findTail() []word {
 		return nil
 	}
 	var tail []word
-	for _, w := range p.clause.words {
+	for i, w := range p.clause.words {
 		if w.start < p.figure.End {
 			continue
 		}
-		isVerb := slices.Contains([]string{"is", "are", "was", "were", "has", "have", "had"}, w.stem)
+		// In "5 from customers based in Japan" the verb is within the phrase.
+		isParticiple := len(tail) > 1 && i+1 < len(p.clause.words) && p.clause.words[i+1].stem == "in"
+		isCopula := slices.Contains([]string{"is", "are", "was", "were", "has", "have", "had"}, w.stem)
 		isComparison := slices.Contains([]string{"than", "as", "with", "against", "versus", "compared", "out", "more", "less"}, w.stem)
-		if w.role == parting || isVerb || isComparison || len(tail) == longest || p.isForeign(w) && isVerbForm(w) {
+		if w.role == parting || isCopula || isComparison || len(tail) == longest || p.isForeign(w) && isVerb(w) && !isParticiple {
 			break
 		}
 		tail = append(tail, w)
@@ -252,8 +298,10 @@ func (p place) isForeign(w word) bool {
 		!slices.ContainsFunc(t.columns, func(c *column) bool { return has(c.label) })
 }
 
-func isVerbForm(w word) bool {
-	return hasSuffix(w.written, "ed", "ing") || slices.Contains([]string{"rose", "fell", "grew"}, w.written)
+// isVerb goes by the form of a word: its ending or, in Japanese, that it is one character.
+func isVerb(w word) bool {
+	irregular := []string{"rose", "fell", "grew", "held", "made", "took", "brought", "came", "stood", "spent", "paid", "went"}
+	return hasSuffix(w.written, "ed", "ing") || slices.Contains(irregular, w.written) || len(w.written) == len("対") && w.written[0] >= utf8.RuneSelf
 }
 
 // isDescribedOtherwise reports whether the figure is followed by a name of its
@@ -263,7 +311,17 @@ func (p place) isDescribedOtherwise() bool {
 		return false
 	}
 	known := wordsOf(p.cell.row.passage.text)
-	return slices.ContainsFunc(p.tail, func(w word) bool { return p.isForeign(w) && !known[w.stem] && w.start > p.figure.End+len("円") })
+	hasName := false
+	for _, w := range p.tail {
+		if w.role == linking && hasName {
+			break
+		}
+		if p.isForeign(w) && !known[w.stem] && !p.followsFigure(w) {
+			return true
+		}
+		hasName = hasName || w.role != linking
+	}
+	return false
 }
 
 // findLead returns the words before the figure, back to where another subject may begin.
@@ -277,10 +335,10 @@ func (p place) findLead() []word {
 			continue
 		}
 		leavesClause := w.role == parting || w.start < p.clause.start
-		if s.lead == 0 && (leavesClause && foreign > 0 && !hasRowLabel || w.start < p.clause.start && hasRowLabel || foreign > mostForeign) {
+		if s.lead == 0 && !pairsUp(s.text) && (leavesClause && foreign > 0 && !hasRowLabel || w.start < p.clause.start && hasRowLabel || foreign > mostForeign) {
 			break
 		}
-		if p.isForeign(w) && !isVerbForm(w) && !p.followsFigure(w) {
+		if p.isForeign(w) && !isVerb(w) && !p.followsFigure(w) {
 			foreign++
 		}
 		hasRowLabel = hasRowLabel || w.start >= p.clause.start && w.role == naming &&
@@ -341,7 +399,7 @@ func (p place) namesWordsOf(r rival) float64 {
 			return 0.5
 		}
 	case own < 0 && len(r.own.words) > 0, isCatchAll(r.own), isCatchAll(r.label):
-		if isWhole && named > 0 && own <= 0 {
+		if isWhole && named > 0 && (own <= 0 || len(r.label.words) > 1 && named-own > 0.5 && !isCatchAll(r.label)) {
 			return named
 		}
 	case own <= 0 && named >= 0.5, isWhole && len(r.label.words) > 1 && named-own > 0.5:

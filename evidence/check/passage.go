@@ -114,7 +114,9 @@ func (p *passage) parse() *passage {
 	p.reading.read()
 	var note quantity.Note
 	for _, r := range p.reading.remarks {
-		note = note.Or(r.Note)
+		if !p.reading.isInHeader(r.Text) {
+			note = note.Or(r.Note)
+		}
 	}
 	for _, part := range p.prose() {
 		p.addProse(part, note)

@@ -229,7 +229,8 @@ func (t *table) findUnit() {
 
 func (r *reading) isInHeader(text string) bool {
 	folded := fold(text)
-	return slices.ContainsFunc(r.tables, func(t *table) bool { return strings.Contains(fold(t.heading()), folded) })
+	has := func(c shirabe.Column) bool { return strings.Contains(fold(c.Header), folded) }
+	return slices.ContainsFunc(r.tables, func(t *table) bool { return slices.ContainsFunc(t.from.Columns, has) })
 }
 
 // findChanges marks each column whose figures are, in most rows, the difference

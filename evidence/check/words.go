@@ -119,7 +119,7 @@ func newWord(written string, start int) word {
 
 // calendarJapanese matches a whole run of characters that only says when.
 var calendarJapanese = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:令和|平成|昭和|[当今前本翌]?(?:連結|会計|事業|年度?|月|日|期|末|時点|現在)+|約)$`)
+	return regexp.MustCompile(`^(?:令和|平成|昭和|[当今前本翌]?(?:連結|会計|事業|年度?|月|日|同?期|末|時点|現在|比)+|約)$`)
 })
 
 // appendPairs adds each two neighbouring characters of a run, or its only one.
@@ -178,6 +178,10 @@ var aside = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[(
 
 func newLabel(text, group string) label {
 	l := label{text: text, periods: periodsIn(text)}
+	// A year "from April 2023 to March 2024" goes by its end.
+	if len(l.periods) > 1 && l.periods[1].endsEarly && l.periods[1].year == l.periods[0].year+1 && !l.periods[0].endsEarly {
+		l.periods = l.periods[1:]
+	}
 	if len(l.periods) == 0 {
 		l.periods = periodsIn(group)
 	}

@@ -44,6 +44,8 @@ type Number struct {
 	Percent bool
 	Sign    Sign
 	Unit    Unit
+	// Per is the unit that it is a rate for, as in "4,400 people per square mile".
+	Per Unit
 	// Long holds the digits of a number that has more than Value can keep.
 	Long string
 	// Others are further values that it can stand for: 2023 for 令和5年, or ten

@@ -137,7 +137,7 @@ func (sc *scanner) wordAt(i int) string {
 func (sc *scanner) before(i int) string { return string(sc.text[max(0, i-8):i]) }
 
 // after returns the few characters that come next.
-func (sc *scanner) after() string { return string(sc.text[sc.at:min(len(sc.text), sc.at+28)]) }
+func (sc *scanner) after() string { return string(sc.text[sc.at:min(len(sc.text), sc.at+36)]) }
 
 // take passes over the first of the options that comes next, after any space.
 func (sc *scanner) take(options ...string) bool {

@@ -1,7 +1,9 @@
 package quantity
 
 import (
+	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 )
@@ -19,10 +21,27 @@ func (sc *scanner) surroundings(n *Number, before string) {
 	if n.Unit == nil && !n.Percent {
 		n.Unit = unitAfter(sc.after())
 	}
+	n.Per = perUnit(sc.after())
 	sc.calendar(n, before)
 	if last := len(n.Parts) - 1; last > 0 && n.Percent {
 		n.Parts[last].Percent = true
 	}
+}
+
+var rate = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?: ?[A-Za-z]+){0,2}?(?: per |/| an? (?:(year|month|week|day|hour)(?:[.,;)]|$)))`)
+})
+
+// perUnit returns the unit that text says a number is for each of.
+func perUnit(text string) Unit {
+	if !strings.Contains(text, "/") && !strings.Contains(text, " per ") && !strings.Contains(text, " a") {
+		return nil
+	}
+	match := rate().FindStringSubmatch(text)
+	if match == nil {
+		return nil
+	}
+	return unitAfter(match[1] + text[len(match[0]):])
 }
 
 // signBefore returns the sign that text ends with. A dash after a word or a number
