@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -88,9 +89,11 @@ func (e *examiner) readCalculation(expression, output string, earlier []*calcula
 	if !c.isSound {
 		resultScales = resultScales.or(scales{3, 6, 9}) // It is a fault at any scale, and this says why.
 	}
+	_, err := time.Parse(time.DateOnly, c.evidence.Text)
+	isDate := err == nil
 	for _, n := range quantity.Find(strings.ReplaceAll(result, ", ", " ; ")) {
 		m := &mention{Number: n}
-		if f.isRescaled || n.Year() != 0 || n.Form == quantity.Month {
+		if f.isRescaled || isDate {
 			m.readings = append(m.readings, n) // It may be a rate for each thousand, or a date.
 		}
 		for _, scale := range resultScales {

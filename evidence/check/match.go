@@ -162,7 +162,7 @@ func (r *reading) currencies() quantity.Unit {
 // compareScales looks for the digits of f at another power of ten.
 func (f *figure) compareScales(m *mention) (fit, string) {
 	within := f.window(f.Number)
-	if m.Form == quantity.Name || m.Year() != 0 && m.cell == nil {
+	if m.Form == quantity.Name || m.Year() != 0 && m.line != nil {
 		return unlike, ""
 	}
 	isFigureOfTable := m.cell != nil && m.cell.isFigure && m.Scale == 0 && !m.Percent

@@ -36,7 +36,7 @@ var (
 
 func verbatim(text string, whole bool) phrase {
 	if part := fold(text); part != "" {
-		return phrase{parts: [][]byte{[]byte(part)}, whole: whole}
+		return phrase{parts: [][]byte{[]byte(part)}, negated: []bool{false}, whole: whole}
 	}
 	return phrase{}
 }

@@ -145,7 +145,9 @@ func (e *examiner) checkQuotations(b *block) {
 
 func (e *examiner) findQuotation(text string, cited []*citation) finding {
 	loose := abridged(text, true)
-	phrases := []phrase{verbatim(text, true), loose.keepingNegations()}
+	exact := verbatim(text, true)
+	exact.cutBefore, exact.cutAfter = loose.cutBefore, loose.cutAfter
+	phrases := []phrase{exact.keepingNegations(), loose.keepingNegations()}
 	for _, c := range cited {
 		if c.document == nil {
 			continue

@@ -2,7 +2,6 @@ package check
 
 import (
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -161,97 +160,4 @@ func (s wordSet) shared(other wordSet) int {
 		}
 	}
 	return count
-}
-
-// A label is the name of a row or a column.
-type label struct {
-	text string
-	// words are those of its own that can tell it from another, in order.
-	words []word
-	// wider are the words of its group and of its asides in brackets.
-	wider []word
-	// periods are the years that it names.
-	periods []period
-}
-
-var aside = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[(（][^()（）]*[)）]`) })
-
-func newLabel(text, group string) label {
-	l := label{text: text, periods: periodsIn(text)}
-	// A year "from April 2023 to March 2024" goes by its end.
-	if len(l.periods) > 1 && l.periods[1].endsEarly && l.periods[1].year == l.periods[0].year+1 && !l.periods[0].endsEarly {
-		l.periods = l.periods[1:]
-	}
-	if len(l.periods) == 0 {
-		l.periods = periodsIn(group)
-	}
-	own, wider := text, group
-	for _, remark := range aside().FindAllString(text, -1) {
-		// "（予想）" may be all that tells one column from the next.
-		isUnit := !quantity.NoteIn(remark).IsZero()
-		if isUnit || len(telling(aside().ReplaceAllString(text, " "))) > 0 {
-			own, wider = strings.Replace(own, remark, " ", 1), wider+" "+remark
-		}
-	}
-	l.words, l.wider = telling(joinBrokenJapanese(own)), telling(wider)
-	return l
-}
-
-// telling returns the words of text that can tell one label from another.
-func telling(text string) []word {
-	return slices.DeleteFunc(splitWords(text), func(w word) bool {
-		return w.role != naming && !strings.HasPrefix(w.stem, "month ")
-	})
-}
-
-var brokenJapanese = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`([\p{Han}\p{Katakana}ー]) ([\p{Han}\p{Katakana}])`)
-})
-
-// joinBrokenJapanese removes the spaces that line ends leave within a word.
-func joinBrokenJapanese(text string) string { return brokenJapanese().ReplaceAllString(text, "$1$2") }
-
-// has reports whether the label, its group or an aside has a word.
-func (l label) has(w word) bool {
-	return slices.ContainsFunc(l.words, w.isLike) || slices.ContainsFunc(l.wider, w.isLike)
-}
-
-// isLike reports whether two words have one stem, or one is the other with an
-// ending, as "German" and "Germany" are.
-func (w word) isLike(other word) bool {
-	const shortest, longestEnding = 5, 3
-	short, long := w.stem, other.stem
-	if len(short) > len(long) {
-		short, long = long, short
-	}
-	return short == long || len(short) >= shortest && short[0] < utf8.RuneSelf && w.role == naming &&
-		len(long)-len(short) <= longestEnding && strings.HasPrefix(long, short)
-}
-
-// initials returns the letters of an abbreviation such as "R&D", or "".
-func (w word) initials() string {
-	letters := strings.TrimSuffix(strings.ReplaceAll(w.written, "&", ""), "s")
-	if len(letters) < 2 || len(letters) > 5 || strings.ContainsFunc(letters, func(r rune) bool { return r < 'A' || r > 'Z' }) {
-		return ""
-	}
-	return strings.ToLower(letters)
-}
-
-// namedIn returns which of the label's words are among others, in full or by their initials.
-func (l label) namedIn(others []word) []bool {
-	named := make([]bool, len(l.words))
-	var initials []byte
-	for i, w := range l.words {
-		named[i] = slices.ContainsFunc(others, w.isLike)
-		initials = append(initials, w.stem[0])
-	}
-	for _, other := range others {
-		letters := other.initials()
-		if at := strings.Index(string(initials), letters); letters != "" && at >= 0 {
-			for i := range len(letters) {
-				named[at+i] = true
-			}
-		}
-	}
-	return named
 }
