@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -324,4 +325,35 @@ func TestASourceCanStandForAPicture(t *testing.T) {
 	equal(t, "the cited page", res.Citations[0].Page, 7)
 	equal(t, "the picture", res.Sources[0].Picture.Base64, base64.StdEncoding.EncodeToString(image))
 	equal(t, "the passage", res.Sources[1].Passages[0], "Page 7, as a picture.")
+}
+
+func TestALayoutHasOnlyWhatItsPassagesShow(t *testing.T) {
+	rows := []string{"| a | 1 |\n", " ", "| b | 2 |\n", "| c | " + strings.Repeat("3", 500) + " |\n"}
+	table := shirabe.Table{Columns: make([]shirabe.Column, 2)}
+	for i, name := range map[int]string{0: "a", 2: "b", 3: "c"} {
+		table.Rows = append(table.Rows, shirabe.Row{At: shirabe.Range{Passage: i, End: len(rows[i]) - 1}, Cells: []string{name}})
+	}
+	slices.SortFunc(table.Rows, func(a, b shirabe.Row) int { return a.At.Passage - b.At.Passage })
+	read := shirabe.NewTool("read", "", func(context.Context, struct{}) (shirabe.Source, error) {
+		return shirabe.Source{Location: "t.md", Passages: slices.Clone(rows), Layout: &shirabe.Layout{Tables: []shirabe.Table{table}}}, nil
+	}, shirabe.MaxResult(100))
+	sourceWith := func(hooks shirabe.Hooks) shirabe.Source {
+		srv := serve(t, ct.Call("read", `{}`), ct.Say("Done."))
+		res := ran(newAgent(t, srv, shirabe.Config{Tools: tools(read), Hooks: hooks}).Run(t.Context(), "Read.")).done(t, "Done.")
+		equal(t, "Claude saw the layout", strings.Contains(string(srv.LastRequest().Body), "cells"), false)
+		return res.Sources[0]
+	}
+
+	var kept []string
+	cut := sourceWith(shirabe.Hooks{})
+	for _, row := range cut.Layout.Tables[0].Rows {
+		kept = append(kept, cut.Passages[row.At.Passage][row.At.Start:row.At.End])
+	}
+	equal(t, "the rows of a result that was cut", strings.Join(kept, ","), "| a | 1 |,| b | 2 |")
+
+	redacted := sourceWith(shirabe.Hooks{AfterTool: func(_ context.Context, _ *shirabe.Call, r shirabe.ToolResult, err error) (shirabe.ToolResult, error) {
+		r.Sources[0].Passages[0] = "| a | * |\n"
+		return r, err
+	}})
+	equal(t, "the layout of a redacted source", redacted.Layout, nil)
 }

@@ -24,3 +24,10 @@ func TestWrongFiguresAreFlaggedAndRightSentencesAreNot(t *testing.T) {
 		t.Errorf("over 2%% of %d right sentences were flagged:\n%s", right.tried, strings.Join(right.mistakes, "\n"))
 	}
 }
+
+func TestTheJudgeAddsAtMostATenth(t *testing.T) {
+	share, err := judgeShare(t.Context(), shared.Path(t, "corpora", "claims"), 2)
+	if err != nil || share <= 0 || share > 0.1 {
+		t.Errorf("the judge adds %.1f%%, with the error %v", 100*share, err)
+	}
+}

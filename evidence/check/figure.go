@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -98,6 +99,11 @@ func (f *figure) bestOf(matches []match) finding {
 	var rivalLabel label
 	// Prose that repeats a misplaced cell is no second source, so cells come first.
 	inCells := slices.DeleteFunc(slices.Clone(matches), func(m match) bool { return m.cell == nil || m.fit == wrong })
+	if len(inCells) > mostRivals {
+		score := func(m match) float64 { return f.sentence.rowsNamedIn(m.cell.row.table).scores[m.cell.row] }
+		slices.SortStableFunc(inCells, func(a, b match) int { return cmp.Compare(score(b), score(a)) })
+		inCells = inCells[:mostRivals]
+	}
 	var best *match
 	for i, m := range inCells {
 		r, isMisplaced := f.misplaced(m.cell)

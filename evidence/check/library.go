@@ -10,6 +10,7 @@ import (
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/evidence"
+	"github.com/shirabe-agent/shirabe/internal/quantity"
 )
 
 // library is the text of every source that an answer can rest on.
@@ -34,7 +35,11 @@ type reading struct {
 	// These are worked out when first needed.
 	tables  []*table
 	remarks []remark
-	isRead  bool
+	// note allows all that the remarks do.
+	note       quantity.Note
+	isRead     bool
+	money      quantity.Unit
+	knowsMoney bool
 }
 
 // A document is all that was read at one location.

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -150,13 +151,13 @@ func (m *mention) unitFor(stated, said quantity.Number) quantity.Unit {
 
 // currencies returns all those that the passages of r name.
 func (r *reading) currencies() quantity.Unit {
-	var money quantity.Unit
-	for _, p := range r.passages {
-		for _, m := range p.parse().mentions {
-			money = money.Or(m.Unit.Money())
+	if !r.knowsMoney {
+		r.knowsMoney = true
+		for _, m := range mentionsOf(r.passages) {
+			r.money = r.money.Or(m.Unit.Money())
 		}
 	}
-	return money
+	return r.money
 }
 
 // compareScales looks for the digits of f at another power of ten.
@@ -177,10 +178,10 @@ func (f *figure) compareScales(m *mention) (fit, string) {
 	case m.mayBeCount && !f.Unit.IsMoney() && m.cell.numbers[0].Unit == nil && within.Holds(m.Value):
 		return doubtful, WhyUnitUnknown
 	}
-	for scale := -12; scale <= 12; scale++ {
-		if !within.Holds(quantity.Shift(m.Value, scale)) {
-			continue
-		}
+	if m.Value == 0 || f.Value == 0 {
+		return unlike, ""
+	}
+	if scale := int(math.Round(math.Log10(f.Value / m.Value))); within.Holds(quantity.Shift(m.Value, scale)) {
 		if m.scaleUnknown && scale > 0 && scale%3 == 0 || m.mayShareScale(scale) {
 			return m.fitAtUnknownScale(f)
 		}

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -18,12 +19,62 @@ type rival struct {
 	why        string
 }
 
-// rivalsOf returns the other figures of the same kind in the row and the column of c.
-func rivalsOf(c *cell) []rival {
+// namedRows is what one sentence names of one table.
+type namedRows struct {
+	// scores says how well it names each row that it names at all.
+	scores map[*row]float64
+	// best are the few rows with the highest scores.
+	best []*row
+	// isKnown holds the words of the sentence that are in some label, by their start.
+	isKnown map[int]bool
+}
+
+// mostRivals keeps the work on a figure from growing with its table.
+const mostRivals = 32
+
+func (s *sentence) rowsNamedIn(t *table) *namedRows {
+	if named := s.named[t]; named != nil {
+		return named
+	}
+	s.analyse()
+	named := &namedRows{scores: map[*row]float64{}, isKnown: map[int]bool{}}
+	for _, c := range t.columns {
+		named.note(c.label, s.words)
+	}
+	for _, r := range t.rows {
+		score := named.note(r.label, s.words)
+		if anyMeans(s.periods, r.label.periods) {
+			score++
+		}
+		if score > 0 {
+			named.scores[r], named.best = score, append(named.best, r)
+		}
+	}
+	slices.SortStableFunc(named.best, func(a, b *row) int { return cmp.Compare(named.scores[b], named.scores[a]) })
+	named.best = named.best[:min(len(named.best), mostRivals)]
+	s.named[t] = named
+	return named
+}
+
+// note records which words a label has, and returns a score for how many of its own they are.
+func (n *namedRows) note(l label, words []word) float64 {
+	found := 0
+	for _, w := range words {
+		if w.role != parting && (l.has(w) || w.initials() != "" && slices.Contains(l.namedIn([]word{w}), true)) {
+			n.isKnown[w.start] = true
+			found++
+		}
+	}
+	return float64(found) + float64(found)/float64(1+len(l.words))
+}
+
+// rivalsOf returns the figures of the same kind as c that s may mean instead: in its
+// row, and in its column.
+func (s *sentence) rivalsOf(c *cell) []rival {
 	t := c.row.table
 	var rivals []rival
 	isAlike := func(other *cell) bool { return other != nil && other != c && other.isPercent() == c.isPercent() }
-	for _, r := range t.rows {
+	for _, r := range s.rowsNamedIn(t).best {
 		if other := r.cell(c.column); isAlike(other) {
 			rivals = append(rivals, rival{other, r.label, c.row.label, WhyOtherRow})
 		}
@@ -48,7 +99,7 @@ func (f *figure) misplaced(c *cell) (rival, bool) {
 	place := f.place(c)
 	var best rival
 	bestScore := 0.0
-	for _, r := range rivalsOf(c) {
+	for _, r := range f.sentence.rivalsOf(c) {
 		score := max(place.namesPeriodOf(r), place.namesWordsOf(r))
 		if score > bestScore && !f.isGivenElsewhere(r) {
 			best, bestScore = r, score
@@ -157,7 +208,7 @@ func (p place) namesPeriodOf(r rival) float64 {
 func (p place) namesWordsOf(r rival) float64 {
 	isChangeCell := p.cell.isPercent() || p.cell.row.table.columns[p.cell.column].isChange
 	isOtherPeriod := len(r.label.periods) > 0 && len(without(r.label.periods, r.own.periods)) > 0
-	if isOtherPeriod && !anyMeans(p.periods, r.label.periods) || !isChangeCell && change().match(p.figure.around()) {
+	if isOtherPeriod && !anyMeans(p.periods, r.label.periods) || !isChangeCell && p.isChange {
 		return 0
 	}
 	near := slices.Concat(p.lead, p.tail)
@@ -192,7 +243,7 @@ func (p place) beginsOnly(r rival) bool {
 	if r.why != WhyOtherRow || len(r.label.words) == 0 || r.label.words[0].stem[0] >= utf8.RuneSelf {
 		return false
 	}
-	return !slices.ContainsFunc(p.cell.row.table.rows, func(other *row) bool { return other != r.cell.row && other.label.has(r.label.words[0]) })
+	return !slices.ContainsFunc(p.named.best, func(other *row) bool { return other != r.cell.row && other.label.has(r.label.words[0]) })
 }
 
 // isInLongerName reports whether a word of the label is only part of a name that

@@ -20,8 +20,10 @@ type passage struct {
 	from, to int
 	// rows are the rows of tables that begin in it.
 	rows []*row
-	// terms are its words, once they are needed.
-	terms termSet
+	// These are set once they are needed.
+	terms  termSet
+	words  wordSet
+	around []*mention
 
 	// These are set by parse.
 	lines    []*line
@@ -75,8 +77,11 @@ func (r *reading) read() {
 	for _, p := range r.passages {
 		for _, part := range p.prose() {
 			for _, found := range remarksIn(p.text[part.Start:part.End]) {
-				found.Start += part.Start
-				r.remarks = append(r.remarks, remark{found, p.index})
+				// The header of a table is among the prose, and its remarks are for one column.
+				if !r.isInHeader(found.Text) {
+					found.Start += part.Start
+					r.remarks, r.note = append(r.remarks, remark{found, p.index}), r.note.Or(found.Note)
+				}
 			}
 		}
 	}
@@ -112,14 +117,8 @@ func (p *passage) parse() *passage {
 	}
 	p.isParsed = true
 	p.reading.read()
-	var note quantity.Note
-	for _, r := range p.reading.remarks {
-		if !p.reading.isInHeader(r.Text) {
-			note = note.Or(r.Note)
-		}
-	}
 	for _, part := range p.prose() {
-		p.addProse(part, note)
+		p.addProse(part, p.reading.note)
 	}
 	for _, r := range p.rows {
 		p.mentions = append(p.mentions, withoutLiterals(r.numbers(), p.reading.source.Query)...)
@@ -191,6 +190,9 @@ func mentionsIn(text string, l *line, note quantity.Note) []*mention {
 // surroundings returns the numbers in what Claude saw p under: the name, title and
 // date of its document, its headings, the headers of its tables and the conditions of its query.
 func (p *passage) surroundings() []*mention {
+	if p.around != nil {
+		return p.around
+	}
 	d := p.reading.document
 	if d.heading == nil {
 		name := strings.NewReplacer("_", " ", "-", " ").Replace(d.location)
@@ -207,7 +209,15 @@ func (p *passage) surroundings() []*mention {
 	for _, t := range p.tables() {
 		text += "\n" + t.heading()
 	}
-	return slices.Concat(d.heading, mentionsIn(text, nil, quantity.Note{}))
+	p.around = append(mentionsIn(text, nil, quantity.Note{}), d.heading...)
+	return p.around
+}
+
+func (p *passage) wordSet() wordSet {
+	if p.words == nil {
+		p.words = wordsOf(p.text)
+	}
+	return p.words
 }
 
 // headings returns those that p begins under.

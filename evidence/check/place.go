@@ -12,6 +12,9 @@ type place struct {
 	figure *figure
 	cell   *cell
 	clause clause
+	named  *namedRows
+	// isChange is set if the figure is one by which something moved.
+	isChange bool
 	// periods are those of the clause or, if it has none, of the sentence.
 	periods []period
 	// lead and tail are the words before and after the figure that can name it.
@@ -21,9 +24,10 @@ type place struct {
 }
 
 func (f *figure) place(c *cell) place {
-	p := place{figure: f, cell: c, clause: f.clause()}
+	p := place{figure: f, cell: c, clause: f.clause(), named: f.sentence.rowsNamedIn(c.row.table)}
 	p.periods = p.clause.periods
 	before, after := f.around()
+	p.isChange = change().match(before, after)
 	switch isCompared := compared().match(before, after); {
 	case otherTime().match(before, after) && !p.hasPeriodBeside(), isCompared && !p.hasPeriodBeside():
 		p.periods = nil
@@ -69,7 +73,7 @@ func (p place) hasPeriodBeside() bool {
 }
 
 func (p place) clauseNamesAnotherRow() bool {
-	return slices.ContainsFunc(p.cell.row.table.rows, func(r *row) bool {
+	return slices.ContainsFunc(p.named.best, func(r *row) bool {
 		return r != p.cell.row && coverage(r.label, p.cell.row.label, p.clause.words) == 1
 	})
 }
@@ -103,10 +107,7 @@ func (p place) findTail() []word {
 
 // isForeign reports whether w names something that is in no label of the table.
 func (p place) isForeign(w word) bool {
-	t := p.cell.row.table
-	has := func(l label) bool { return l.has(w) || slices.Contains(l.namedIn([]word{w}), true) }
-	return w.role == naming && !slices.ContainsFunc(t.rows, func(r *row) bool { return has(r.label) }) &&
-		!slices.ContainsFunc(t.columns, func(c *column) bool { return has(c.label) })
+	return w.role == naming && !p.named.isKnown[w.start]
 }
 
 // isVerb goes by the form of a word: its ending or, in Japanese, that it is one character.
@@ -125,7 +126,7 @@ func (p place) isDescribedOtherwise() bool {
 	if len(p.tail) == 0 || p.figure.Percent || p.tail[0].role != linking && p.tail[0].stem[0] < utf8.RuneSelf {
 		return false
 	}
-	known := wordsOf(p.cell.row.passage.text)
+	known := p.cell.row.passage.wordSet()
 	hasName := false
 	for _, w := range p.tail {
 		if w.role == linking && hasName {
@@ -148,7 +149,7 @@ func (p place) isNamedOtherwise() bool {
 	}
 	name := before[len(before)-2]
 	isCompound := len(before) > 2 && before[len(before)-3].role == naming && !p.isForeign(before[len(before)-3])
-	return p.isForeign(name) && !isCompound && !wordsOf(p.cell.row.passage.text)[name.stem]
+	return p.isForeign(name) && !isCompound && !p.cell.row.passage.wordSet()[name.stem]
 }
 
 // findLead returns the words before the figure, back to where another subject may begin.
@@ -169,7 +170,7 @@ func (p place) findLead() []word {
 			foreign++
 		}
 		hasRowLabel = hasRowLabel || w.start >= p.clause.start && w.role == naming &&
-			slices.ContainsFunc(p.cell.row.table.rows, func(r *row) bool { return slices.Contains(r.label.namedIn([]word{w}), true) })
+			slices.ContainsFunc(p.named.best, func(r *row) bool { return slices.Contains(r.label.namedIn([]word{w}), true) })
 		lead = append(lead, w)
 	}
 	return lead

@@ -27,6 +27,8 @@ type sentence struct {
 	// These are set by analyse.
 	words   []word
 	periods []period
+	// named holds what it names of each table that it has been compared with.
+	named map[*table]*namedRows
 }
 
 // A figure is a number that an answer states as a fact.
@@ -183,6 +185,7 @@ func (s *sentence) analyse() {
 	}
 	s.words = append([]word{}, splitWords(string(blanked))...)
 	s.periods = periodsIn(s.text)
+	s.named = map[*table]*namedRows{}
 }
 
 // amounts returns the figures that are neither dates nor small words.

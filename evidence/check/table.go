@@ -217,10 +217,9 @@ func (t *table) findUnit() {
 		return
 	}
 	top := t.rows[0].from.At
-	for i, r := range t.reading.remarks {
+	for _, r := range t.reading.remarks {
 		isAbove := r.passage < top.Passage || r.passage == top.Passage && r.Start < top.Start
-		// The header of a table is among the prose, and its remarks are for one column.
-		if len(r.Scales) > 0 && (isAbove || i == 0) && !t.reading.isInHeader(r.Text) {
+		if len(r.Scales) > 0 && (isAbove || len(t.note.Scales) == 0) {
 			t.unit, t.note = r.Text, r.Note
 		}
 	}

@@ -2,6 +2,7 @@ package check_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -13,7 +14,7 @@ import (
 
 // cite returns a result whose answer cites the one line of a file that has some
 // words. Each line is a passage, so the header and the unit are in others.
-func cite(t *testing.T, name, content, words, sentence string) *shirabe.Result {
+func cite(t testing.TB, name, content, words, sentence string) *shirabe.Result {
 	t.Helper()
 	doc, err := extract.Read(t.Context(), strings.NewReader(content), extract.Options{Name: name})
 	if err != nil {
@@ -35,7 +36,7 @@ func cite(t *testing.T, name, content, words, sentence string) *shirabe.Result {
 }
 
 // faults lists the checks that are not found, each with its reason.
-func faults(t *testing.T, res *shirabe.Result) string {
+func faults(t testing.TB, res *shirabe.Result) string {
 	t.Helper()
 	v, err := check.Checker{}.Check(t.Context(), res)
 	if err != nil {
@@ -204,4 +205,24 @@ func TestAnEllipsisCannotChangeANegation(t *testing.T) {
 		{"AMOCs", `It says "Others may [not] ask".`, "Others may [not] ask negation"},
 		{"承認", "「以前の承認は本命令では認められ…」とある。", "以前の承認は本命令では認められ… negation"},
 	})
+}
+
+// BenchmarkLongTable checks 20 wrong sentences against a table in which the same
+// small figures recur, so that each is like many cells.
+func BenchmarkLongTable(b *testing.B) {
+	for _, rows := range []int{1000, 10_000} {
+		content := "shop,tea,coffee,cake\n"
+		name := func(i int) string { return fmt.Sprintf("%c%c%cton branch", 'B'+i%20, 'a'+i/20%25, 'a'+i/500) }
+		for i := range rows {
+			content += fmt.Sprintf("%s,%d,%d,%d\n", name(i), 11+i%50, 11+i%47, 11+i%43)
+		}
+		res := cite(b, "shops.csv", content, name(1), strings.Repeat(name(1)+" sold 33 cups of tea. ", 20))
+		b.Run(fmt.Sprint(rows), func(b *testing.B) {
+			for b.Loop() {
+				if got := faults(b, res); !strings.HasPrefix(got, "33 ") {
+					b.Fatal(got)
+				}
+			}
+		})
+	}
 }

@@ -74,7 +74,8 @@ func cutHeading(line string) (title string, ok bool) {
 }
 
 func isTableRule(line string) bool {
-	return strings.Contains(line, "|") && strings.Contains(line, "--") && strings.Trim(line, "|-: ") == ""
+	return strings.Contains(line, "|") && strings.Trim(line, "|-: ") == "" &&
+		(strings.Contains(line, "--") || strings.Contains(line, "|-") || strings.Contains(line, ":-") || strings.Contains(line, "-:"))
 }
 
 // plainBlock drops the marks of quotations, headings and table rows. List marks
