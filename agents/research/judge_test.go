@@ -91,6 +91,15 @@ func TestAJudgeThatFailsPassesNothing(t *testing.T) {
 	}
 }
 
+func TestATableIsJudgedByRowWithItsHeader(t *testing.T) {
+	srv := ct.NewServer(searchFiles(), ct.Turn(ct.Text("| Item | 2026 |\n|-|-|\n| Hotels | "), ct.Cite("$150", "reimbursed"), ct.Text(" |")))
+	res := run(t, srv, research.Config{Docs: folder(t, policy)})
+	wantClaims(t, res, "Item: Hotels | 2026: $150 supported")
+	if !report.Passes(res) {
+		t.Errorf("the checks are %+v", res.Checks)
+	}
+}
+
 func TestTheJudgeCannotOverruleCode(t *testing.T) {
 	srv := ct.NewServer(searchFiles(), ct.Turn(limitIs("190")), ct.Turn(limitIs("190")))
 	res := run(t, srv, research.Config{Docs: folder(t, policy)})

@@ -38,6 +38,8 @@ type block struct {
 type tableRow struct {
 	cells    []*block
 	isHeader bool
+	// header is the first row of its table, unless it is that.
+	header *tableRow
 }
 
 func blocksOf(a prose.Answer) []*block {
@@ -50,7 +52,7 @@ func blocksOf(a prose.Answer) []*block {
 			header = &tableRow{isHeader: true}
 			row = header
 		case *gfm.TableRow:
-			row = new(tableRow)
+			row = &tableRow{header: header}
 		case *ast.Heading:
 			b := newBlock(a, n)
 			b.isHeading = true

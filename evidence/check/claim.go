@@ -20,6 +20,8 @@ type claim struct {
 	nearby []*citation
 	// parts are the checks of its citations, quotations and figures.
 	parts []*result
+	// headerParts are those in the header of its table, which is judged with each row.
+	headerParts []*result
 
 	// verdict is empty until there is one, and stays so for what claims nothing.
 	verdict     shirabe.ClaimVerdict
@@ -51,7 +53,8 @@ func (e *examiner) claimsOf(sentences []*sentence) []*claim {
 		}
 		c.under = strings.TrimSpace(b.under)
 		e.gatherParts(c)
-		if len(c.parts) > 0 || strings.ContainsFunc(c.text, unicode.IsLetter) && !(b.isHeading && isTerm(c.text)) {
+		isShortTitle := b.isHeading && isTerm(c.text)
+		if len(c.parts) > 0 || strings.ContainsFunc(c.text, unicode.IsLetter) && !isShortTitle {
 			c.decideByCode()
 			claims = append(claims, c)
 		}
@@ -77,6 +80,7 @@ func (e *examiner) claimOfRow(row *tableRow) *claim {
 	c := &claim{text: strings.Join(cells, " | ")}
 	c.start, c.end = row.span()
 	c.cited = e.citing(c.start, c.end)
+	c.headerParts = slices.DeleteFunc(slices.Clone(e.checksIn(row.header.span())), func(part *result) bool { return part.Kind != shirabe.CheckFigure })
 	return c
 }
 
@@ -160,7 +164,7 @@ func (e *examiner) addClaims(claims []*claim) {
 }
 
 func (c *claim) settleParts() {
-	for _, part := range c.parts {
+	for _, part := range slices.Concat(c.parts, c.headerParts) {
 		isUnseen := part.Kind == shirabe.CheckCitation && len(part.Evidence) == 0
 		if part.Status == shirabe.Unchecked && !isUnseen {
 			part.Status, part.Why = shirabe.Found, WhyJudged

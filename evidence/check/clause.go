@@ -23,7 +23,7 @@ var (
 	})
 	// otherTime marks a figure that is for a time before or after the one that is named.
 	otherTime = sync.OnceValue(func() cues {
-		const other = `(?:earlier|before|prior|previous(?:ly)?|preceding|following|next|later|last|ago|opening)`
+		const other = `(?:earlier|before|prior|previous(?:ly)?|preceding|following|next|later|last|ago|opening|year after)`
 		return newCues(`\b`+other+`\b[^,;\d]{0,30}|[前翌昨][年期][^、\d比]{0,12}|期首[^、\d]{0,8}`, `(?: [a-z-]+){0,3} `+other+`\b`)
 	})
 	// whole marks the total that something is a part of.

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/shirabe-agent/shirabe"
@@ -117,11 +118,19 @@ func (e *examiner) termsOf(text string) termSet {
 	return set
 }
 
+// grammarTerms are those that any two sentences may share.
+var grammarTerms = sync.OnceValue(func() termSet {
+	return new(examiner).termsOf(strings.Join(slices.Collect(maps.Keys(roles())), " "))
+})
+
 // rank returns the indexes of the sets that share terms with text, the best first,
 // and the score of each set. A term counts for more the fewer sets have it.
 func (e *examiner) rank(text string, sets []termSet) (order []int, scores []float64) {
 	scores = make([]float64, len(sets))
 	for _, term := range slices.Sorted(maps.Keys(e.termsOf(text))) {
+		if grammarTerms()[term] {
+			continue
+		}
 		var holders []int
 		for i, set := range sets {
 			if set[term] {

@@ -58,7 +58,7 @@ func statedIn(evidence shirabe.Evidence, why string) string {
 		if space := strings.LastIndexByte(evidence.Text[evidence.End:to], ' '); to < len(evidence.Text) && space > 0 {
 			text = text[:len(text)-(to-evidence.End-space)]
 		}
-		return "“" + excerpt(text, 200) + "”"
+		return excerpt(text, 200)
 	}
 	text := excerpt(evidence.Text, 80)
 	if (why == WhyUnit || why == WhyScale) && t.Unit != "" {
@@ -85,7 +85,7 @@ func nameOfCell(evidence shirabe.Evidence) string {
 type wording struct{ en, ja string }
 
 var (
-	sourceHas       = wording{"the source has %s", "出典では %s です"}
+	sourceHas       = wording{"the source has “%s”", "出典の記載は「%s」"}
 	sourceHasFor    = wording{"the source has %s for %s", "出典では「%[2]s」は %[1]s です"}
 	sourceSays      = wording{"the quotation changes a negation: the source says “%s”", "引用で否定が変わっています。出典は「%s」です"}
 	calculationGave = wording{"%[2]s gave %[1]s, in the unit of its inputs", "%[2]s の結果は %[1]s です（単位は入力と同じ）"}

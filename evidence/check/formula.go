@@ -97,7 +97,7 @@ func (f *formula) operand(depth int) scales {
 	}
 	text := f.peek(0)
 	switch {
-	case text == "" || depth > deepest || strings.Contains(")],", text):
+	case text == "" || depth > deepest || text == ")" || text == "]" || text == ",":
 		return nil
 	case f.take("(", "["):
 		return f.list(depth + 1)

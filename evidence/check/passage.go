@@ -205,11 +205,11 @@ func (p *passage) surroundings() []*mention {
 	}
 	// What a query selects is its result. The rest of it says which rows were meant.
 	_, conditions := splitQuery(p.reading.source.Query)
-	text := strings.Join(p.headings(), "\n") + "\n" + strings.ReplaceAll(conditions, "%", " ")
+	lines := append(slices.Clone(p.headings()), strings.ReplaceAll(conditions, "%", " "))
 	for _, t := range p.tables() {
-		text += "\n" + t.heading()
+		lines = append(lines, t.heading())
 	}
-	p.around = append(mentionsIn(text, nil, quantity.Note{}), d.heading...)
+	p.around = append(mentionsIn(strings.Join(lines, "\n"), nil, quantity.Note{}), d.heading...)
 	return p.around
 }
 

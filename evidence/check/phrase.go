@@ -76,7 +76,7 @@ func (f *folded) find(p phrase, from, to int) (start, end int) {
 			break
 		}
 		end = f.findRest(p, start+len(p.parts[0]), to)
-		if end >= 0 && !(p.strict && f.cutsNegation(p, start, end)) {
+		if end >= 0 && (!p.strict || !f.cutsNegation(p, start, end)) {
 			return start, end
 		}
 		from = start + 1

@@ -157,8 +157,9 @@ func (t *table) labelRows() {
 		}
 		name := strings.Join(names, " | ")
 		r.label, r.group = newLabel(name, group), group
-		if !slices.ContainsFunc(r.cells, func(c *cell) bool { return c.isFigure }) {
-			group, groupNote = name, r.note
+		isGroup := len(names) <= 1 && !slices.ContainsFunc(r.cells, func(c *cell) bool { return c.isFigure })
+		if isGroup {
+			r.group, group, groupNote = "", name, r.note
 		} else if len(r.note.Scales) == 0 {
 			r.note = r.note.Or(groupNote)
 		}

@@ -211,12 +211,12 @@ func TestAnEllipsisCannotChangeANegation(t *testing.T) {
 // small figures recur, so that each is like many cells.
 func BenchmarkLongTable(b *testing.B) {
 	for _, rows := range []int{1000, 10_000} {
-		content := "shop,tea,coffee,cake\n"
+		content := []byte("shop,tea,coffee,cake\n")
 		name := func(i int) string { return fmt.Sprintf("%c%c%cton branch", 'B'+i%20, 'a'+i/20%25, 'a'+i/500) }
 		for i := range rows {
-			content += fmt.Sprintf("%s,%d,%d,%d\n", name(i), 11+i%50, 11+i%47, 11+i%43)
+			content = fmt.Appendf(content, "%s,%d,%d,%d\n", name(i), 11+i%50, 11+i%47, 11+i%43)
 		}
-		res := cite(b, "shops.csv", content, name(1), strings.Repeat(name(1)+" sold 33 cups of tea. ", 20))
+		res := cite(b, "shops.csv", string(content), name(1), strings.Repeat(name(1)+" sold 33 cups of tea. ", 20))
 		b.Run(fmt.Sprint(rows), func(b *testing.B) {
 			for b.Loop() {
 				if got := faults(b, res); !strings.HasPrefix(got, "33 ") {

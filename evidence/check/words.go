@@ -80,7 +80,8 @@ func splitWords(text string) []word {
 			size = runLength(text[at:], func(r rune) bool { return isAlphabetic(r) || r == '&' })
 			size += runLength(text[at+size:], unicode.IsDigit)
 			words = append(words, newWord(text[at:at+size], at))
-		case strings.ContainsRune(",;:、，；—", r) && !(r == ',' && runLength(text[at+size:], isDigit) == 3):
+		case r == ',' && runLength(text[at+size:], isDigit) == 3: // It is within a number.
+		case strings.ContainsRune(",;:、，；—", r):
 			words = append(words, word{written: string(r), start: at, role: parting})
 		}
 		at += size
