@@ -85,6 +85,9 @@ func (e *examiner) dossierOf(c *claim, isThorough bool) dossier {
 			others = append(others, e.bestPassages(c.text, citation.passages[0].reading.passages, 2)...)
 		}
 	}
+	for _, p := range cited {
+		others = append(others, p.introduction()...)
+	}
 	var notes []string
 	for _, part := range c.parts {
 		if part.Kind == shirabe.CheckCitation {
@@ -128,6 +131,18 @@ func (e *examiner) dossierOf(c *claim, isThorough bool) dossier {
 		}
 	}
 	return d
+}
+
+// introduction returns the passage before a table that has no caption, which is
+// then all that can say what its figures are.
+func (p *passage) introduction() []*passage {
+	for _, t := range p.tables() {
+		first := slices.Index(p.reading.passages, t.rows[0].passage)
+		if t.from.Caption == "" && first > 0 {
+			return p.reading.passages[first-1 : first]
+		}
+	}
+	return nil
 }
 
 func unique[T comparable](list []T) []T {

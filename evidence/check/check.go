@@ -173,6 +173,12 @@ func (e *examiner) findCitation(c *citation) finding {
 		}
 		return found
 	}
+	// A passage that is all struck out can be cited, for what was struck.
+	for _, r := range c.document.pages[c.Page] {
+		if i := slices.IndexFunc(r.passages, func(p *passage) bool { return p.text == c.Quote }); i >= 0 {
+			return finding{status: shirabe.Found, source: c.Location, passages: r.passages[i : i+1]}
+		}
+	}
 	found.why = WhyNotInSource
 	if _, ok := e.library.locate(quote); ok {
 		found.why = WhyOtherSource

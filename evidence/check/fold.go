@@ -13,6 +13,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	model "github.com/shirabe-agent/shirabe/internal/document"
 )
 
 // markup matches the target of a Markdown link, and the tags that search
@@ -29,7 +31,7 @@ func withoutMarkup(s string) string {
 }
 
 // folded is text reduced to what a quotation must keep: its letters, digits and
-// signs, in one case and width.
+// signs, in one case and width. What is struck out or hidden is left out.
 type folded struct {
 	text []byte
 	// joined[i] is set when text[i] carries on a word or a number.
@@ -46,7 +48,7 @@ func fold(s string) string {
 }
 
 func (f *folded) add(s string) {
-	s = norm.NFKC.String(withoutMarkup(s))
+	s = norm.NFKC.String(withoutMarkup(model.InForce(s)))
 	var last rune
 	gapStart := 0
 	for i, r := range s {

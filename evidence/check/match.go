@@ -64,24 +64,32 @@ func (f *figure) compare(m *mention) (fit, string) {
 		}
 		return doubtful, WhyWithdrawn
 	}
+	if _, after := m.around(); hasPrefix(after, "[?]", " [?]") {
+		return doubtful, WhyMisread
+	}
 	if signs := f.compareSigns(m); signs < best {
 		return signs, WhySign
 	}
 	return best, why
 }
 
-// isPartOfDate reports whether m stands beside a slash, a dot or a hyphen, as in "3/31/2024".
-func (m *mention) isPartOfDate() bool {
-	var text string
+// around returns a little of the cell or the sentence on each side of m.
+func (m *mention) around() (before, after string) {
 	switch {
 	case m.cell != nil:
-		text = m.cell.text()
+		return around(m.cell.text(), m.Start, m.End)
 	case m.line != nil:
-		text = m.line.text
-	default:
+		return around(m.line.text, m.Start, m.End)
+	}
+	return "", ""
+}
+
+// isPartOfDate reports whether m stands beside a slash, a dot or a hyphen, as in "3/31/2024".
+func (m *mention) isPartOfDate() bool {
+	if m.passage() == nil {
 		return true
 	}
-	before, after := around(text, m.Start, m.End)
+	before, after := m.around()
 	return hasSuffix(before, "/", "-", ".") || strings.HasPrefix(after, "/") || strings.HasPrefix(after, "-")
 }
 

@@ -174,6 +174,9 @@ func (e *examiner) findQuotation(text string, cited []*citation) finding {
 	if at, ok := e.library.locate(loose); ok {
 		return e.quoted(shirabe.NotFound, WhyNegation, at, text)
 	}
+	if p := e.findWithdrawn(loose); p != nil {
+		return finding{status: shirabe.NotFound, source: p.reading.source.Location, why: WhyWithdrawn}
+	}
 	switch {
 	case len(cited) > 0:
 		return finding{status: shirabe.NotFound, source: cited[0].Location, why: WhyNotInSource}
@@ -181,6 +184,24 @@ func (e *examiner) findQuotation(text string, cited []*citation) finding {
 		return finding{status: shirabe.Unchecked, why: WhyUncited}
 	}
 	return finding{status: shirabe.NotFound, why: WhyNotInSource}
+}
+
+var withoutWithdrawalMarks = strings.NewReplacer("~~", " ", "[hidden: ", " ")
+
+// findWithdrawn returns the passage that has a phrase if its struck and hidden text counts.
+func (e *examiner) findWithdrawn(quotation phrase) *passage {
+	for _, p := range e.allPassages() {
+		unmarked := withoutWithdrawalMarks.Replace(p.text)
+		if unmarked == p.text {
+			continue
+		}
+		var whole folded
+		whole.add(unmarked)
+		if start, _ := whole.find(quotation, 0, len(whole.text)); start >= 0 {
+			return p
+		}
+	}
+	return nil
 }
 
 // quoted returns a finding whose evidence is the sentence that has a quotation.

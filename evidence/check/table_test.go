@@ -135,7 +135,7 @@ func TestATableWithNoScaleIsLeftToTheJudge(t *testing.T) {
 }
 
 func TestFiguresInProse(t *testing.T) {
-	const text = "It used 185,948 MWh, or 3.2 × 10^-4 of all, at $90 per month.\nThe board has four members.\nPay within ~~30~~45 days.\nThe change was -3.5%.\n"
+	const text = "It used 185,948 MWh, or 3.2 × 10^-4 of all, at $90 per month.\nThe board has four members.\nPay within ~~30~~45 days.\nThe change was -3.5%.\n~~Taxi fares are refunded.~~\nThe scan says 58[?] came.\n"
 	tryCells(t, "a.md", text, []cellCase{
 		{"MWh", "It used about 186 GWh, a share of 0.00032, at $1,080 per year.", ""},
 		{"MWh", "It used 185,948 kWh.", "185,948 unit"},
@@ -145,6 +145,9 @@ func TestFiguresInProse(t *testing.T) {
 		{"board", "The board has five members.", "five other_number: the source has “The board has four members.”"},
 		{"Pay", "The term is 45 days.", ""},
 		{"Pay", "The term is 30 days.", "30 withdrawn"},
+		{"Pay", `It says "Pay within 45 days".`, ""},
+		{"Taxi", `It says "Taxi fares are refunded".`, "Taxi fares are refunded withdrawn"},
+		{"scan", "There were 58.", "58 unchecked misread"},
 		{"change", "It moved by +3.5%.", "3.5% sign"},
 	})
 }

@@ -31,7 +31,8 @@ const (
 	WhyUncited      = "uncited"       // its sentence cites nothing
 	WhyFromQuestion = "from_question" // the figure is the user's own
 	WhyElsewhere    = "elsewhere"     // the figure is in the cited source, outside the cited passage
-	WhyUnitUnknown  = "unit_unknown"  // the table has the digits, and its unit or scale is not clear
+	WhyUnitUnknown  = "unit_unknown"  // the source has the digits, and their unit or scale is not clear
+	WhyMisread      = "misread"       // the figure was recognised in a scan, and marked as doubtful
 	WhyImplied      = "implied"       // the source does not write the number, and may imply it
 	WhyMentioned    = "mentioned"     // a source or the user gave the link, and it was not opened
 	WhyNotFetched   = "not_fetched"   // the page of a server-side search could not be fetched

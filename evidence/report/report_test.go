@@ -57,7 +57,7 @@ func both(t *testing.T, res *shirabe.Result, o Options, want ...string) {
 func TestMarksAndMarkdownSurvive(t *testing.T) {
 	for _, tt := range [][2]string{
 		{"{It is 5.\n\n}Next.", "It is 5.[^1]\n\nNext."},
-		{"{It is 6}(or so){!}", "It is 6 (⚠ the figure is not in the cited passage)[^1]\\(or so)\\![^2]"},
+		{"{It is 6}(or so){!}", "It is 6 (⚠ the figure is not in the cited passage)[^1]\\(or so)\\![^1]"},
 		{"| a | b |\n|-|-:|\n{| `x\\|y` | 5 |\n}", "| a | b |\n|---|---:|\n| `x\\|y` | 5[^1] |"},
 		{"{See [the page](" + pageURL + ")} and {`code`}.", "See [the page](" + pageURL + ")[^1] and `code`[^1]."},
 		{"{```go\nx := <b>\n```\n}", "```go\nx := <b>\n```\n\n[^1]"},
@@ -82,7 +82,7 @@ func TestOnlyCitedPassagesAreShown(t *testing.T) {
 func TestJapanese(t *testing.T) {
 	res := checked(t, "{6件です。}", "5件です。")
 	res.Task = "売上は？"
-	both(t, res, Options{Files: 12, Skipped: []Skip{{"a.pdf", "encrypted"}}}, "出典", "3ページ", "⚠ 出典では", "12件", "a.pdf", "!Sources", "!%!")
+	both(t, res, Options{Files: 12, Skipped: []Skip{{"a.pdf", "encrypted"}}}, "出典", "3ページ", "⚠ 出典の記載は", "12件", "a.pdf", "!Sources", "!%!")
 }
 
 func TestCitationsFromNowhere(t *testing.T) {
