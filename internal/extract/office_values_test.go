@@ -106,6 +106,20 @@ func TestSlideKeepsWhatChangesAValue(t *testing.T) {
 	wantText(t, read(t, makePPTX(t, slide), Options{}), "[hidden: Old price]\n\nb) item\nc) item\n\nup → 5")
 }
 
+func TestPicturesThatAreMostOfAFileAreNamed(t *testing.T) {
+	const picture = `<p:pic><a:blip r:embed="r0"/><a:ext cx="40" cy="50"/></p:pic>`
+	if doc := read(t, wordFile(t, "<w:p>"+picture+"</w:p>"), Options{}); !strings.Contains(doc.Unread, "only pictures") {
+		t.Errorf("got %q and %q", doc.Pages, doc.Unread)
+	}
+	slide := func(content string) Document {
+		return read(t, makeZip(t, "ppt/presentation.xml", `<p:presentation><p:sldId r:id="r0"/><p:sldSz cx="100" cy="100"/></p:presentation>`,
+			"ppt/_rels/presentation.xml.rels", rels("slide", "a.xml"), "ppt/a.xml", "<p:sld>"+content+"</p:sld>",
+			"ppt/_rels/a.xml.rels", rels("image", "a.png"), "ppt/a.png", "\x89PNG\r\n\x1a\n"), Options{})
+	}
+	wantUnread(t, slide(shape("title", "Sales")+picture+picture), "the large picture a.png was not read")
+	wantText(t, slide(shape("body", strings.Repeat("Sales rose. ", 10))+picture+picture), "[Picture 2]")
+}
+
 func TestSheetControlsOfExcel2007(t *testing.T) {
 	control := func(kind, label, more string) string {
 		return `<v:shape><v:textbox><div>` + label + `<br></div></v:textbox><x:ClientData ObjectType="` + kind + `">` + more + `</x:ClientData></v:shape>`

@@ -76,7 +76,9 @@ func (r *reader) readFormat(ctx context.Context, f file) (document.Document, err
 	case formatMail:
 		return r.readMail(ctx, f)
 	case formatHTML:
-		return webpage.Read(ctx, f.data, webpage.Options{URL: f.URL, Charset: f.charset, Encoding: f.Encoding, Whole: r.depth > 0 || f.isExport() && f.URL == nil})
+		// A page within a file, or one that was exported for Office, has no menus to leave out.
+		whole := r.depth > 0 || f.isExport() && f.URL == nil
+		return webpage.Read(ctx, f.data, webpage.Options{URL: f.URL, Charset: f.charset, Encoding: f.Encoding, Whole: whole})
 	case formatMisnamed:
 		return document.Document{}, fmt.Errorf("%w: its content is not that of a %s file", ErrCorrupt, cmp.Or(f.declared, f.extension))
 	default:

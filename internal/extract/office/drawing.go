@@ -95,7 +95,10 @@ func (p *prose) picturePiece(id string, known frame) piece {
 	if part := p.links[id].target; p.file.has(part) {
 		picture.block.Part = part
 	}
-	picture.fillsPage = p.pageArea > 0 && known.area > p.pageArea/2
+	if p.pageArea > 0 {
+		picture.share = known.area / p.pageArea
+		picture.mayBeScan = picture.share > 0.5
+	}
 	return picture
 }
 

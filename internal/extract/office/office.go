@@ -53,7 +53,24 @@ func Read(ctx context.Context, data []byte, options Options) (document.Document,
 	}
 	doc, err := b.Document()
 	doc.Title = document.InForce(title)
+	if hasOnlyPictures(doc) {
+		doc.AddUnread("it holds only pictures, which were not read")
+	}
 	return doc, err
+}
+
+func hasOnlyPictures(doc document.Document) bool {
+	hasPicture := false
+	for _, b := range doc.Blocks {
+		switch b.Kind {
+		case document.KindPicture:
+			hasPicture = true
+		case document.KindHeading, document.KindCaption, document.KindMargin:
+		default:
+			return false
+		}
+	}
+	return hasPicture
 }
 
 func isWorkbook(main string) bool { return strings.HasPrefix(main, "xl/") && path.Ext(main) == ".xml" }

@@ -21,8 +21,10 @@ type piece struct {
 	file *document.Document
 	// unread is true if text says what was not read.
 	unread bool
-	// fillsPage is true of a picture so large that it may be a scan.
-	fillsPage bool
+	// share is how much of its page a picture covers. mayBeScan is true if it is so
+	// much of what the page shows that its text is wanted.
+	share     float64
+	mayBeScan bool
 }
 
 func textPiece(kind document.Kind, text string) piece {
@@ -90,8 +92,8 @@ func (f *container) writePicture(b *document.Builder, picture piece) {
 		picture.block.Part = ""
 	}
 	b.Add(picture.block, picture.text)
-	if picture.fillsPage && part != "" {
-		f.write(b, []piece{f.embeddedFile("the full-page picture "+path.Base(part), part)}, picture.block.Hidden)
+	if picture.mayBeScan && part != "" {
+		f.write(b, []piece{f.embeddedFile("the large picture "+path.Base(part), part)}, picture.block.Hidden)
 	}
 }
 

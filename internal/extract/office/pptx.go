@@ -1,7 +1,6 @@
 package office
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 
@@ -121,15 +120,24 @@ func hide(pieces []piece) []piece {
 	return pieces
 }
 
-func (f *container) writeSlide(b *document.Builder, s shapes, number int) {
-	// A large picture behind or beside this much text is only a picture.
-	const ownText = 100
-	text, _ := flatten(s.pieces)
-	if len(text) > ownText || slices.ContainsFunc(s.pieces, func(p piece) bool { return p.grid != nil }) {
-		for i := range s.pieces {
-			s.pieces[i].fillsPage = false
-		}
+// findScans picks the pictures of a slide that shows little else. A picture behind
+// or beside text or a table of the slide's own is only a picture.
+func findScans(pieces []piece) {
+	const ownText, leastTogether, leastEach = 100, 0.3, 0.1
+	text, _ := flatten(pieces)
+	hasOwn := len(text) > ownText
+	var covered float64
+	for _, p := range pieces {
+		covered += p.share
+		hasOwn = hasOwn || p.grid != nil
 	}
+	for i, p := range pieces {
+		pieces[i].mayBeScan = !hasOwn && covered > leastTogether && p.share > leastEach
+	}
+}
+
+func (f *container) writeSlide(b *document.Builder, s shapes, number int) {
+	findScans(s.pieces)
 	title := s.title
 	if s.hidden {
 		title = strings.TrimSpace(title + " [hidden slide]")

@@ -9,7 +9,7 @@ import (
 	"github.com/shirabe-agent/shirabe/internal/extract/ole"
 )
 
-// This file has the ways to read a file as something other than a document.
+// These give a file's plain text, its cells or its pictures directly, without a Document.
 
 // CheckEncoding reports whether name can be used as [Options.Encoding].
 func CheckEncoding(name string) error { return charset.Check(name) }
