@@ -416,3 +416,33 @@ func stepOf(f fact) Step {
 	}
 	return Step{Kind: StepNote, Text: note}
 }
+
+func (r *resultFold) exchange() exchange {
+	return exchange{
+		task: r.Task, text: r.Text, preamble: r.Preamble, citations: r.Citations, checks: r.Checks,
+		status: r.lastEnd.Status, reason: r.lastEnd.Reason, steps: len(r.Steps), toolCalls: len(r.ToolCalls),
+	}
+}
+
+// closeExchange keeps the latest message and its answer, since another has come.
+func (r *resultFold) closeExchange() {
+	if r.Task == "" {
+		return
+	}
+	r.undoUncheckedRepair()
+	e := r.exchange()
+	if e.status == "" {
+		e.status = StatusInterrupted
+	}
+	r.earlier = append(r.earlier, e)
+	r.lastEnd = ended{}
+}
+
+// undoUncheckedRepair goes back to the answer that was checked. The one that
+// replaced it may repeat its faults, and has no marks to show them.
+func (r *resultFold) undoUncheckedRepair() {
+	if r.beforeRepair != nil && len(r.Checks) == 0 {
+		r.restore(*r.beforeRepair)
+	}
+	r.beforeRepair = nil
+}

@@ -265,3 +265,43 @@ func copyOf[T any](p *T) *T {
 	}
 	return new(*p)
 }
+
+// exchange is a message and its answer, as they stood at some point in the run.
+type exchange struct {
+	task, text string
+	preamble   int
+	citations  []Citation
+	checks     []Check
+	status     Status
+	reason     string
+	// steps and toolCalls count those of the run up to that point.
+	steps, toolCalls int
+}
+
+// Earlier returns a result for each message before the latest, the oldest first.
+// Each has the Task, Text, Citations, Checks, Status and Reason of its message, and
+// the Steps and ToolCalls up to its end. Its other fields are those of r.
+func (r *Result) Earlier() []*Result {
+	results := make([]*Result, len(r.earlier))
+	for i, e := range r.earlier {
+		res := *r
+		res.restore(e)
+		res.Status = e.status
+		res.Reason = e.reason
+		res.Steps = slices.Clip(r.Steps[:min(e.steps, len(r.Steps))])
+		res.ToolCalls = slices.Clip(r.ToolCalls[:min(e.toolCalls, len(r.ToolCalls))])
+		res.earlier = r.earlier[:i:i]
+		results[i] = &res
+	}
+	return results
+}
+
+// restore makes the answer of e that of r.
+func (r *Result) restore(e exchange) {
+	r.Task = e.task
+	r.Text = e.text
+	r.Preamble = e.preamble
+	r.Citations = slices.Clone(e.citations)
+	r.Checks = slices.Clone(e.checks)
+	r.Output = nil
+}

@@ -198,31 +198,31 @@ func (f *Folder) store(ctx context.Context, x *index.Index, files []*surveyed, c
 
 // readAhead reads files in parallel and yields them in order. It stops early if ctx ends.
 func (f *Folder) readAhead(ctx context.Context, files []*surveyed, cores int) iter.Seq[index.Document] {
-	type job struct {
+	type reading struct {
 		file   entry
 		result chan index.Document
 	}
 	weight := func(i int) int64 { return min(files[i].info.Size(), aheadBytes) }
 	return func(yield func(index.Document) bool) {
 		ctx, cancel := context.WithCancel(ctx)
-		jobs := make(chan job, min(len(files), aheadFiles))
+		readings := make(chan reading, min(len(files), aheadFiles))
 		var workers sync.WaitGroup
 		defer workers.Wait()
-		defer close(jobs)
+		defer close(readings)
 		defer cancel()
 		for range min(cores, len(files)) {
 			workers.Go(func() {
-				for j := range jobs {
+				for j := range readings {
 					j.result <- f.prepare(ctx, j.file)
 				}
 			})
 		}
-		var ahead []job
+		var ahead []reading
 		var bytes int64
 		for i := range files {
 			for next := i + len(ahead); next < len(files) && len(ahead) < aheadFiles && bytes+weight(next) <= aheadBytes; next++ {
-				j := job{files[next].entry, make(chan index.Document, 1)}
-				jobs <- j
+				j := reading{files[next].entry, make(chan index.Document, 1)}
+				readings <- j
 				ahead = append(ahead, j)
 				bytes += weight(next)
 			}
