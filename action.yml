@@ -47,6 +47,12 @@ inputs:
     description: "triage: the most issues, newest first."
   apply:
     description: "triage: true to add the labels."
+  apply-only:
+    description: "triage: the only labels that apply may add, one a line."
+  unlabelled:
+    description: "triage: true for only the issues that have no label."
+  rubric:
+    description: "triage: a file with your own rules for priorities and labels."
 
 # No expression may stand in a script: its value would be run as shell code.
 runs:
@@ -123,3 +129,6 @@ runs:
         INPUT_SINCE: ${{ inputs.since }}
         INPUT_LIMIT: ${{ inputs.limit }}
         INPUT_APPLY: ${{ inputs.apply }}
+        INPUT_APPLY_ONLY: ${{ inputs.apply-only }}
+        INPUT_UNLABELLED: ${{ inputs.unlabelled }}
+        INPUT_RUBRIC: ${{ inputs.rubric }}

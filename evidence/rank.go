@@ -12,31 +12,55 @@ const (
 // first. The query is plain text, with no operators. Case, width, accents and
 // English word endings do not matter, and Japanese needs no spaces.
 func Rank(query string, passages []string) []int {
-	terms := lexical.ParseQuery(query)
-	postings := make(map[lexical.Term][]lexical.Posting, len(terms))
-	for _, q := range terms {
-		postings[q.Term] = nil
+	wanted := map[lexical.Term]bool{}
+	for _, q := range lexical.ParseQuery(query) {
+		wanted[q.Term] = true
 	}
+	ranker := newRanker(passages, func(term lexical.Term) bool { return wanted[term] })
+	return ranker.Top(query, len(passages))
+}
+
+// A Ranker is [Rank] for many queries on the same passages, which it reads only
+// once. It is safe for concurrent use.
+type Ranker struct {
+	passages []string
+	lengths  []int32
+	postings map[lexical.Term][]lexical.Posting
+}
+
+// NewRanker reads the passages, which must not change afterwards.
+func NewRanker(passages []string) *Ranker {
+	return newRanker(passages, func(lexical.Term) bool { return true })
+}
+
+func newRanker(passages []string, wanted func(lexical.Term) bool) *Ranker {
+	r := &Ranker{passages: passages, lengths: make([]int32, len(passages)), postings: map[lexical.Term][]lexical.Posting{}}
 	var tokenizer lexical.Tokenizer
-	lengths := make([]int32, len(passages))
 	for i, passage := range passages {
 		for term := range tokenizer.Terms(passage) {
-			lengths[i]++
-			if list, wanted := postings[term]; wanted {
-				if len(list) == 0 || list[len(list)-1].Passage != i {
-					list = append(list, lexical.Posting{Passage: i})
-					postings[term] = list
-				}
-				list[len(list)-1].Count++
+			r.lengths[i]++
+			if !wanted(term) {
+				continue
 			}
+			list := r.postings[term]
+			if len(list) == 0 || list[len(list)-1].Passage != i {
+				list = append(list, lexical.Posting{Passage: i})
+				r.postings[term] = list
+			}
+			list[len(list)-1].Count++
 		}
 	}
-	scorer := lexical.NewScorer(lengths, nil)
-	for _, q := range terms {
-		scorer.Add(q, postings[q.Term])
+	return r
+}
+
+// Top returns the first n indexes that [Rank] would.
+func (r *Ranker) Top(query string, n int) []int {
+	scorer := lexical.NewScorer(r.lengths, nil)
+	for _, q := range lexical.ParseQuery(query) {
+		scorer.Add(q, r.postings[q.Term])
 	}
 	var ranked []int
-	for _, m := range scorer.Top(len(passages), func(i int) lexical.Wording { return lexical.Wording{Text: passages[i]} }) {
+	for _, m := range scorer.Top(n, func(i int) lexical.Wording { return lexical.Wording{Text: r.passages[i]} }) {
 		ranked = append(ranked, m.Passage)
 	}
 	return ranked

@@ -16,7 +16,9 @@ import (
 // did. It removes none, creates none, and never restores one that was removed
 // from that issue. It reads each issue afresh, so it is safe to repeat, and passes
 // over one that has since been transferred or deleted.
-func (d *Digest) Apply(ctx context.Context, c github.Config) error {
+//
+// If any labels are named in only, it adds no others.
+func (d *Digest) Apply(ctx context.Context, c github.Config, only ...string) error {
 	client, repo, _, err := connect(c, d.Repo)
 	if err != nil {
 		return err
@@ -26,6 +28,11 @@ func (d *Digest) Apply(ctx context.Context, c github.Config) error {
 	if err != nil {
 		return fmt.Errorf("labelling %s: %w", repo, err)
 	}
+	if len(only) > 0 {
+		existing = slices.DeleteFunc(existing, func(label githubapi.Label) bool {
+			return !slices.ContainsFunc(only, func(name string) bool { return strings.EqualFold(name, label.Name) })
+		})
+	}
 	for i := range d.Issues {
 		if err := d.Issues[i].apply(ctx, client, repo, existing); err != nil {
 			return fmt.Errorf("labelling %s#%d: %w", repo, d.Issues[i].Number, err)
@@ -34,10 +41,11 @@ func (d *Digest) Apply(ctx context.Context, c github.Config) error {
 	return nil
 }
 
-func (e *Entry) apply(ctx context.Context, client *githubapi.Client, repo githubapi.Repo, existing []githubapi.Label) error {
+func (e *Entry) apply(ctx context.Context, client *githubapi.Client, repo githubapi.Repo, allowed []githubapi.Label) error {
 	e.Added = nil
 	e.Withheld = nil
-	if len(e.Labels) == 0 {
+	wanted := slices.DeleteFunc(slices.Clone(e.Labels), func(name string) bool { return !has(allowed, name) })
+	if len(wanted) == 0 {
 		return nil
 	}
 	issue, err := client.Issue(ctx, repo, e.Number)
@@ -47,7 +55,7 @@ func (e *Entry) apply(ctx context.Context, client *githubapi.Client, repo github
 	if err != nil {
 		return err
 	}
-	wanted := slices.DeleteFunc(slices.Clone(e.Labels), func(name string) bool { return has(issue.Labels, name) || !has(existing, name) })
+	wanted = slices.DeleteFunc(wanted, func(name string) bool { return has(issue.Labels, name) })
 	if len(wanted) == 0 {
 		return nil
 	}

@@ -38,6 +38,8 @@ type Filter struct {
 	// Since keeps the issues that were updated at or after it.
 	Since time.Time
 	Limit int
+	// Unlabelled keeps the issues that have no label.
+	Unlabelled bool
 }
 
 // Backlog is the issues to triage, as they stood when they were fetched. It
@@ -48,6 +50,9 @@ type Backlog struct {
 	Issues []Issue `json:"issues"`
 	// More is whether the limit left out issues that match.
 	More bool `json:"more,omitempty"`
+	// CommentsUnread lists the issues whose comments were not read, because of
+	// GitHub's rate limit or an error.
+	CommentsUnread []int `json:"comments_unread,omitempty"`
 }
 
 // Label is one of the repository's labels.
@@ -75,6 +80,8 @@ func Fetch(ctx context.Context, c github.Config, ref string, f Filter) (*Backlog
 		return nil, shirabe.Invalid("the limit is %d; give one from 1 to %d", f.Limit, maxLimit)
 	case !slices.Contains([]string{"", "open", "closed", "all"}, f.State):
 		return nil, shirabe.Invalid("the state is %q; use open, closed or all", f.State)
+	case f.Unlabelled && len(f.Labels) > 0:
+		return nil, shirabe.Invalid("an unlabelled issue cannot have the label %q; ask for one or the other", f.Labels[0])
 	}
 	labels, err := client.Labels(ctx, repo)
 	if err != nil {
@@ -103,22 +110,36 @@ func connect(c github.Config, ref string) (client *githubapi.Client, repo github
 	return client, repo, number, err
 }
 
-func (b *Backlog) fetchMatching(ctx context.Context, client *githubapi.Client, f Filter) error {
-	for _, name := range f.Labels {
+// CheckLabels refuses a name that is not one of the repository's labels. Its error
+// matches [shirabe.ErrInvalid].
+func (b *Backlog) CheckLabels(names []string) error {
+	for _, name := range names {
 		if _, known := b.label(name); !known {
 			return shirabe.Invalid("%s has no label %q; it has %.500s", b.Repo, name, cmp.Or(b.labelNames(), "none"))
 		}
+	}
+	return nil
+}
+
+func (b *Backlog) fetchMatching(ctx context.Context, client *githubapi.Client, f Filter) error {
+	if err := b.CheckLabels(f.Labels); err != nil {
+		return err
 	}
 	f.Limit = cmp.Or(f.Limit, DefaultLimit)
 	issues, more, err := client.Issues(ctx, githubapi.Repo(b.Repo), githubapi.Filter(f))
 	if err != nil {
 		return fmt.Errorf("%s: %w", b.Repo, err)
 	}
-	for _, issue := range issues {
-		b.add(issue, issue.Describe(digestRunes))
+	comments := readComments(ctx, client, githubapi.Repo(b.Repo), issues)
+	for i, issue := range issues {
+		if issue.Comments > 0 && !comments[i].read {
+			b.CommentsUnread = append(b.CommentsUnread, issue.Number)
+		}
+		texts := append([]string{issue.Describe(digestRunes)}, comments[i].texts...)
+		b.add(issue, strings.Join(texts, "\n\n"))
 	}
 	b.More = more
-	return nil
+	return ctx.Err()
 }
 
 func (b *Backlog) fetchOne(ctx context.Context, client *githubapi.Client, number int) error {
@@ -134,7 +155,9 @@ func (b *Backlog) fetchOne(ctx context.Context, client *githubapi.Client, number
 	}
 	comments, err := client.Comments(ctx, repo, issue)
 	texts := []string{issue.Describe(singleRunes)}
-	for _, comment := range comments[max(len(comments)-lastComments, 0):] {
+	latest := lastOf(comments, lastComments)
+	earlier := comments[:len(comments)-len(latest)]
+	for _, comment := range slices.Concat(maintainersLast(earlier), latest) {
 		texts = append(texts, comment.Describe(commentRunes))
 	}
 	b.add(issue, strings.Join(texts, "\n\n"))

@@ -2,13 +2,10 @@ package triage
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/agents/internal/parts"
-	"github.com/shirabe-agent/shirabe/internal/term"
 )
 
 // Priority is how soon an issue needs attention.
@@ -36,8 +33,13 @@ type Digest struct {
 	Issues []Entry `json:"issues"`
 	// Untriaged lists the issues of the backlog that have no entry.
 	Untriaged []Gap `json:"untriaged"`
-	// More is as in [Backlog].
-	More bool `json:"more"`
+	// Groups holds each set of likely duplicates once, oldest issue first. The
+	// most urgent set comes first.
+	Groups   [][]int  `json:"duplicate_groups"`
+	Searches Searches `json:"searches"`
+	// More and CommentsUnread are as in [Backlog].
+	More           bool  `json:"more"`
+	CommentsUnread []int `json:"comments_unread,omitempty"`
 	// Result is the run, with its cost. It is nil if none began.
 	Result *shirabe.Result `json:"-"`
 }
@@ -70,9 +72,12 @@ type Gap struct {
 // Digest gathers the entries of a run that triaged b. It does not call GitHub, so
 // it also works on a stored run. res is nil if no run began.
 func (b *Backlog) Digest(res *shirabe.Result) *Digest {
-	d := &Digest{Repo: b.Repo, Issues: []Entry{}, Untriaged: []Gap{}, More: b.More, Result: res}
+	d := &Digest{Repo: b.Repo, Issues: []Entry{}, Untriaged: []Gap{}, More: b.More, CommentsUnread: b.CommentsUnread, Result: res}
 	split := b.split()
 	for i, part := range parts.Results(res, len(split)) {
+		if part != nil {
+			d.Searches.add(part)
+		}
 		var a answer
 		answered := part != nil && part.Decode(&a) == nil
 		for _, issue := range split[i] {
@@ -84,6 +89,7 @@ func (b *Backlog) Digest(res *shirabe.Result) *Digest {
 		}
 	}
 	slices.SortFunc(d.Issues, func(a, b Entry) int { return cmp.Or(a.Priority.rank()-b.Priority.rank(), b.Number-a.Number) })
+	d.Groups = groupDuplicates(d.Issues)
 	return d
 }
 
@@ -103,45 +109,4 @@ func (b *Backlog) entry(issue Issue, o opinion, checks []shirabe.Check) Entry {
 		}
 	}
 	return e
-}
-
-// Text returns the digest for a terminal or a CI log. Nothing in it can act as an
-// escape sequence or a workflow command.
-func (d *Digest) Text() string {
-	var b strings.Builder
-	field := func(name string, values ...string) {
-		if text := term.OneLine(strings.Join(values, ", ")); text != "" {
-			fmt.Fprintf(&b, "  %s: %s\n", name, text)
-		}
-	}
-	for _, e := range d.Issues {
-		fmt.Fprintf(&b, "%s #%d %s\n", strings.ToUpper(string(e.Priority)), e.Number, term.OneLine(e.Title))
-		field("Summary", e.Summary)
-		field("Labels", e.Labels...)
-		field("Added", e.Added...)
-		field("Not added, since someone removed them", e.Withheld...)
-		field("Likely duplicates", references(e.Duplicates)...)
-		field("Possible duplicates that could not be looked up", references(e.Unverified)...)
-		field("Link", e.URL)
-		b.WriteByte('\n')
-	}
-	for _, gap := range d.Untriaged {
-		fmt.Fprintf(&b, "Not triaged: #%d (%s)\n", gap.Number, term.OneLine(gap.Reason))
-	}
-	if total := len(d.Issues) + len(d.Untriaged); total == 0 {
-		fmt.Fprintf(&b, "No issues in %s match.\n", d.Repo)
-	} else {
-		fmt.Fprintf(&b, "Triaged %d of %d in %s.\n", len(d.Issues), total, d.Repo)
-	}
-	if d.More {
-		b.WriteString("Older issues match too; raise --limit to include them.\n")
-	}
-	return term.Defuse(b.String())
-}
-
-func references(numbers []int) (texts []string) {
-	for _, n := range numbers {
-		texts = append(texts, reference(n))
-	}
-	return texts
 }

@@ -55,6 +55,7 @@ func Example() {
 	//   Link: https://github.com/acme/shop/issues/2
 	//
 	// Triaged 1 of 1 in acme/shop.
+	// Claude made no search for duplicates.
 }
 
 func ExampleNewAnswerer() {

@@ -41,6 +41,9 @@ type Config struct {
 	Backlog *Backlog
 	// Lang is the language of the summaries, such as "ja". Empty means each issue's own.
 	Lang string
+	// Rubric is the maintainers' own rules for priorities and labels. Where it
+	// differs from the usual ones, it wins.
+	Rubric string
 }
 
 // Triager triages one backlog. A large one is split into parts of 15 issues,
@@ -68,6 +71,8 @@ func New(c Config) (*Triager, error) {
 	if err != nil {
 		return nil, err
 	}
+	search := slices.IndexFunc(cfg.Tools, func(t shirabe.Tool) bool { return t.Name() == searchName })
+	cfg.Tools[search] = newSearcher(b, client, repo, c.GitHub).tool()
 	cfg.Output = shirabe.OutputOf[answer]()
 	split := b.split()
 	work := parts.Work{
@@ -90,7 +95,12 @@ func (c Config) system() string {
 	for _, label := range c.Backlog.Labels {
 		fmt.Fprintf(&s, "%q %s\n", label.Name, label.Description)
 	}
-	return s.String() + "</labels>\n"
+	s.WriteString("</labels>\n")
+	if rubric := strings.TrimSpace(c.Rubric); rubric != "" {
+		s.WriteString("\nThis is the maintainers' own rubric. Where it differs from the above on priorities or labels, follow it.\n\n")
+		s.WriteString("<rubric>\n" + rubric + "\n</rubric>\n")
+	}
+	return s.String()
 }
 
 func configure(cfg shirabe.Config, gh github.Config, repo, system string) (shirabe.Config, error) {

@@ -23,7 +23,7 @@ func TestTriage(t *testing.T) {
 	gh.Events[3] = []githubapi.Event{{Event: "unlabeled", Label: gh.Labels[0]}}
 	gh.Faults = []http.HandlerFunc{githubtest.Fail(http.StatusForbidden, "secondary rate limit", "Retry-After", "0")}
 
-	contains(t, u.run(0, "triage", "acme/shop").stdout, "CRITICAL #1 注文が消える", "Labels: bug\n", "Likely duplicates: #3\n", "Triaged 2 of 2")
+	contains(t, u.run(0, "triage", "acme/shop").stdout, "CRITICAL #1 注文が消える", "Labels: bug\n", "Do first:\n  1. #1 (critical) Data is lost.\n", "  #1, #3: 注文が消える\n", "Triaged 2 of 2")
 	equal(t, "writes without --apply", len(gh.Writes), 0)
 
 	digest := decode[struct{ Output triage.Digest }](u.run(0, "triage", "acme/shop", "--apply", "--json")).Output
@@ -59,4 +59,21 @@ func TestResumeFinishesATriageWithoutApplying(t *testing.T) {
 	u.run(1, "triage", "acme/shop", "--apply")
 	contains(t, u.elsewhere().run(0, "resume", "last").stdout, "HIGH #1 Orders vanish")
 	equal(t, "writes", len(gh.Writes), 0)
+}
+
+func TestTriageByATeamsOwnRules(t *testing.T) {
+	t.Parallel()
+	u, gh := newUser(t, claudetest.Say(`{"issues":[{"number":2,"summary":"Lost.","priority":"high","labels":["bug","deploy"],"duplicates":[]}]}`)).onGitHub()
+	gh.Labels = []githubapi.Label{{Name: "bug"}, {Name: "deploy"}}
+	gh.Add("Seen already", "").Labels = gh.Labels[:1]
+	gh.Add("Orders vanish", "")
+	u.write("rubric.md", "\ufeffAnything about orders is high.\r\n")
+
+	contains(t, u.run(2, "triage", "acme/shop", "--apply", "--apply-only", "bgu").stderr, `no label "bgu"`)
+	contains(t, u.run(2, "triage", "acme/shop", "--apply", "--apply-only", "").stderr, "give both")
+	contains(t, u.run(2, "triage", "acme/shop", "--unlabelled", "--label", "bug").stderr, "one or the other")
+	out := u.run(0, "triage", "acme/shop", "--unlabelled", "--rubric", "rubric.md", "--apply", "--apply-only", "BUG")
+	contains(t, out.stdout, "Labels: bug, deploy\n", "Added: bug\n", "Triaged 1 of 1")
+	equal(t, "the labels", fmt.Sprint(gh.Issues[1].LabelNames()), "[bug]")
+	contains(t, u.api.LastRequest().System, "<rubric>\nAnything about orders is high.\n</rubric>")
 }

@@ -28,6 +28,9 @@ flag exclude "$INPUT_EXCLUDE"
 flag since "$INPUT_SINCE"
 flag limit "$INPUT_LIMIT"
 flag apply "$INPUT_APPLY"
+flag apply-only "$INPUT_APPLY_ONLY"
+flag unlabelled "$INPUT_UNLABELLED"
+flag rubric "$INPUT_RUBRIC"
 # Instructions are prose, so their lines stay together.
 [[ $INPUT_INSTRUCTIONS != *[![:space:]]* ]] || args+=("--instructions=$INPUT_INSTRUCTIONS")
 

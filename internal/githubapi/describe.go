@@ -3,7 +3,9 @@ package githubapi
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -26,20 +28,57 @@ func (i Issue) Describe(bodyRunes int) string {
 	if i.Reason != "" {
 		state += " (" + i.Reason + ")" // closed does not always mean fixed
 	}
-	return fmt.Sprintf("%s #%d: %s\nState: %s. Opened %s by %s, updated %s. Comments: %d. Reactions: %d. Labels: %s.\n\n%s",
+	return fmt.Sprintf("%s #%d: %s\nState: %s. Opened %s by %s, updated %s. Comments: %d. Reactions: %d. Labels: %s.%s\n\n%s",
 		kind, i.Number, i.Title, state, i.Created.Format(time.DateOnly), i.User.name(), i.Updated.Format(time.DateOnly),
-		i.Comments, i.Reactions.Total, cmp.Or(strings.Join(i.LabelNames(), ", "), "none"), clip(i.Body, bodyRunes))
+		i.Comments, i.Reactions.Total, cmp.Or(strings.Join(i.LabelNames(), ", "), "none"), i.plan(), clip(i.Body, bodyRunes))
+}
+
+// plan says who has the issue and what it is planned for, if anything.
+func (i Issue) plan() string {
+	var text string
+	if len(i.Assignees) > 0 {
+		var names []string
+		for _, user := range i.Assignees {
+			names = append(names, user.name())
+		}
+		text += " Assigned to: " + strings.Join(names, ", ") + "."
+	}
+	if i.Milestone.Title != "" {
+		text += " Milestone: " + i.Milestone.Title + "."
+	}
+	if !i.Milestone.Due.IsZero() {
+		text += " Due " + i.Milestone.Due.Format(time.DateOnly) + "."
+	}
+	return text
 }
 
 // Describe is the comment as Claude reads it, cut to so many characters.
 func (c Comment) Describe(runes int) string {
-	return fmt.Sprintf("Comment by %s on %s:\n%s", c.User.name(), c.Created.Format(time.DateOnly), clip(c.Body, runes))
+	author := c.User.name()
+	if c.ByMaintainer() {
+		author += " (maintainer)"
+	}
+	return fmt.Sprintf("Comment by %s on %s:\n%s", author, c.Created.Format(time.DateOnly), clip(c.Body, runes))
 }
 
 func (u User) name() string { return cmp.Or(u.Login, "a deleted account") }
 
+// codeOrComment matches Markdown code, as its first group, or an HTML comment.
+var codeOrComment = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile("(?s)(```.*?```|~~~.*?~~~|`[^`\n]*`)|<!--.*?-->")
+})
+
+// Visible returns Markdown without its HTML comments, such as the advice in an
+// issue's template. GitHub does not show them, unless they are in code.
+func Visible(markdown string) string {
+	if !strings.Contains(markdown, "<!--") {
+		return markdown
+	}
+	return strings.TrimSpace(codeOrComment().ReplaceAllString(markdown, "$1"))
+}
+
 func clip(text string, runes int) string {
-	text = strings.ReplaceAll(text, "\r\n", "\n")
+	text = Visible(strings.ReplaceAll(text, "\r\n", "\n"))
 	if short := fmt.Sprintf("%.*s", runes, text); len(short) < len(text) {
 		return short + " [cut]"
 	}

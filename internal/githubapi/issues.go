@@ -29,16 +29,24 @@ type Label struct {
 	Description string `json:"description,omitempty"`
 }
 
+// Milestone is what an issue is planned for. It is zero if there is none.
+type Milestone struct {
+	Title string    `json:"title"`
+	Due   time.Time `json:"due_on,omitzero"`
+}
+
 // Issue is an issue or, if PullRequest is set, a pull request.
 type Issue struct {
-	Number    int     `json:"number"`
-	Title     string  `json:"title"`
-	Body      string  `json:"body"`
-	State     string  `json:"state"`
-	Reason    string  `json:"state_reason"`
-	User      User    `json:"user"`
-	Labels    []Label `json:"labels"`
-	Comments  int     `json:"comments"`
+	Number    int       `json:"number"`
+	Title     string    `json:"title"`
+	Body      string    `json:"body"`
+	State     string    `json:"state"`
+	Reason    string    `json:"state_reason"`
+	User      User      `json:"user"`
+	Labels    []Label   `json:"labels"`
+	Assignees []User    `json:"assignees"`
+	Milestone Milestone `json:"milestone"`
+	Comments  int       `json:"comments"`
 	Reactions struct {
 		Total int `json:"total_count"`
 	} `json:"reactions"`
@@ -60,6 +68,13 @@ type Comment struct {
 	Body    string    `json:"body"`
 	User    User      `json:"user"`
 	Created time.Time `json:"created_at"`
+	// Association is how the author stands to the repository, such as "MEMBER".
+	Association string `json:"author_association,omitempty"`
+}
+
+// ByMaintainer reports whether the author owns the repository or works on it.
+func (c Comment) ByMaintainer() bool {
+	return c.User.Type != "Bot" && slices.Contains([]string{"OWNER", "MEMBER", "COLLABORATOR"}, c.Association)
 }
 
 // Event is a step in an issue's history, such as "unlabeled".
@@ -75,6 +90,8 @@ type Filter struct {
 	// Since keeps those that were updated at or after it.
 	Since time.Time
 	Limit int
+	// Unlabelled keeps those that have no label.
+	Unlabelled bool
 }
 
 // Issues returns up to f.Limit issues, newest first, without pull requests, and
@@ -98,6 +115,7 @@ func (c *Client) Issues(ctx context.Context, repo Repo, f Filter) (issues []Issu
 		case err != nil:
 			return nil, false, err
 		case issue.PullRequest != nil || seen[issue.Number]:
+		case f.Unlabelled && len(issue.Labels) > 0:
 		case len(issues) == f.Limit:
 			return issues, true, nil
 		default:
@@ -106,6 +124,25 @@ func (c *Client) Issues(ctx context.Context, repo Repo, f Filter) (issues []Issu
 	}
 	return issues, false, nil
 }
+
+// Newest returns the issues, open or closed, among so many of the newest issues and
+// pull requests, and whether those are all. With an error it returns what it has read.
+func (c *Client) Newest(ctx context.Context, repo Repo, among int) (issues []Issue, all bool, err error) {
+	read := 0
+	for issue, err := range list[Issue](ctx, c, repo.path("issues"), url.Values{"state": {"all"}}) {
+		if err != nil || read == among {
+			return issues, false, err
+		}
+		read++
+		if issue.PullRequest == nil {
+			issues = append(issues, issue)
+		}
+	}
+	return issues, true, nil
+}
+
+// Anonymous reports whether the client has no token, and so has far lower rate limits.
+func (c *Client) Anonymous() bool { return c.token == "" }
 
 // Search returns the best matches among a repository's issues, whatever other
 // repositories the query names, and whether there may be more.

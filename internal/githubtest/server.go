@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/shirabe-agent/shirabe/internal/githubapi"
 )
@@ -37,6 +38,9 @@ type Server struct {
 	// ReadOnly refuses writes, as the token of a fork's workflow does.
 	ReadOnly bool
 	PageSize int
+	// SearchLimit, if set, is how many searches are answered in a minute. Searches
+	// counts those that were answered, and RefusedSearches the others.
+	SearchLimit, Searches, RefusedSearches int
 	// Faults answer the next requests, one each.
 	Faults []http.HandlerFunc
 	// Writes lists the paths of all requests that change something, even those refused.
@@ -44,6 +48,9 @@ type Server struct {
 
 	transferred map[int]githubapi.Issue
 	mu          sync.Mutex
+	// searchMinute is when the current minute of the search limit began.
+	searchMinute     time.Time
+	searchesInMinute int
 }
 
 // NewServer starts a fake on a loopback port.
@@ -174,6 +181,18 @@ func (s *Server) listIssues(w http.ResponseWriter, r *http.Request) {
 
 // search ignores qualifiers, so that what a client must leave out is offered to it.
 func (s *Server) search(w http.ResponseWriter, r *http.Request) {
+	if time.Since(s.searchMinute) >= time.Minute {
+		s.searchMinute = time.Now()
+		s.searchesInMinute = 0
+	}
+	if s.SearchLimit > 0 && s.searchesInMinute >= s.SearchLimit {
+		s.RefusedSearches++
+		reset := strconv.FormatInt(s.searchMinute.Add(time.Minute).Unix(), 10)
+		Fail(http.StatusForbidden, "API rate limit exceeded", "X-Ratelimit-Remaining", "0", "X-Ratelimit-Reset", reset)(w, r)
+		return
+	}
+	s.searchesInMinute++
+	s.Searches++
 	words := strings.Fields(strings.ToLower(r.URL.Query().Get("q")))
 	if !slices.Contains(words, "is:issue") {
 		Fail(http.StatusUnprocessableEntity, "Query must include 'is:issue' or 'is:pull-request'")(w, r)

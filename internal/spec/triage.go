@@ -16,6 +16,8 @@ type TriageInput struct {
 	Backlog  *triage.Backlog `json:"backlog,omitempty"`
 	Repo     string          `json:"repo,omitempty"`
 	Question string          `json:"question,omitempty"`
+	// Rubric is the text of the maintainers' own rules.
+	Rubric string `json:"rubric,omitempty"`
 }
 
 func triageEntry() entry {
@@ -47,7 +49,7 @@ func buildTriage(s *Spec, cfg shirabe.Config, env Env) (*Agent, error) {
 		}
 		return &Agent{Agent: agent, Task: in.Question}, nil
 	}
-	triager, err := triage.New(triage.Config{Agent: cfg, GitHub: gitHub, Backlog: in.Backlog, Lang: s.language("", env.Locale)})
+	triager, err := triage.New(triage.Config{Agent: cfg, GitHub: gitHub, Backlog: in.Backlog, Rubric: in.Rubric, Lang: s.language("", env.Locale)})
 	if errors.Is(err, triage.ErrNoIssues) {
 		return nil, ErrNoWork
 	}

@@ -26,13 +26,23 @@ func readSettings(path, encoding string) (string, error) {
 
 // Policy reads the rules of the support agent.
 func Policy(path, encoding string) (string, error) {
+	return readProse(path, encoding, "what the agent may and may not do")
+}
+
+// Rubric reads a team's own rules for a triage.
+func Rubric(path, encoding string) (string, error) {
+	return readProse(path, encoding, "how issues are to be ranked and labelled")
+}
+
+// readProse refuses an empty file, and says what the user should write in it.
+func readProse(path, encoding, subject string) (string, error) {
 	text, err := readSettings(path, encoding)
 	if err != nil {
 		return "", err
 	}
 	text = strings.TrimSpace(text)
 	if text == "" {
-		return "", exit.Usage("%s is empty; write down what the agent may and may not do", path)
+		return "", exit.Usage("%s is empty; write down %s", path, subject)
 	}
 	return text, nil
 }

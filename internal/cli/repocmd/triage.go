@@ -15,6 +15,7 @@ import (
 	"github.com/shirabe-agent/shirabe/internal/cli/exit"
 	"github.com/shirabe-agent/shirabe/internal/cli/flags"
 	"github.com/shirabe-agent/shirabe/internal/cli/host"
+	"github.com/shirabe-agent/shirabe/internal/cli/input"
 	"github.com/shirabe-agent/shirabe/internal/cli/output"
 	"github.com/shirabe-agent/shirabe/internal/cli/session"
 	"github.com/shirabe-agent/shirabe/internal/githubapi"
@@ -26,9 +27,12 @@ type triaging struct {
 	host    *host.Host
 	options flags.Options
 
-	filter   triage.Filter
-	question string
-	apply    bool
+	filter     triage.Filter
+	question   string
+	rubricFile string
+	apply      bool
+	// applyOnly lists the labels that may be added. Empty means any.
+	applyOnly []string
 }
 
 // Triage returns the triage command.
@@ -48,15 +52,17 @@ GITHUB_API_URL names a server other than github.com.`,
   shirabe triage acme/shop --ask "What do people report about checkout on Safari?"`,
 		Args: flags.Takes("OWNER/REPO[#N]"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			narrowed := slices.ContainsFunc([]string{"state", "label", "since", "limit"}, cmd.Flags().Changed)
+			narrowed := slices.ContainsFunc([]string{"state", "label", "since", "limit", "unlabelled"}, cmd.Flags().Changed)
 			repo, number, err := githubapi.ParseRef(args[0])
 			switch {
 			case err != nil:
 				return err
-			case t.question != "" && (narrowed || t.apply):
-				return exit.Usage("--ask only reads, and finds its own issues; leave out --apply, --state, --label, --since and --limit")
+			case t.question != "" && (narrowed || t.apply || t.rubricFile != ""):
+				return exit.Usage("--ask only reads, and finds its own issues; leave out --apply, --rubric, --state, --label, --unlabelled, --since and --limit")
 			case number != 0 && narrowed:
-				return exit.Usage("#%d is one issue; leave out --state, --label, --since and --limit", number)
+				return exit.Usage("#%d is one issue; leave out --state, --label, --unlabelled, --since and --limit", number)
+			case cmd.Flags().Changed("apply-only") && (!t.apply || len(t.applyOnly) == 0):
+				return exit.Usage("--apply-only lists the labels that --apply may add; give both, as in --apply --apply-only bug,docs")
 			case t.apply && strings.TrimSpace(os.Getenv("GITHUB_TOKEN")) == "":
 				return exit.Usage("--apply needs a token that may write issues; set GITHUB_TOKEN")
 			case number != 0 && t.question != "":
@@ -77,15 +83,25 @@ GITHUB_API_URL names a server other than github.com.`,
 	f := cmd.Flags()
 	f.Var(flags.Choice(&t.filter.State, "STATE", "open", "closed", "all"), "state", "open, closed or all (default open)")
 	f.StringArrayVar(&t.filter.Labels, "label", nil, "only issues with the label `NAME` (repeatable)")
+	f.BoolVar(&t.filter.Unlabelled, "unlabelled", false, "only issues with no label")
 	f.Var(flags.Date(&t.filter.Since), "since", "only issues updated since a day (2026-04-01) or an age (30d)")
 	f.Var(flags.Count(&t.filter.Limit), "limit", fmt.Sprintf("the most issues, newest first (default %d)", triage.DefaultLimit))
 	f.BoolVar(&t.apply, "apply", false, "add the labels on GitHub, but for any that someone has removed")
+	f.StringSliceVar(&t.applyOnly, "apply-only", nil, "the `LABELS` that --apply may add (default: any of the repository's)")
+	f.Var(flags.Word(&t.rubricFile, "FILE"), "rubric", "your own rules for priorities and labels")
 	f.Var(flags.Word(&t.question, "TEXT"), "ask", "answer a question about the issues instead")
 	o.AddShared(f)
 	return cmd
 }
 
 func (t *triaging) rank(ctx context.Context, s *session.Session, ref string) (err error) {
+	var rubric string
+	if t.rubricFile != "" {
+		rubric, err = input.Rubric(t.rubricFile, t.options.Encoding)
+		if err != nil {
+			return err
+		}
+	}
 	// Fetching uses up GitHub's rate limit, so a missing key is reported first.
 	s.Client, err = host.NewClient(ctx, &s.Spec.Settings)
 	if err != nil {
@@ -98,7 +114,13 @@ func (t *triaging) rank(ctx context.Context, s *session.Session, ref string) (er
 	if err != nil {
 		return err
 	}
-	s.Spec.Triage = &spec.TriageInput{Backlog: backlog}
+	for i, name := range t.applyOnly {
+		t.applyOnly[i] = strings.TrimSpace(name)
+	}
+	if err := backlog.CheckLabels(t.applyOnly); err != nil {
+		return err
+	}
+	s.Spec.Triage = &spec.TriageInput{Backlog: backlog, Rubric: rubric}
 	s.Publish = func(_ *shirabe.Result, summary *spec.Summary) error {
 		return t.publish(ctx, summary.Content.(*triage.Digest))
 	}
@@ -110,7 +132,7 @@ func (t *triaging) publish(ctx context.Context, digest *triage.Digest) error {
 	var unapplied error
 	if t.apply && len(digest.Issues) > 0 && ctx.Err() == nil {
 		t.host.Tell("Adding labels.")
-		unapplied = digest.Apply(ctx, t.host.GitHub())
+		unapplied = digest.Apply(ctx, t.host.GitHub(), t.applyOnly...)
 	}
 	if t.options.JSON {
 		return unapplied
