@@ -2,9 +2,9 @@
 //
 //	go run ./bench/reading [-v] [-out DIR] CORPORA_DIR
 //
-// It prints the main-text F1 for each group of CORPORA_DIR/pages, and how many
-// phrases of CORPORA_DIR/documents were found on their page. docs/reading.md
-// gives the method.
+// It prints the main-text F1 for each group of CORPORA_DIR/pages, the F1 of the
+// tables in CORPORA_DIR/tables, and how many phrases of CORPORA_DIR/documents were
+// found on their page. docs/reading.md and docs/pdf.md give the methods.
 package main
 
 import (
@@ -55,6 +55,13 @@ func run(ctx context.Context, corpora, out string, verbose bool) error {
 		printScores(group, groups[group]...)
 	}
 	printScores("all", slices.Concat(slices.Collect(maps.Values(groups))...)...)
+
+	tables, err := scoreTables(ctx, filepath.Join(corpora, "tables"))
+	if err != nil {
+		return err
+	}
+	m := mean(tables)
+	fmt.Printf("\ntables: %d PDFs  precision %.3f  recall %.3f  F1 %.3f\n", len(tables), m.precision, m.recall, m.f1())
 
 	total, misses, err := checkPhrases(ctx, filepath.Join(corpora, "documents"))
 	if err != nil {

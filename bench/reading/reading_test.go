@@ -48,3 +48,13 @@ func TestPhrasesAreOnTheirPages(t *testing.T) {
 		t.Error(miss)
 	}
 }
+
+func TestTableF1(t *testing.T) {
+	scores, err := scoreTables(t.Context(), shared.Path(t, "corpora", "tables"))
+	if err != nil || len(scores) == 0 {
+		t.Fatalf("%d files, error %v", len(scores), err)
+	}
+	if f1 := mean(scores).f1(); f1 < 0.98 {
+		t.Errorf("F1 is %.3f, want 0.98 or more", f1)
+	}
+}
