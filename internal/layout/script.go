@@ -49,6 +49,9 @@ func findHost(w *word, near []*word) (*word, Style) {
 		return nil, 0
 	}
 	for _, host := range near {
+		if host.Left-w.Right > host.size || w.Left-host.Right > 3*host.size {
+			continue
+		}
 		rise := (host.baseline() - w.baseline()) / host.size
 		if rise < 0.17 && rise > -0.07 {
 			continue

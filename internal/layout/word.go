@@ -145,7 +145,7 @@ func continuesWord(glyphs []Glyph, i int, word Box) bool {
 		return false
 	case b.Spaced:
 		return false
-	case gap < wordGap, a.Rune == 'f' && b.Rune == 'f' && gap < 2*wordGap:
+	case gap < wordGap:
 		return true
 	case isWide(a.Rune) && isWide(b.Rune):
 		return gap < wideGap

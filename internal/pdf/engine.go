@@ -25,37 +25,49 @@ const (
 //
 // It runs in wazy, whose compiled code stops when a context ends at no cost to
 // speed. The same guarantee makes wazero three to four times slower.
-type engine func() (pdfium.Pool, error)
+//
+// Each slot has a runtime of its own, and they share the compiled code. Sandboxes
+// in one runtime would contend for the same memory on every call.
+type engine [maxSandboxes]func() (pdfium.Pool, error)
 
 var (
 	// textEngine sees the same fonts on every machine, so that a PDF gives the same text.
-	textEngine engine = sync.OnceValues(func() (pdfium.Pool, error) {
-		return compile(standInFonts())
-	})
+	textEngine = newEngine(func() fs.FS { return standInFonts() })
 
 	// imageEngine can read the machine's fonts, to draw those that a PDF only names.
-	imageEngine engine = sync.OnceValues(func() (pdfium.Pool, error) {
-		return compile(machineFonts())
-	})
+	imageEngine = newEngine(machineFonts)
 )
+
+func newEngine(fonts func() fs.FS) *engine {
+	var e engine
+	for i := range e {
+		e[i] = sync.OnceValues(func() (pdfium.Pool, error) { return compile(fonts()) })
+	}
+	return &e
+}
 
 // pool waits for PDFium to be compiled, which takes seconds when the cache is
 // cold. A caller that gives up leaves the work running for the next.
-func (e engine) pool(ctx context.Context) (pdfium.Pool, error) {
+func (e *engine) pool(ctx context.Context, s slot) (pdfium.Pool, error) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		_, _ = e()
+		_, _ = e[s]()
 	}()
 	select {
 	case <-done:
-		return e()
+		return e[s]()
 	case <-ctx.Done():
-		return nil, ctx.Err()
+		return nil, context.Cause(ctx)
 	}
 }
 
+// compiling lets the first runtime fill the cache for the others.
+var compiling sync.Mutex
+
 func compile(fonts fs.FS) (pdfium.Pool, error) {
+	compiling.Lock()
+	defer compiling.Unlock()
 	ctx := api.WithCompilationWorkers(context.Background(), runtime.GOMAXPROCS(0))
 	ctx = api.WithMemoryAllocator(ctx, api.MemoryAllocatorFunc(func(_, _ uint64) api.LinearMemory { return new(sandboxMemory) }))
 	runtimeConfig := wazy.NewRuntimeConfig().
@@ -64,20 +76,20 @@ func compile(fonts fs.FS) (pdfium.Pool, error) {
 		WithDebugInfoEnabled(false)
 	config := pdfiumwazy.Config{
 		Context:  ctx,
-		MaxTotal: maxSandboxes,
+		MaxTotal: 1,
 		FSConfig: wazy.NewFSConfig().WithFSMount(fonts, "/"), // nil would mount the whole disk
 		Stdout:   io.Discard,
 		Stderr:   io.Discard,
 	}
 	// The cache only saves time: one that is absent, read-only or damaged must not
 	// stop a PDF being read.
-	if cache, err := compilationCache(); err == nil {
+	if cache, err := diskCache(); err == nil {
 		config.RuntimeConfig = runtimeConfig.WithCompilationCache(cache)
 		if pool, err := pdfiumwazy.Init(config); err == nil {
 			return pool, nil
 		}
 	}
-	config.RuntimeConfig = runtimeConfig
+	config.RuntimeConfig = runtimeConfig.WithCompilationCache(memoryCache())
 	pool, err := pdfiumwazy.Init(config)
 	if err != nil {
 		return nil, fmt.Errorf("starting the PDF reader: %w", err)
@@ -85,7 +97,9 @@ func compile(fonts fs.FS) (pdfium.Pool, error) {
 	return pool, nil
 }
 
-var compilationCache = sync.OnceValues(func() (wazy.CompilationCache, error) {
+var memoryCache = sync.OnceValue(wazy.NewCompilationCache)
+
+var diskCache = sync.OnceValues(func() (wazy.CompilationCache, error) {
 	dir, err := os.UserCacheDir()
 	if err != nil {
 		return nil, err

@@ -14,6 +14,7 @@ import (
 
 // A font is one that a page uses.
 type font struct {
+	handle pointer
 	name   string
 	isBold bool
 	// unmapped lists the page's glyphs for which the font gives a code but no character.
@@ -26,6 +27,9 @@ type font struct {
 func (r *glyphReader) fontOf(object pointer) *font {
 	const forceBold = 1 << 18
 	handle := r.call(getFont, object)
+	if last := r.lastRun(); last != nil && last.font.handle == handle {
+		return last.font
+	}
 	if f, ok := r.fonts[handle]; ok {
 		return f
 	}
@@ -43,7 +47,7 @@ func (r *glyphReader) fontOf(object pointer) *font {
 		return strings.Contains(lower, weight)
 	})
 	isHeavy = isHeavy || isAnonymous && r.hasBoldStyle(handle)
-	f := &font{name: name, isBold: isHeavy || r.count(getFontFlags, handle)&forceBold != 0}
+	f := &font{handle: handle, name: name, isBold: isHeavy || r.count(getFontFlags, handle)&forceBold != 0}
 	family, _, _ := strings.Cut(lower, ",")
 	f.symbols, f.isGreek = symbol.Lookup(family), strings.HasPrefix(family, "symbol")
 	r.fonts[handle] = f

@@ -20,6 +20,7 @@ type run struct {
 	object    pointer
 	from, to  int // in the page's glyphs
 	box       layout.Box
+	outline   layout.Box // PDFium's box around its last glyph
 	font      *font
 	size      float64
 	direction layout.Direction
@@ -29,6 +30,11 @@ type run struct {
 	inLayer   bool // it is in a layer that may be switched off
 	colour    colour
 	tag       int32
+
+	isContinued   bool // it carries on the line of the run before
+	endsInF       bool
+	isClippedAway bool
+	paintsBefore  int // how many of the scene's paints are under it
 }
 
 // A glyphReader reads the text of one page.
@@ -91,7 +97,7 @@ func (r *glyphReader) blankAt(index uint32) (box layout.Box, isDot bool) {
 	if box.Area() == 0 || len(r.runs) == 0 {
 		return layout.Box{}, false
 	}
-	size := r.runs[len(r.runs)-1].size
+	size := r.lastRun().size
 	width, height := box.Width()/size, box.Height()/size
 	return box, min(width, height) > 0.06 && max(width, height) < 0.22 && math.Abs(width-height) < 0.05
 }
@@ -108,10 +114,11 @@ func (r *glyphReader) addGlyph(index uint32, c rune, space layout.Box) {
 	r.call(getCharBox, r.text, index, r.out)
 	outline := r.outBox(r.toDisplay)
 	object := r.call(getCharObject, r.text, index)
-	if len(r.runs) == 0 || r.runs[len(r.runs)-1].object != object {
+	if last := r.lastRun(); last == nil || last.object != object {
 		r.runs = append(r.runs, r.newRun(object, index, outline))
 	}
-	run := &r.runs[len(r.runs)-1]
+	run := r.lastRun()
+	run.outline, run.endsInF = outline, c == 'f'
 	c, isMapped := run.font.character(c, r.call(hasUnicodeMapError, r.text, index) != 1)
 	if run.isSlanted {
 		r.slanted.add(c, isMapped, space != layout.Box{}, outline, run.size)
@@ -154,10 +161,14 @@ func (r *glyphReader) newRun(object pointer, index uint32, outline layout.Box) r
 	const strokeOnly, fillAndStroke, invisible, clipOnly = 1, 2, 3, 7
 	n := run{object: object, from: len(r.glyphs), to: len(r.glyphs), font: r.fontOf(object)}
 
-	r.call(getFontSize, object, r.out)
-	size := r.outFloat(0)
-	r.call(getCharMatrix, r.text, index, r.out)
-	n.setGeometry(r.outMatrix().then(r.toDisplay), size, outline)
+	if last := r.lastRun(); last != nil && last.isFollowedBy(n.font, outline) {
+		n.size, n.direction, n.isContinued = last.size, last.direction, true
+	} else {
+		r.call(getFontSize, object, r.out)
+		size := r.outFloat(0)
+		r.call(getCharMatrix, r.text, index, r.out)
+		n.setGeometry(r.outMatrix().then(r.toDisplay), size, outline)
+	}
 
 	mode := r.call(getRenderMode, object)
 	n.isBold = n.font.isBold || mode == fillAndStroke
@@ -176,6 +187,21 @@ func (r *glyphReader) newRun(object pointer, index uint32, outline layout.Box) r
 		n.tag = int32(r.integer(getMarkedContentID, object)) + 1
 	}
 	return n
+}
+
+func (r *glyphReader) lastRun() *run {
+	if len(r.runs) == 0 {
+		return nil
+	}
+	return &r.runs[len(r.runs)-1]
+}
+
+// isFollowedBy reports whether a glyph carries on the run's line at the same size. Many
+// files make an object of each letter, and this saves asking for the size of each.
+func (n *run) isFollowedBy(f *font, outline layout.Box) bool {
+	isLevel := outline.Top == n.outline.Top && outline.Bottom == n.outline.Bottom
+	isNext := outline.Left > n.outline.Left && outline.Left < n.outline.Right+n.size
+	return f == n.font && n.direction == layout.Rightward && !n.isSlanted && isLevel && isNext
 }
 
 func (r *glyphReader) markName(mark pointer) string {

@@ -82,18 +82,17 @@ func (s *scene) isOnPicture(box layout.Box) bool {
 
 // isUnderScan reports whether a picture of most of the page was drawn over a run.
 func (s *scene) isUnderScan(r run) bool {
-	return s.isOnPicture(r.box) && slices.ContainsFunc(s.paints[s.texts[r.object].paintsBefore:], func(p paint) bool {
+	return s.isOnPicture(r.box) && slices.ContainsFunc(s.paints[r.paintsBefore:], func(p paint) bool {
 		return !p.isFlat && p.box.Area() > s.bounds.Area()/2
 	})
 }
 
 // mayBeHidden reports whether a run is clipped away, is covered, or has the colour of what is behind it.
 func (s *scene) mayBeHidden(r run) bool {
-	place := s.texts[r.object]
-	if r.box.Grown(r.size/2).Intersect(place.clip).Area() == 0 {
+	if r.isClippedAway {
 		return true
 	}
-	before := place.paintsBefore
+	before := r.paintsBefore
 	for _, over := range s.paints[before:] {
 		if over.box.Holds(r.box) && over.box.Intersect(r.box).Area() > 0.7*r.box.Area() {
 			return true

@@ -73,35 +73,31 @@ type reading struct {
 }
 
 func (r *reading) run(ctx context.Context) error {
-	pool, err := textEngine.pool(ctx)
+	first, err := sandboxSlots.take(ctx)
 	if err != nil {
-		return err
-	}
-	if err := sandboxSlots.take(ctx); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, r.limits.whole, r.limits.exceeded())
 	defer cancel()
 	group, ctx := errgroup.WithContext(ctx)
 
-	help := func() error {
-		defer sandboxSlots.release()
+	help := func(s *sandbox) error {
 		defer r.helpers.Add(-1)
-		return runSandbox(ctx, pool, r.file, r.limits, func(s *sandbox) error {
-			return r.readPages(s, func() bool { return !sandboxSlots.wanted() })
-		})
+		return r.readPages(s, func() bool { return !sandboxSlots.wanted() })
 	}
 	recruit := func() bool {
 		left := int64(len(r.document.Pages)) - r.next.Load()
-		if left >= pagesPerSandbox*(r.helpers.Load()+2) && sandboxSlots.borrow() {
+		if left < pagesPerSandbox*(r.helpers.Load()+2) {
+			return true
+		}
+		if borrowed, ok := sandboxSlots.borrow(); ok {
 			r.helpers.Add(1)
-			group.Go(help)
+			group.Go(func() error { return textEngine.run(ctx, borrowed, r.file, r.limits, help) })
 		}
 		return true
 	}
 	group.Go(func() error {
-		defer sandboxSlots.release()
-		return runSandbox(ctx, pool, r.file, r.limits, func(s *sandbox) error {
+		return textEngine.run(ctx, first, r.file, r.limits, func(s *sandbox) error {
 			if err := r.describe(s); err != nil {
 				return err
 			}
@@ -171,14 +167,15 @@ func (r *pageReader) read(s *sandbox, index int) (Page, error) {
 	drawing := layout.Drawing{Width: p.bounds.Width(), Height: p.bounds.Height()}
 	var page Page
 	page.UnmappedFonts, page.Unmapped = r.text.resolveUnmapped()
-	hidden, recognised := p.readScene(&drawing).findHidden(r.text.runs, len(r.text.glyphs))
+	scene := p.readScene(&drawing, r.text.runs)
+	hidden, recognised := scene.findHidden(r.text.runs, len(r.text.glyphs))
 	if len(hidden) > 0 {
 		if err := r.text.setAside(hidden); err != nil {
 			return Page{}, err
 		}
 		page.UnmappedFonts, page.Unmapped = r.text.resolveUnmapped()
 	}
-	drawing.Glyphs, drawing.Notes = r.text.glyphs, r.text.slanted.notes()
+	drawing.Glyphs, drawing.Notes = scene.restoreDoubled(r.text.glyphs), r.text.slanted.notes()
 	page.Glyphs, page.Recognised = len(drawing.Glyphs), recognised
 	if r.isTagged {
 		p.readTags(&drawing)

@@ -27,7 +27,7 @@ func wantLimit(t *testing.T, err error, want string) {
 
 func wantSlotsFree(t *testing.T) {
 	t.Helper()
-	if taken := len(sandboxSlots.taken); taken > 0 {
+	if taken := cap(sandboxSlots.free) - len(sandboxSlots.free); taken > 0 {
 		t.Errorf("%d sandboxes were not given back", taken)
 	}
 }
@@ -91,7 +91,7 @@ func TestSandboxSeesNoFiles(t *testing.T) {
 	if err := os.WriteFile(path, pdftest.Pages(""), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	for _, e := range []engine{textEngine, imageEngine} {
+	for _, e := range []*engine{textEngine, imageEngine} {
 		err := withSandbox(t.Context(), e, pdftest.Pages(""), defaultLimits, func(s *sandbox) error {
 			for _, name := range []string{path, "/usr/share/fonts/../../.." + path} {
 				if _, err := s.instance.OpenDocument(&requests.OpenDocument{FilePath: &name}); err == nil {
@@ -121,17 +121,21 @@ func TestPDFiumHasEveryFunction(t *testing.T) {
 }
 
 func TestBorrowedSlotIsWantedBack(t *testing.T) {
-	s := slots{taken: make(chan struct{}, 1)}
-	if !s.borrow() || s.borrow() || s.wanted() {
+	s := newSlots(1)
+	borrowed, ok := s.borrow()
+	if _, again := s.borrow(); !ok || again || s.wanted() {
 		t.Fatal("want one slot to borrow, and nobody waiting")
 	}
 	done := make(chan error)
-	go func() { done <- s.take(t.Context()) }()
+	go func() {
+		_, err := s.take(t.Context())
+		done <- err
+	}()
 	for !s.wanted() {
 		time.Sleep(time.Millisecond)
 	}
-	s.release()
-	if err := <-done; err != nil || s.wanted() || s.borrow() {
+	s.release(borrowed)
+	if err := <-done; err != nil || s.wanted() || len(s.free) > 0 {
 		t.Errorf("the waiter got %v, want it to hold the slot", err)
 	}
 }

@@ -83,7 +83,7 @@ func TestRenderDPI(t *testing.T) {
 
 func TestRenderNeverLeavesJapaneseBlank(t *testing.T) {
 	file := pdftest.Pages("BT /Japanese 400 Tf 100 300 Td <56fd> Tj ET")
-	for name, e := range map[string]engine{"the machine's fonts": imageEngine, "no fonts": textEngine} {
+	for name, e := range map[string]*engine{"the machine's fonts": imageEngine, "no fonts": textEngine} {
 		err := withSandbox(t.Context(), e, file, defaultLimits, func(s *sandbox) error {
 			p, err := s.openPage(0)
 			if err != nil {

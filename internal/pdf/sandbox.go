@@ -34,21 +34,22 @@ type sandbox struct {
 }
 
 // withSandbox waits for a slot and calls use with the file open.
-func withSandbox(ctx context.Context, e engine, file []byte, limits timeLimits, use func(*sandbox) error) error {
-	pool, err := e.pool(ctx)
+func withSandbox(ctx context.Context, e *engine, file []byte, limits timeLimits, use func(*sandbox) error) error {
+	taken, err := sandboxSlots.take(ctx)
 	if err != nil {
 		return err
 	}
-	if err := sandboxSlots.take(ctx); err != nil {
-		return err
-	}
-	defer sandboxSlots.release()
-	return runSandbox(ctx, pool, file, limits, use)
+	return e.run(ctx, taken, file, limits, use)
 }
 
-// runSandbox is withSandbox for a caller that holds a slot. The sandbox stops when
-// ctx ends, or when a step takes too long.
-func runSandbox(ctx context.Context, pool pdfium.Pool, file []byte, limits timeLimits, use func(*sandbox) error) error {
+// run is withSandbox for a caller that holds a slot, which it releases. The sandbox
+// stops when ctx ends, or when a step takes too long.
+func (e *engine) run(ctx context.Context, taken slot, file []byte, limits timeLimits, use func(*sandbox) error) error {
+	defer sandboxSlots.release(taken)
+	pool, err := e.pool(ctx, taken)
+	if err != nil {
+		return err
+	}
 	instance, err := pool.GetInstanceWithContext(context.WithoutCancel(ctx))
 	if err != nil {
 		return fmt.Errorf("starting the PDF reader: %w", err)

@@ -31,19 +31,16 @@ type scene struct {
 	*page
 	drawing *layout.Drawing
 
-	paints []paint
-	bars   []bar
-	texts  map[pointer]textPlace
+	paints  []paint
+	bars    []bar
+	runs    map[pointer]*run // by their objects
+	lastRun *run
+	// doubled gives, by the box of an f, how far on a second one stands that PDFium left out.
+	doubled map[layout.Box]float64
 	// clip is the part of the page in which the object being read can show.
 	clip layout.Box
 	// clipBounds remembers the clipping paths that many objects share, by their first segment.
 	clipBounds map[pointer]layout.Box
-}
-
-// A textPlace is where a text object stands in the scene.
-type textPlace struct {
-	paintsBefore int
-	clip         layout.Box
 }
 
 // A paint is an area that is drawn over whatever was there.
@@ -74,11 +71,17 @@ func (c colour) resembles(rgb uint32) bool {
 	return true
 }
 
-// readScene adds the page's rules, fills, curves and pictures to drawing.
-func (p *page) readScene(drawing *layout.Drawing) *scene {
-	count := p.count(countPageObjects, p.handle)
-	s := &scene{page: p, drawing: drawing, texts: make(map[pointer]textPlace, count), clipBounds: map[pointer]layout.Box{}}
-	for i := range count {
+// readScene adds the page's rules, fills, curves and pictures to drawing, and
+// tells each run where it stands among them.
+func (p *page) readScene(drawing *layout.Drawing, runs []run) *scene {
+	s := &scene{
+		page: p, drawing: drawing, runs: make(map[pointer]*run, len(runs)),
+		clipBounds: map[pointer]layout.Box{}, doubled: map[layout.Box]float64{},
+	}
+	for i := range runs {
+		s.runs[runs[i].object] = &runs[i]
+	}
+	for i := range p.count(countPageObjects, p.handle) {
 		s.addObject(p.call(getPageObject, p.handle, uint32(i)), p.toDisplay, p.bounds)
 	}
 	s.clip = p.bounds
@@ -92,11 +95,21 @@ func (p *page) readScene(drawing *layout.Drawing) *scene {
 
 // addObject is recursive, to a depth that PDFium limits.
 func (s *scene) addObject(object pointer, toDisplay matrix, clip layout.Box) {
+	if r, ok := s.runs[object]; ok {
+		// The letters of a line are clipped alike, and there are many of them.
+		if !r.isContinued || r.box.Intersect(s.clip).Area() == 0 {
+			s.clip = clip.Intersect(s.clipOf(object, toDisplay))
+		}
+		s.lastRun = r
+		r.paintsBefore = len(s.paints)
+		r.isClippedAway = r.box.Grown(r.size/2).Intersect(s.clip).Area() == 0
+		return
+	}
 	clip = clip.Intersect(s.clipOf(object, toDisplay))
 	s.clip = clip
 	switch kind := s.call(getObjectType, object); kind {
 	case textObject:
-		s.texts[object] = textPlace{len(s.paints), clip}
+		s.noteDoubled(object, toDisplay)
 	case pathObject:
 		s.addPath(object, toDisplay)
 	case imageObject, shadingObject:
