@@ -196,10 +196,11 @@ func TestScannedPagesAmongTextAreNamed(t *testing.T) {
 	const halves = "q 1 0 0 .5 0 0 cm " + pdftest.Scan + "Q q 1 0 0 .5 0 400 cm " + pdftest.Scan + "Q "
 	text := pdftest.Lines("a")
 	stamped := pdftest.Scan + pdftest.Lines("Received by the Records Office on 4 March 2024, case 2024-0173, page 2 of 9")
+	boldly := pdftest.Scan + "BT /Bold 70 Tf 30 400 Td (CONFIDENTIAL) Tj ET"
 	letterhead := pdftest.Scan + pdftest.Lines(slices.Repeat([]string{benchLine}, 30)...)
-	doc := readBytes(t, pdftest.Pages(pdftest.Scan, text, "", stamped, halves, logo+text, letterhead))
-	if !strings.HasSuffix(doc.Unread, ": 1, 4-5") {
-		t.Errorf("got %q, want pages 1 and 4-5", doc.Unread)
+	doc := readBytes(t, pdftest.Pages(pdftest.Scan, text, "", stamped, halves, boldly, logo+text, letterhead))
+	if !strings.HasSuffix(doc.Unread, ": 1, 4-6") {
+		t.Errorf("got %q, want pages 1 and 4-6", doc.Unread)
 	}
 	if got := doc.Pages[3]; !strings.Contains(got, "[Picture") || !strings.Contains(got, "Records Office") {
 		t.Errorf("the stamped scan reads %q, want its picture and its stamp", got)

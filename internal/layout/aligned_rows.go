@@ -204,7 +204,7 @@ func (m rowMaker) continuesRow(start, i int) bool {
 	hasValues := slices.ContainsFunc(row, tableLine.hasValues)
 	switch {
 	case m.parted[i]:
-		return !hasValues && l.has(0) && (breaksOff(label.last().text) || isOpen(label)) && l.Top-label.Bottom < 0.7*l.size
+		return !hasValues && l.has(0) && (isUnfinished(label)) && l.Top-label.Bottom < 0.7*l.size
 	case !hasValues && !l.has(0):
 		return lastRune(label.last().text) != ':'
 	case !hasValues && m.isFirstChild(i, label):
@@ -245,7 +245,7 @@ func (m rowMaker) continuesRow(start, i int) bool {
 // isFirstChild reports whether the line at i is the first of several that are indented under a label.
 func (m rowMaker) isFirstChild(i int, label phrase) bool {
 	l := m.lines[i]
-	if startsLower(l.first().text) || breaksOff(label.last().text) || isOpen(label) || i+1 == len(m.lines) {
+	if startsLower(l.first().text) || isUnfinished(label) || i+1 == len(m.lines) {
 		return false
 	}
 	return l.Left > label.Left+0.3*l.size && m.lines[i+1].Left > l.Left-0.2*l.size && m.lines[i+1].has(0)
@@ -298,7 +298,7 @@ func (m rowMaker) wraps(a, b phrase, c int) bool {
 	switch {
 	case strings.ContainsRune(":：", lastRune(a.last().text)):
 		return false
-	case startsLower(b.first().text), breaksOff(a.last().text), isOpen(a):
+	case startsLower(b.first().text), isUnfinished(a):
 		return true
 	case isSectionLabel(a, b):
 		return false
@@ -310,8 +310,11 @@ func (m rowMaker) wraps(a, b phrase, c int) bool {
 	return a.Right+room > m.columns[c].Right && m.isLong(a, c)
 }
 
-// isOpen reports whether a phrase opens a bracket that it does not close.
-func isOpen(p phrase) bool {
+// isUnfinished reports whether a cell could not end with a phrase, as when it leaves a bracket open.
+func isUnfinished(p phrase) bool {
+	if last := p.last().text; breaksOff(last) || lastRune(last) == ';' {
+		return true
+	}
 	depth := 0
 	for _, w := range p.words {
 		depth += strings.Count(w.text, "(") - strings.Count(w.text, ")")

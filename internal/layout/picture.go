@@ -1,14 +1,16 @@
 package layout
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // findPictures returns the pictures that are large enough to matter, and reports
-// whether they are most of the page. A picture with text all over it is a background.
+// whether they are most of the page.
 func findPictures(d Drawing) (blocks []Block, isMostOfPage bool) {
 	const (
 		smallest     = 0.04 // of the page
 		mostOfPage   = 0.5
-		stampShare   = 0.025 // of a picture that text may cover; body text covers ten times as much
 		stampGlyphs  = 200
 		mostPictures = 100
 		manyCurves   = 300
@@ -17,7 +19,7 @@ func findPictures(d Drawing) (blocks []Block, isMostOfPage bool) {
 	var covered float64
 	large := slices.DeleteFunc(joinStrips(d.Pictures), func(b Box) bool { return b.Area() < smallest*pageArea })
 	for _, picture := range large[:min(len(large), mostPictures)] {
-		if textArea(d.Glyphs, picture) < stampShare*picture.Area() {
+		if !isBackground(picture, d.Glyphs) {
 			blocks = append(blocks, Block{Kind: KindPicture, Box: picture})
 			covered += picture.Area()
 		}
@@ -58,12 +60,16 @@ func joinStrips(pictures []Box) []Box {
 	return joined
 }
 
-func textArea(glyphs []Glyph, within Box) float64 {
+// isBackground reports whether a picture has a body of text on it, and not only a stamp.
+func isBackground(picture Box, glyphs []Glyph) bool {
+	const fewestLines, leastShare = 3, 0.025 // a page of prose covers ten times that
 	var area float64
+	lines := map[float64]bool{}
 	for _, g := range glyphs {
-		if !g.Hidden && within.Holds(g.Box) {
+		if !g.Hidden && picture.Holds(g.Box) {
 			area += g.Box.Area()
+			lines[math.Round(g.Direction.Upright(g.Box).Bottom)] = true
 		}
 	}
-	return area
+	return len(lines) >= fewestLines && area >= leastShare*picture.Area()
 }
