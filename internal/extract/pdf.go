@@ -21,8 +21,8 @@ func isPDF(data []byte, ext string) bool {
 
 // readPDF lists in Scans the pages that have next to no text which can be read.
 // It leaves them to the caller, and names any other loss in Unread.
-func readPDF(ctx context.Context, data []byte) (document.Document, error) {
-	read, err := pdf.Read(ctx, data)
+func (r *reader) readPDF(ctx context.Context, f file) (document.Document, error) {
+	read, err := pdf.Read(ctx, f.data)
 	if err != nil {
 		return document.Document{}, pdfError(err)
 	}
@@ -30,12 +30,13 @@ func readPDF(ctx context.Context, data []byte) (document.Document, error) {
 	var scans, pictures []int
 	for i, page := range read.Pages {
 		b.NewPage()
-		if i == 0 {
-			noteUnreadParts(&b, read)
+		if i == 0 && read.HasXFA {
+			b.AddUnread("the XFA form in this PDF was not read; print it to a new PDF")
 		}
 		const stamp = 300 // characters
 		switch {
 		case page.Recognised:
+			b.Add(document.Block{Kind: document.KindNotice, OCR: true}, ocrNotice)
 		case page.IsPicture && page.Glyphs <= stamp, 2*page.Unmapped > page.Glyphs && page.UnmappedFonts != nil:
 			scans = append(scans, i+1)
 		case page.IsPicture:
@@ -48,6 +49,12 @@ func readPDF(ctx context.Context, data []byte) (document.Document, error) {
 			addPDFBlock(&b, page, block)
 		}
 	}
+	for _, attachment := range read.Attachments {
+		r.addPDFAttachment(ctx, &b, attachment, f.Options)
+	}
+	if err := ctx.Err(); err != nil {
+		return document.Document{}, err
+	}
 	doc, err := b.Document()
 	if err != nil {
 		return document.Document{}, err
@@ -59,13 +66,19 @@ func readPDF(ctx context.Context, data []byte) (document.Document, error) {
 	return doc, nil
 }
 
-func noteUnreadParts(b *document.Builder, read pdf.Document) {
-	if read.HasXFA {
-		b.AddUnread("the XFA form in this PDF was not read; print it to a new PDF")
+// addPDFAttachment adds a file to the end of the last page, or says why it was not read.
+func (r *reader) addPDFAttachment(ctx context.Context, b *document.Builder, a pdf.Attachment, outer Options) {
+	name := "the attached file " + a.Name
+	var doc document.Document
+	err := document.OverLimit("what the PDF holds", pdf.MaxAttachedBytes)
+	if !a.IsTooLarge {
+		doc, err = r.readEmbedded(ctx, newFile(a.Data, Options{Name: a.Name, Encoding: outer.Encoding, SkipOCR: outer.SkipOCR}))
 	}
-	for _, name := range read.Attachments {
-		b.AddUnread(fmt.Sprintf("the attached file %q was not read", name))
+	if err != nil {
+		b.AddUnread(name + " was not read" + because(err))
+		return
 	}
+	b.AddEmbedded(name, doc)
 }
 
 func pdfError(err error) error {

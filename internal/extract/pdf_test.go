@@ -180,14 +180,19 @@ func TestPDFFontWithNoUnicodeMapIsNamed(t *testing.T) {
 	}
 }
 
-func TestPDFPartsThatAreNotReadAreNamed(t *testing.T) {
+func TestPartsOfAPDFAreReadOrNamed(t *testing.T) {
 	file := pdftest.File{
-		Catalog: "/NeedsRendering true/AcroForm<</Fields[]/XFA 20 0 R>>/Names<</EmbeddedFiles<</Names[(a)<</F(costs.csv)/EF<</F 20 0 R>> >>]>> >>",
+		Catalog: "/NeedsRendering true/AcroForm<</Fields[]/XFA 20 0 R>>/Names<</EmbeddedFiles<</Names[" +
+			"(a)<</F(costs.txt)/EF<</F 20 0 R>> >> (b)<</F(broken.xlsx)/EF<</F 20 0 R>> >>]>> >>",
 		Pages:   []pdftest.Page{{Content: pdftest.Lines("Please wait.")}},
-		Objects: []string{pdftest.Stream("", "a,b")},
+		Objects: []string{pdftest.Stream("", "Tea costs 120.")},
 	}
-	if got := readBytes(t, file.Bytes()).Unread; !strings.Contains(got, "XFA form") || !strings.Contains(got, `"costs.csv"`) {
-		t.Errorf("Unread is %q, want the form and the attached file", got)
+	doc := readBytes(t, file.Bytes())
+	if !strings.Contains(doc.Pages[0], "[Start of the attached file costs.txt]\n\nTea costs 120.") {
+		t.Errorf("got %q, want the attached text", doc.Pages[0])
+	}
+	if !strings.Contains(doc.Unread, "XFA form") || !strings.Contains(doc.Unread, "broken.xlsx was not read") {
+		t.Errorf("Unread is %q, want the form and the broken file", doc.Unread)
 	}
 }
 
@@ -215,7 +220,7 @@ func TestTextBehindAScanIsReadAsOCR(t *testing.T) {
 	for _, content := range []string{pdftest.Scan + "3 Tr " + text, text + pdftest.Scan} {
 		doc := readBytes(t, pdftest.Pages(content))
 		i := slices.IndexFunc(doc.Blocks, func(b document.Block) bool { return doc.Text(b) == "Pay 45" })
-		if i < 0 || !doc.Blocks[i].OCR || len(doc.Scans) > 0 {
+		if i < 0 || !doc.Blocks[i].OCR || len(doc.Scans) > 0 || !strings.Contains(doc.Pages[0], ocrNotice) {
 			t.Errorf("got %q with the blocks %+v, want the text marked as OCR", doc.Pages, doc.Blocks)
 		}
 	}

@@ -30,7 +30,7 @@ const ocrNotice = "Read by OCR, which can miss or misread text"
 // readPDFWithScans reads a PDF, recognises its scanned pages if it can, and names
 // those that are left.
 func (r *reader) readPDFWithScans(ctx context.Context, f file) (document.Document, error) {
-	doc, err := readPDF(ctx, f.data)
+	doc, err := r.readPDF(ctx, f)
 	if err != nil || len(doc.Scans) == 0 {
 		return doc, err
 	}

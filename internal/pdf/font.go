@@ -14,9 +14,10 @@ import (
 
 // A font is one that a page uses.
 type font struct {
-	handle pointer
-	name   string
-	isBold bool
+	handle   pointer
+	name     string
+	isBold   bool
+	isItalic bool
 	// unmapped lists the page's glyphs for which the font gives a code but no character.
 	unmapped []int
 	// symbols is set for a font such as Wingdings.
@@ -25,7 +26,7 @@ type font struct {
 }
 
 func (r *glyphReader) fontOf(object pointer) *font {
-	const forceBold = 1 << 18
+	const italic, forceBold = 1 << 6, 1 << 18
 	handle := r.call(getFont, object)
 	if last := r.lastRun(); last != nil && last.font.handle == handle {
 		return last.font
@@ -47,7 +48,9 @@ func (r *glyphReader) fontOf(object pointer) *font {
 		return strings.Contains(lower, weight)
 	})
 	isHeavy = isHeavy || isAnonymous && r.hasBoldStyle(handle)
-	f := &font{handle: handle, name: name, isBold: isHeavy || r.count(getFontFlags, handle)&forceBold != 0}
+	flags := r.count(getFontFlags, handle)
+	f := &font{handle: handle, name: name, isBold: isHeavy || flags&forceBold != 0}
+	f.isItalic = flags&italic != 0 || strings.Contains(lower, "ital") || strings.Contains(lower, "obli")
 	family, _, _ := strings.Cut(lower, ",")
 	f.symbols, f.isGreek = symbol.Lookup(family), strings.HasPrefix(family, "symbol")
 	r.fonts[handle] = f

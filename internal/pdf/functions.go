@@ -15,6 +15,7 @@ const (
 	countAttachments
 	getAttachment
 	getAttachmentName
+	getAttachmentFile
 
 	// Pages.
 	getPageCount
@@ -119,6 +120,7 @@ var functionNames = [functionCount]string{
 	isTagged:          "FPDFCatalog_IsTagged",
 	countAttachments:  "FPDFDoc_GetAttachmentCount",
 	getAttachment:     "FPDFDoc_GetAttachment",
+	getAttachmentFile: "FPDFAttachment_GetFile",
 	getAttachmentName: "FPDFAttachment_GetName",
 
 	getPageCount:    "FPDF_GetPageCount",

@@ -20,7 +20,6 @@ type run struct {
 	object    pointer
 	from, to  int // in the page's glyphs
 	box       layout.Box
-	outline   layout.Box // PDFium's box around its last glyph
 	font      *font
 	size      float64
 	direction layout.Direction
@@ -47,6 +46,9 @@ type glyphReader struct {
 	runs    []run
 	fonts   map[pointer]*font
 	slanted slantedText
+
+	outline  layout.Box // PDFium's box around the last glyph
+	baseline float64
 }
 
 // readGlyphs reuses the memory of an earlier page's reader.
@@ -118,14 +120,20 @@ func (r *glyphReader) addGlyph(index uint32, c rune, space layout.Box) {
 		r.runs = append(r.runs, r.newRun(object, index, outline))
 	}
 	run := r.lastRun()
-	run.outline, run.endsInF = outline, c == 'f'
+	isLevel := (run.to > run.from || run.isContinued) && outline.Top == r.outline.Top && outline.Bottom == r.outline.Bottom
+	r.outline, run.endsInF = outline, c == 'f'
 	c, isMapped := run.font.character(c, r.call(hasUnicodeMapError, r.text, index) != 1)
 	if run.isSlanted {
 		r.slanted.add(c, isMapped, space != layout.Box{}, outline, run.size)
 		return
 	}
-	r.call(getCharOrigin, r.text, index, r.out, r.out+8)
-	x, y := r.toDisplay.point(r.outDouble(0), r.outDouble(1))
+	// Most letters stand on the baseline of the last and begin at their origin, which saves a call.
+	x, y := outline.Left, r.baseline
+	if !isLevel || run.direction != layout.Rightward || run.font.isItalic || c > 'z' || c == 'j' {
+		r.call(getCharOrigin, r.text, index, r.out, r.out+8)
+		x, y = r.toDisplay.point(r.outDouble(0), r.outDouble(1))
+	}
+	r.baseline = y
 	box := run.glyphBox(x, y, outline)
 	if sum := box.Left + box.Top + box.Right + box.Bottom; math.IsNaN(sum) || math.IsInf(sum, 0) {
 		return
@@ -161,7 +169,7 @@ func (r *glyphReader) newRun(object pointer, index uint32, outline layout.Box) r
 	const strokeOnly, fillAndStroke, invisible, clipOnly = 1, 2, 3, 7
 	n := run{object: object, from: len(r.glyphs), to: len(r.glyphs), font: r.fontOf(object)}
 
-	if last := r.lastRun(); last != nil && last.isFollowedBy(n.font, outline) {
+	if last := r.lastRun(); last != nil && last.isFollowedBy(n.font, r.outline, outline) {
 		n.size, n.direction, n.isContinued = last.size, last.direction, true
 	} else {
 		r.call(getFontSize, object, r.out)
@@ -198,9 +206,9 @@ func (r *glyphReader) lastRun() *run {
 
 // isFollowedBy reports whether a glyph carries on the run's line at the same size. Many
 // files make an object of each letter, and this saves asking for the size of each.
-func (n *run) isFollowedBy(f *font, outline layout.Box) bool {
-	isLevel := outline.Top == n.outline.Top && outline.Bottom == n.outline.Bottom
-	isNext := outline.Left > n.outline.Left && outline.Left < n.outline.Right+n.size
+func (n *run) isFollowedBy(f *font, last, outline layout.Box) bool {
+	isLevel := outline.Top == last.Top && outline.Bottom == last.Bottom
+	isNext := outline.Left > last.Left && outline.Left < last.Right+n.size
 	return f == n.font && n.direction == layout.Rightward && !n.isSlanted && isLevel && isNext
 }
 

@@ -25,9 +25,8 @@ type Document struct {
 	Title string
 	Pages []Page
 	// HasXFA is true of a form whose fields are kept as XML, which is not read.
-	HasXFA bool
-	// Attachments names the files that are embedded in the PDF. They are not read.
-	Attachments []string
+	HasXFA      bool
+	Attachments []Attachment
 }
 
 // A Page is a page's blocks, with what kept any of it from being read.
@@ -109,7 +108,7 @@ func (r *reading) run(ctx context.Context) error {
 
 // describe reads what belongs to no page, and makes room for the pages.
 func (r *reading) describe(s *sandbox) error {
-	const fullXFA, mostAttachments = 2, 100
+	const fullXFA = 2
 	count := s.pageCount()
 	if count > maxPages {
 		return LimitError(fmt.Sprintf("the PDF has over %d pages; split it", maxPages))
@@ -119,10 +118,7 @@ func (r *reading) describe(s *sandbox) error {
 	if title := s.textOfKey(getMetaText, s.document, "Title"); !strings.EqualFold(title, "untitled") {
 		r.document.Title = title
 	}
-	for i := range min(s.count(countAttachments, s.document), mostAttachments) {
-		name := s.text(getAttachmentName, s.call(getAttachment, s.document, uint32(i)))
-		r.document.Attachments = append(r.document.Attachments, name)
-	}
+	r.document.Attachments = s.attachments()
 	return nil
 }
 

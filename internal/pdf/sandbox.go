@@ -28,6 +28,8 @@ type sandbox struct {
 	instance pdfium.Pdfium
 	document pointer
 	form     pointer // the document's form, once a field has been read
+	// firstChild gives where in each long list of tags the last page began.
+	firstChild map[childList]int
 
 	limits timeLimits
 	timer  *time.Timer
@@ -61,7 +63,7 @@ func (e *engine) run(ctx context.Context, taken slot, file []byte, limits timeLi
 	timer := time.AfterFunc(limits.step, func() { cancel(limits.exceeded()) })
 	defer timer.Stop()
 
-	s := &sandbox{library: newLibrary(ctx, instance), instance: instance, limits: limits, timer: timer}
+	s := &sandbox{library: newLibrary(ctx, instance), instance: instance, firstChild: map[childList]int{}, limits: limits, timer: timer}
 	err = s.open(file)
 	if err == nil {
 		err = use(s)

@@ -12,6 +12,9 @@ type element struct {
 	children []element
 }
 
+// A childList stands for an element with many children, whose handle differs from page to page.
+type childList struct{ depth, count int }
+
 // readTags adds the headings and tables that the author tagged to drawing.
 func (p *page) readTags(drawing *layout.Drawing) {
 	tree := p.call(loadStructTree, p.handle)
@@ -37,13 +40,28 @@ func (p *page) readElement(handle pointer, depth int) element {
 	if depth == maxTagDepth {
 		return e
 	}
-	// A child is an element, a piece of content, or something on another page.
-	for i := range uint32(p.count(countElementChildren, handle)) {
-		if child := p.call(getElementChild, handle, i); child != 0 {
+	// A child is an element, a piece of content, or something on another page. One element
+	// may hold every paragraph of the document, so the search begins where the last page's
+	// did, and ends soon after this page's children do.
+	const mostMisses = 100
+	count := p.count(countElementChildren, handle)
+	key := childList{depth, count}
+	start := max(p.firstChild[key]-mostMisses, 0)
+	misses, found := 0, false
+	for n := 0; n < count && (!found || misses < mostMisses); n++ {
+		i := (start + n) % count
+		if child := p.call(getElementChild, handle, uint32(i)); child != 0 {
 			e.children = append(e.children, p.readElement(child, depth+1))
-		} else if id := p.integer(getChildContentID, handle, i); id >= 0 {
+		} else if id := p.integer(getChildContentID, handle, uint32(i)); id >= 0 {
 			e.contents = append(e.contents, int32(id)+1)
+		} else {
+			misses++
+			continue
 		}
+		if !found && count > mostMisses {
+			p.firstChild[key] = i
+		}
+		misses, found = 0, true
 	}
 	return e
 }
