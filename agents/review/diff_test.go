@@ -158,6 +158,10 @@ func FuzzParseDiff(f *testing.F) {
 	f.Add("diff --cc f\n@@@ -1,1 -1,1 +1,1 @@@\n- a\n -b\n++c\n")
 	f.Add("diff --git \"a/\\346\" \"b/\\346\"\nrename from x\nrename to y\nBinary files a and b differ\n")
 	f.Fuzz(func(t *testing.T, diff string) {
+		commits, messages := commitsIn(diff)
+		if len(commits) != len(messages) {
+			t.Fatalf("%d commits have %d messages", len(commits), len(messages))
+		}
 		files, _ := parseDiff(diff)
 		lines := allLines(files...)
 		for _, l := range lines {

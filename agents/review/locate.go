@@ -69,8 +69,8 @@ func movedTo(c Claim, line int) Finding {
 	return Finding{Claim: c, Location: Corrected}
 }
 
-// gutter matches the numbers and marks that [show] puts before lines.
-var gutter = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^ *(\d+ [+ ]|[+-])`) })
+// gutter matches the numbers and marks that [show] and the file tools put before lines.
+var gutter = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^ *(\d+ [+ ]|L\d+:|[+-])`) })
 
 func (s *searchable) prepare() {
 	for _, h := range s.hunks {

@@ -23,7 +23,7 @@ type rendered struct {
 
 func render(comment string) (r rendered) {
 	source := []byte(comment)
-	_ = ast.Walk(parser.New(parser.WithExtensions(extension.GFMParser)).Parse(source), func(n ast.Node, entering bool) (ast.WalkStatus, error) {
+	_ = ast.Walk(parser.New(parser.WithExtensions(extension.NewGFMParser())).Parse(source), func(n ast.Node, entering bool) (ast.WalkStatus, error) {
 		if !entering {
 			return ast.WalkContinue, nil
 		}
@@ -93,6 +93,18 @@ func TestTextFromOthersStaysTextOnGitHub(t *testing.T) {
 			if !slices.Equal(got.markup, slices.Repeat([]string{"HTMLBlock"}, markers)) || notifies.MatchString(got.text) {
 				t.Fatalf("got %+v from %q", got, body)
 			}
+		}
+	})
+}
+
+func FuzzProse(f *testing.F) {
+	f.Add("a `b` <i>\n\n```go\n![x](y)\n```\n- c\n\td")
+	f.Add("``a` [b](c) `` \\`<img>`")
+	f.Fuzz(func(t *testing.T, text string) {
+		// What follows the text must not be drawn into it.
+		body := joinBlocks(prose(text), summaryMarker)
+		if got := render(body); !slices.Equal(got.markup, []string{"HTMLBlock"}) {
+			t.Fatalf("got %v from %q", got.markup, body)
 		}
 	})
 }

@@ -127,8 +127,10 @@ func replacementFor(f Finding, quoted []line) string {
 		return ""
 	}
 	if !strings.HasPrefix(text, margin) {
-		// One line has plainly lost its indentation. Of several, any may have.
-		if strings.Contains(text, "\n") || strings.TrimLeft(text, " \t") != text {
+		// One line has plainly lost its indentation if the quotation has too. Of
+		// several lines, any may have.
+		quotesMargin := strings.HasPrefix(strings.TrimLeft(f.Code, "\n"), margin)
+		if quotesMargin || strings.Contains(text, "\n") || strings.TrimLeft(text, " \t") != text {
 			return ""
 		}
 		text = margin + text

@@ -139,13 +139,14 @@ func TestPostUsesTheLinesOfGitHubsDiff(t *testing.T) {
 
 // onEachLine gives the pull request a file with a finding on each of its lines.
 func onEachLine(gh *githubtest.Server, path string, lines int) (findings []Finding) {
-	patch := fmt.Sprintf("@@ -0,0 +1,%d @@\n", lines)
+	var patch strings.Builder
+	fmt.Fprintf(&patch, "@@ -0,0 +1,%d @@\n", lines)
 	for i := 1; i <= lines; i++ {
 		code := fmt.Sprintf("weigh(%d)", i)
-		patch += "+" + code + "\n"
+		fmt.Fprintf(&patch, "+%s\n", code)
 		findings = append(findings, found(Claim{Path: path, Line: i, Severity: Low, Title: "Slow", Detail: "Detail of " + path, Code: code}))
 	}
-	gh.Files = append(gh.Files, githubapi.PullFile{Path: path, Patch: patch})
+	gh.Files = append(gh.Files, githubapi.PullFile{Path: path, Patch: patch.String()})
 	return findings
 }
 
@@ -232,6 +233,7 @@ func TestSuggestions(t *testing.T) {
 		"several lines":       {query + "\n\tdefer rows.Close()", "\t" + safe + "\n\tdefer done(rows)\n", "\t" + safe + "\n\tdefer done(rows)", 11, 12},
 		"part of a line":      {"db.Query(", "db.QueryRow(", "", 0, 11},
 		"unclear indentation": {query, "check(id)\n" + safe, "", 0, 11},
+		"less indentation":    {"\t" + query, safe, "", 0, 11},
 		"a masked secret":     {query, "\tkey := \"[masked]***\"", "", 0, 11},
 		"no change":           {query, query, "", 0, 11},
 	} {

@@ -28,10 +28,11 @@ type ruling Verdict
 func (ruling) Enum() []string { return []string{string(Stands), string(Refuted), string(Repeat)} }
 
 type judgement struct {
-	ID            string `json:"id"`
-	Evidence      string `json:"evidence" jsonschema:"the file and line that settle it, and what they show"`
-	Verdict       ruling `json:"verdict"`
-	BadSuggestion bool   `json:"bad_suggestion,omitempty"`
+	ID            string   `json:"id"`
+	Evidence      string   `json:"evidence" jsonschema:"the file and line that settle it, and what they show"`
+	Verdict       ruling   `json:"verdict"`
+	Severity      Severity `json:"severity,omitempty"`
+	BadSuggestion bool     `json:"bad_suggestion,omitempty"`
 }
 
 type secondAnswer struct {

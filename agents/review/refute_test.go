@@ -101,13 +101,29 @@ func TestTheSecondPassHasTheLastWordOnAFix(t *testing.T) {
 	}
 }
 
-func TestTheSecondPassCanWithdrawASuggestion(t *testing.T) {
+func TestTheSecondPassCanCorrectASeverityAndWithdrawASuggestion(t *testing.T) {
 	claim := injection()
 	claim.Suggestion = "rows := nil"
-	srv := claudetest.NewServer(say(claim), claudetest.Say(`{"verdicts":[{"id":"`+claim.id()+`","evidence":"x","verdict":"stands","bad_suggestion":true}]}`))
+	srv := claudetest.NewServer(say(claim), claudetest.Say(`{"verdicts":[{"id":"`+claim.id()+`","evidence":"x","verdict":"stands","severity":"medium","bad_suggestion":true}]}`))
 	c := must(readDiff(strings.NewReader(userDiff), t.TempDir(), Options{}))
 	r := must(newReviewer(t, srv, c, shirabe.Config{}).Run(t.Context()))
-	if len(r.Findings) != 1 || r.Findings[0].Suggestion != "" {
+	if len(r.Findings) != 1 || r.Findings[0].Suggestion != "" || r.Findings[0].Severity != Medium {
 		t.Errorf("got %+v", r.Findings)
+	}
+}
+
+func TestOneOfTwoRepeatsIsKept(t *testing.T) {
+	reworded := injection()
+	reworded.Title = "The query is built from input"
+	srv := claudetest.NewServerFunc(func(req *claudetest.Request) claudetest.Reply {
+		if reviewtest.IsSecondPass(req) {
+			return reviewtest.Judge(req, func(string) string { return "repeat" })
+		}
+		return say(injection(), reworded)
+	})
+	c := must(readDiff(strings.NewReader(userDiff), t.TempDir(), Options{}))
+	r := must(newReviewer(t, srv, c, shirabe.Config{}).Run(t.Context()))
+	if len(r.Findings) != 1 || len(r.Dropped) != 1 {
+		t.Errorf("got %s", r.Text())
 	}
 }

@@ -111,6 +111,9 @@ type gatherer struct {
 func (g *gatherer) addPart(part *shirabe.Result) (problem string) {
 	problem = parts.Problem(part)
 	a := answerOf(part)
+	// A finding can be dropped as a repeat only if there is another for it to repeat.
+	hasOriginal := len(g.report.change.Earlier.Open) > 0 ||
+		slices.ContainsFunc(a.Findings, func(c Claim) bool { return Verdict(g.judged[c.id()].Verdict) == Stands })
 	for n, claim := range a.Findings {
 		f := g.locator.locate(claim)
 		if f.Location == Unlocated && n < len(part.Checks) {
@@ -118,6 +121,10 @@ func (g *gatherer) addPart(part *shirabe.Result) (problem string) {
 		}
 		f.ID = claim.id()
 		g.judge(&f)
+		if f.Verdict == Repeat && !hasOriginal {
+			f.Verdict = Stands
+			hasOriginal = true
+		}
 		switch f.Verdict {
 		case Refuted, Repeat:
 			g.report.Dropped = append(g.report.Dropped, f)
@@ -164,6 +171,7 @@ func (g *gatherer) judge(f *Finding) {
 	j := g.judged[f.ID]
 	f.Verdict = Verdict(j.Verdict)
 	f.Evidence = j.Evidence
+	f.Severity = cmp.Or(j.Severity, f.Severity)
 	if f.Verdict == "" && g.stoppedShort && !g.report.change.OnePass {
 		f.Verdict = Pending
 	}

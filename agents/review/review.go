@@ -24,6 +24,8 @@ import (
 var (
 	//go:embed prompt.md
 	firstPrompt string
+	//go:embed earlier.md
+	earlierPrompt string
 	//go:embed refute.md
 	secondPrompt string
 	//go:embed material.md
@@ -89,6 +91,9 @@ func New(c Config) (_ *Reviewer, err error) {
 	cfg.Name = cmp.Or(cfg.Name, "review")
 	cfg.Effort = cmp.Or(cfg.Effort, shirabe.EffortHigh)
 	cfg.System = c.system(firstPrompt)
+	if len(c.Change.Earlier.Open) > 0 {
+		cfg.System = c.system(firstPrompt + "\n" + earlierPrompt)
+	}
 	cfg.Output = shirabe.OutputOf[answer]()
 	cfg.Tools = slices.Concat(tools, cfg.Tools)
 	cfg.Hooks = r.snapshot.fillFirst(cfg.Hooks)

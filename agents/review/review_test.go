@@ -26,6 +26,7 @@ func TestLocate(t *testing.T) {
 		{"b/user.go", query, 3, 11, Corrected},
 		{"user.go", "func user(id string) {\n    " + query, 11, 11, Exact},
 		{"user.go", "  11 + \t" + query + "\n  12   \tdefer rows.Close()", 0, 11, Corrected},
+		{"user.go", "L11: \t" + query + "\nL12: \tdefer rows.Close()", 11, 11, Exact},
 		{"user.go", "defer rows.Close()", 35, 40, Corrected},
 		{"user.go", "// がぞう", 41, 41, Exact},
 		{"user.go", "checkAccess(id)", 10, 11, Removed},

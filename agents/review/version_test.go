@@ -103,3 +103,13 @@ func TestCallersAreFoundWithoutReadingDocuments(t *testing.T) {
 	wantContains(t, got, "61 matching lines in 2 files")
 	wantLacks(t, got, "manual.pdf", dir)
 }
+
+func TestCallersComeWithTheLinesNearThem(t *testing.T) {
+	dir := newRepo(t, map[string]string{"a.go": "old\n", "b.go": "far\n" + strings.Repeat("long ", 200) + "\ncall()\ncall()\nafter\nfar\ngap\ncall()"})
+	c := must(FromGit(t.Context(), "HEAD", nil, Options{Dir: write(t, dir, map[string]string{"a.go": "new\n"})}))
+	srv := claudetest.NewServer(claudetest.Call("grep_files", `{"pattern":"call","context":1}`), say())
+	must(newReviewer(t, srv, c, shirabe.Config{}).Run(t.Context()))
+	got := srv.LastToolResult()
+	wantContains(t, got, "L2: long", "L3: call()\nL4: call()\nL5: after\nL7: gap\nL8: call()", "3 matching lines")
+	wantLacks(t, got, "far")
+}

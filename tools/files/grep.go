@@ -20,12 +20,19 @@ const (
 	grepBytes = 16_000
 	// A longer line is cut down to the part around its first match.
 	grepLineBytes = 400
+	// A match comes with at most so many lines on each side.
+	grepNearLines = 10
 )
 
 type grepInput struct {
 	Pattern string `json:"pattern" jsonschema:"a regular expression (RE2); begin it with (?i) to ignore case"`
 	Path    string `json:"path,omitempty" jsonschema:"a file, folder or glob"`
 	Offset  int    `json:"offset,omitempty" jsonschema:"first matching line, from 1"`
+}
+
+type codeGrepInput struct {
+	grepInput
+	Context int `json:"context,omitempty" jsonschema:"lines to show before and after each match, up to 10"`
 }
 
 // GrepFiles returns the grep_files tool, which gives every line that matches a
@@ -35,10 +42,11 @@ func (f *Folder) GrepFiles() shirabe.Tool {
 		f.grep, shirabe.StartEarly(), shirabe.Private())
 }
 
-// GrepCode is [Folder.GrepFiles] for source code. It does not look into documents
-// such as PDFs, which take long to read, unless Claude names one.
+// GrepCode is [Folder.GrepFiles] for source code. It can show the lines near each
+// match. It does not look into documents such as PDFs, which take long to read,
+// unless Claude names one.
 func (f *Folder) GrepCode() shirabe.Tool {
-	grep := func(ctx context.Context, in grepInput) (shirabe.ToolResult, error) {
+	grep := func(ctx context.Context, in codeGrepInput) (shirabe.ToolResult, error) {
 		return f.grepWith(ctx, in, f.codeToGrep)
 	}
 	return shirabe.NewTool("grep_files", "Find every line in the text files that matches a pattern, with its number: for definitions, callers and imports.",
@@ -46,13 +54,13 @@ func (f *Folder) GrepCode() shirabe.Tool {
 }
 
 func (f *Folder) grep(ctx context.Context, in grepInput) (shirabe.ToolResult, error) {
-	return f.grepWith(ctx, in, f.textToGrep)
+	return f.grepWith(ctx, codeGrepInput{grepInput: in}, f.textToGrep)
 }
 
 // A grepReader returns the text of a file to match the pattern in.
 type grepReader func(ctx context.Context, e entry, pattern linePattern, isNamed bool) (grepText, error)
 
-func (f *Folder) grepWith(ctx context.Context, in grepInput, read grepReader) (shirabe.ToolResult, error) {
+func (f *Folder) grepWith(ctx context.Context, in codeGrepInput, read grepReader) (shirabe.ToolResult, error) {
 	pattern, err := compilePattern(in.Pattern)
 	if err != nil {
 		return shirabe.ToolResult{}, err
@@ -64,7 +72,7 @@ func (f *Folder) grepWith(ctx context.Context, in grepInput, read grepReader) (s
 	if len(files) == 0 && in.Path != "" {
 		return shirabe.ToolResult{}, noMatch(in.Path)
 	}
-	g := grepper{pattern: pattern, first: max(in.Offset, 1)}
+	g := grepper{pattern: pattern, first: max(in.Offset, 1), near: min(max(in.Context, 0), grepNearLines)}
 	for _, e := range files {
 		text, err := read(ctx, e, pattern, len(files) == 1)
 		if ctx.Err() != nil {
@@ -105,6 +113,8 @@ type grepper struct {
 	pattern linePattern
 	// first is the number of the first match to show, from 1.
 	first int
+	// near is how many lines to show on each side of a match.
+	near int
 
 	sources        []shirabe.Source
 	shown, bytes   int
@@ -127,7 +137,20 @@ func (g *grepper) addFile(location string, text grepText) {
 }
 
 func (g *grepper) addPage(source shirabe.Source, text string) {
-	number := 0
+	var lines []string
+	if g.near > 0 {
+		lines = strings.Split(strings.TrimSuffix(text, "\n"), "\n")
+	}
+	// Lines near two matches are shown once, so last is the latest to have been.
+	number, last := 0, 0
+	show := func(number int, line string) {
+		if number > last {
+			shown := lineLabel(number) + around(line, g.pattern.inLine)
+			source.Passages = append(source.Passages, shown)
+			g.bytes += len(shown)
+			last = number
+		}
+	}
 	for line := range strings.Lines(text) {
 		number++
 		line = strings.TrimSuffix(line, "\n")
@@ -138,10 +161,11 @@ func (g *grepper) addPage(source shirabe.Source, text string) {
 		if g.matches < g.first || g.shown == grepLines || g.bytes > grepBytes {
 			continue
 		}
-		shown := lineLabel(number) + around(line, g.pattern.inLine)
-		source.Passages = append(source.Passages, shown)
 		g.shown++
-		g.bytes += len(shown)
+		for n := max(1, number-g.near); n <= min(len(lines), number+g.near); n++ {
+			show(n, lines[n-1])
+		}
+		show(number, line)
 	}
 	if len(source.Passages) > 0 {
 		g.sources = append(g.sources, source)
@@ -154,7 +178,10 @@ func around(line string, pattern *regexp.Regexp) string {
 	if len(line) <= grepLineBytes {
 		return line
 	}
-	start := max(0, pattern.FindStringIndex(line)[0]-grepLineBytes/3)
+	start := 0
+	if match := pattern.FindStringIndex(line); match != nil {
+		start = max(0, match[0]-grepLineBytes/3)
+	}
 	// It is cut between words if it can be, since part of a number is another number.
 	for start > 0 && (!utf8.RuneStart(line[start]) || isFigure(line[start-1])) {
 		start--
