@@ -280,3 +280,16 @@ func TestPostWithAReadOnlyToken(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAFindingFollowsItsFileToANewName(t *testing.T) {
+	gh, pull := openPull(t)
+	r := reportOf(found(injection()))
+	r.change = must(readDiff(strings.NewReader(userDiff), t.TempDir(), Options{}))
+	must(pull.Post(t.Context(), r))
+	gh.Files[1].Path = "member.go"
+	r.Findings[0].Path = "member.go"
+	if posted := must(pull.Post(t.Context(), r)); posted.New != 0 {
+		t.Errorf("got %+v", posted)
+	}
+	wantContains(t, summaryOn(t, gh), "1 finding open", "member.go:11")
+}
