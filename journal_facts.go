@@ -73,9 +73,11 @@ type said struct {
 	content
 	Why why `json:"why"`
 	// Limit is the [Result.Reason] of a wrap-up.
-	Limit   string   `json:"limit,omitempty"`
-	Sources []Source `json:"sources,omitempty"`
-	Surplus int      `json:"surplus,omitempty"` // see attached
+	Limit string `json:"limit,omitempty"`
+	// OutOfBudget is set on a wrap-up for want of money other than the run's own cap.
+	OutOfBudget bool     `json:"starved,omitempty"`
+	Sources     []Source `json:"sources,omitempty"`
+	Surplus     int      `json:"surplus,omitempty"` // see attached
 }
 
 type why string

@@ -72,6 +72,8 @@ type progress struct {
 	repeats int
 	// wrapUpFor is the reason of the limit that the run is wrapping up for, if any.
 	wrapUpFor string
+	// wrapUpForBudget is set if that is money, and not the run's own cap.
+	wrapUpForBudget bool
 	// subAgentOutOfMoney is set once the cap has cut a sub-agent short.
 	subAgentOutOfMoney bool
 	final              bool     // the last reply is the answer
@@ -317,6 +319,7 @@ func (f *said) apply(s *state) {
 		s.fromUser(text)
 	case whyWrapUp:
 		s.wrapUpFor = f.Limit
+		s.wrapUpForBudget = f.OutOfBudget
 	case whyResume:
 		s.progress = progress{replies: s.replies, toolCalls: s.toolCalls, stop: s.stop}
 	case whyRepair:

@@ -88,6 +88,9 @@ func (r *run) wrapUp(ctx context.Context, limit error) error {
 		f.blocks = "" // The API takes no text until its own call has finished.
 	}
 	f.Limit = reasonOf(limit)
+	// This is judged now, since the next reply replaces the bound on the history
+	// with a count, under which the run's own cap may seem to have room.
+	f.OutOfBudget = errors.Is(limit, ErrMaxCost) && r.budget.ownCapHasRoom()
 	return r.writer.commit(ctx, f)
 }
 

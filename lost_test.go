@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -184,4 +185,20 @@ func TestASharedBudgetIsNotTakenForTheRunsOwnCap(t *testing.T) {
 	res, err := newAgent(t, serve(t), cfg).Run(t.Context(), "Go.")
 	ran(res, err).stopped(t, shirabe.StatusLimit, shirabe.ErrMaxCost)
 	equal(t, "whether the budget is blamed", res.OutOfBudget, true)
+}
+
+func TestARunsOwnCapIsNotBlamedOnABudget(t *testing.T) {
+	for _, limit := range []float64{0.05, 0.1, 0.3, 1} {
+		srv := serveFunc(t, func(r *ct.Request) ct.Reply {
+			if r.ToolChoice == "none" {
+				return ct.Say("Unfinished.")
+			}
+			return ct.Call("echo", input(strconv.Itoa(r.Turn()))).UseAllTokens()
+		})
+		agent := newAgent(t, srv, shirabe.Config{Tools: tools(echo), MaxCost: limit, Budget: shirabe.NewBudget(100)})
+		res := ran(agent.Run(t.Context(), "Go.")).stopped(t, shirabe.StatusLimit, shirabe.ErrMaxCost)
+		if res.OutOfBudget {
+			t.Errorf("a run that spent $%g of its cap of $%g blames the budget", res.Cost, limit)
+		}
+	}
 }

@@ -265,7 +265,7 @@ func (r *run) end(ctx context.Context, stop error, began time.Time) error {
 	}
 	end := endingOf(stop)
 	end.Millis = (time.Since(began) - r.tools.waited).Milliseconds()
-	end.OutOfBudget = errors.Is(stop, ErrMaxCost) && r.budget.ownCapHasRoom()
+	end.OutOfBudget = errors.Is(stop, ErrMaxCost) && r.budget.anotherRanOut()
 	if w.broken == nil {
 		// The last commit may free the run, for another message or to be deleted, so
 		// it is read now. If that fails, the read for the result says so.

@@ -227,10 +227,26 @@ func (b *runBudget) countAtMost(ctx context.Context, bound int, contents ...stri
 	return min(bound, n+n/10+framing*len(contents))
 }
 
-// ownCapHasRoom reports whether the run's own cap could pay for more turns, so
-// that the money which ran out must have been another budget's.
+// anotherRanOut reports whether the money that has run out was a shared budget's, and
+// not the run's own cap.
+func (b *runBudget) anotherRanOut() bool {
+	if b.state.wrapUpFor == reasonOf(ErrMaxCost) {
+		return b.state.wrapUpForBudget
+	}
+	return b.ownCapHasRoom()
+}
+
+// ownCapHasRoom reports whether the run's own cap could pay for another turn and
+// its wrap-up, so that the money which ran out must have been another budget's.
 func (b *runBudget) ownCapHasRoom() bool {
-	s, prices := b.state, b.requests.prices()
-	turn := prices.Request(s.history.Bound(), b.wrapUpTokens(), searches(s.inForce.tools))
-	return s.limits.MaxCost-b.caps.Spent() >= 2*turn
+	s := b.state
+	turn := budget.Quote{
+		Prices:       b.requests.prices(),
+		Input:        s.history.Bound(),
+		Searches:     searches(s.inForce.tools),
+		MinTokens:    min(b.requests.maxTokens(), minReplyTokens),
+		WrapUpTokens: b.wrapUpTokens(),
+		Keep:         b.checkPrice(),
+	}
+	return s.limits.MaxCost-b.caps.Spent() >= turn.Need().Min
 }
