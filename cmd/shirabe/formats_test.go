@@ -23,9 +23,11 @@ func sample(t *testing.T, name string) string {
 func TestStrictGoesByWhatIsNotStruck(t *testing.T) {
 	t.Parallel()
 	for sentence, code := range map[string]int{
-		"Payment is due within 45 days.":   0,
-		"Payment is due within 3045 days.": 6,
-		"Payment is due within 30 days.":   6,
+		"Payment is due within 45 days.":               0,
+		"Payment is due within 3045 days.":             6,
+		"Payment is due within 30 days.":               6,
+		`The terms say "Pay within 45 days".`:          0,
+		`The terms say "Taxi fares are refunded" too.`: 6,
 	} {
 		t.Run(sentence, func(t *testing.T) {
 			claim := ct.Turn(ct.Cite(sentence, "45 days"))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"unicode"
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/evidence/check"
@@ -228,4 +229,33 @@ func BenchmarkLongTable(b *testing.B) {
 			}
 		})
 	}
+}
+
+// The judge fails, since there is no run, but only after its evidence is gathered.
+func FuzzCheckAgainstATable(f *testing.F) {
+	f.Add("Bus fares were $913 million in 2024, up 5% from “… not 870”.\n\n| a | 2023 |\n|-|-|\n| R&D | (27) |\n- 令和6年の180 116円", statement, "913 / (870 - 1) ** 2")
+	f.Add("# T\nWest had 7 and 9, respectively.", "| | x |\n|---|---|\n| West | 7 |\n| | ~~9~~ |\n", "sum([7, 9])")
+	judge, err := check.NewJudge("")
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Fuzz(func(t *testing.T, text, source, expression string) {
+		res := cite(t, "a.md", "Text.\n\n"+strings.Map(printable, source), "|", strings.ToValidUTF8(text, ""))
+		input, _ := json.Marshal(map[string]string{"expression": expression})
+		res.ToolCalls = []shirabe.ToolCall{{Name: "calculate", Outcome: shirabe.OutcomeRan, Result: "16", Input: input}}
+		v, _ := check.Checker{Judge: judge}.Check(t.Context(), res)
+		for _, c := range v.Checks {
+			check.Explain(c, "ja")
+			if c.Start < 0 || c.End < c.Start || c.End > len(res.Text) || c.Verdict == shirabe.Supported {
+				t.Fatalf("got %+v", c)
+			}
+		}
+	})
+}
+
+func printable(r rune) rune {
+	if r != '\n' && !unicode.IsPrint(r) || r == unicode.ReplacementChar {
+		return -1
+	}
+	return r
 }
