@@ -86,6 +86,7 @@ func TestPDFTextAsItIsShown(t *testing.T) {
 		{"clipped away", shown + "q 0 0 5 5 re W n " + text(50, 600, "Pay 30") + "Q", "", "Pay 45\n\n[hidden: Pay 30]"},
 		{"under a shape that is clipped away", shown + "q 0 0 5 5 re W n 1 g 0 0 600 800 re f Q", "", "Pay 45"},
 		{"a watermark", shown + "0.8 g BT /Latin 60 Tf .7 .7 -.7 .7 50 500 Tm (DRAFT) Tj ET", "", "Pay 45\n\nDRAFT"},
+		{"white and slanted", shown + "1 g BT /Latin 10 Tf .7 .7 -.7 .7 50 500 Tm (Pay 30) Tj ET", "", "Pay 45\n\n[hidden: Pay 30]"},
 		{"a comment", shown, "/Annots[<</Subtype/Text/Rect[90 695 110 715]/T(Legal)/Contents(Was 30)>>]", "Pay 45\n\n[Comment by Legal: Was 30]"},
 		{"a hidden comment", shown, "/Annots[<</Subtype/Text/F 2/Rect[90 695 110 715]/Contents(Was 30)>>]", "Pay 45"},
 		{"a stamp", shown, "/Annots[<</Subtype/Stamp/Name/Expired/Rect[50 600 150 650]>>]", "Pay 45\n\n[Stamp: Expired]"},

@@ -46,7 +46,11 @@ func Analyse(ctx context.Context, d Drawing) (Page, error) {
 		}
 	}
 	for _, note := range d.Notes {
-		asides = append(asides, Block{Kind: KindNote, Box: note.Box, Lines: []Line{{Spans: []Span{{Text: note.Text}}, Box: note.Box}}})
+		span := Span{Text: note.Text}
+		if note.Hidden {
+			span.Style = Hidden
+		}
+		asides = append(asides, Block{Kind: KindNote, Box: note.Box, Lines: []Line{{Spans: []Span{span}, Box: note.Box}}})
 	}
 	pictures, isPicture := findPictures(d)
 	page.IsPicture = isPicture

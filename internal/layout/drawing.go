@@ -44,8 +44,9 @@ const White = 0xffffff
 
 // A Note is a remark attached to a place on the page.
 type Note struct {
-	Box  Box
-	Text string
+	Box    Box
+	Text   string
+	Hidden bool
 }
 
 // A TaggedTable gives, for each cell of each row, the values of [Glyph.Tag] in it.

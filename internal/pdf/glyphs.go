@@ -99,6 +99,9 @@ func (r *glyphReader) blankAt(index uint32) (box layout.Box, isDot bool) {
 	if box.Area() == 0 || len(r.runs) == 0 {
 		return layout.Box{}, false
 	}
+	if r.lastRun().isSlanted { // the bounds of a tilted space are square too
+		return box, false
+	}
 	size := r.lastRun().size
 	width, height := box.Width()/size, box.Height()/size
 	return box, min(width, height) > 0.06 && max(width, height) < 0.22 && math.Abs(width-height) < 0.05
@@ -125,6 +128,7 @@ func (r *glyphReader) addGlyph(index uint32, c rune, space layout.Box) {
 	c, isMapped := run.font.character(c, r.call(hasUnicodeMapError, r.text, index) != 1)
 	if run.isSlanted {
 		r.slanted.add(c, isMapped, space != layout.Box{}, outline, run.size)
+		run.box = run.box.Union(outline)
 		return
 	}
 	// Most letters stand on the baseline of the last and begin at their origin, which saves a call.

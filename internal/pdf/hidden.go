@@ -19,7 +19,7 @@ func (s *scene) findHidden(runs []run, glyphs int) (hidden []run, recognised boo
 	var suspects, behind []run
 	for _, r := range runs {
 		switch {
-		case r.from == r.to || s.ctx.Err() != nil:
+		case r.box == layout.Box{} || s.ctx.Err() != nil:
 		case r.box.Grown(1).Intersect(s.bounds).Area() == 0, r.size < smallestSeen:
 			hidden = append(hidden, r)
 		case r.isUnlit && s.isOnPicture(r.box):

@@ -84,23 +84,25 @@ func (r *reading) run(ctx context.Context) error {
 		defer r.helpers.Add(-1)
 		return r.readPages(s, func() bool { return !sandboxSlots.wanted() })
 	}
-	recruit := func() bool {
+	recruit := func() {
 		left := int64(len(r.document.Pages)) - r.next.Load()
 		if left < pagesPerSandbox*(r.helpers.Load()+2) {
-			return true
+			return
 		}
 		if borrowed, ok := sandboxSlots.borrow(); ok {
 			r.helpers.Add(1)
 			group.Go(func() error { return textEngine.run(ctx, borrowed, r.file, r.limits, help) })
 		}
-		return true
 	}
 	group.Go(func() error {
 		return textEngine.run(ctx, first, r.file, r.limits, func(s *sandbox) error {
 			if err := r.describe(s); err != nil {
 				return err
 			}
-			return r.readPages(s, recruit)
+			return r.readPages(s, func() bool {
+				recruit()
+				return true
+			})
 		})
 	})
 	return group.Wait()
@@ -166,12 +168,14 @@ func (r *pageReader) read(s *sandbox, index int) (Page, error) {
 	scene := p.readScene(&drawing, r.text.runs)
 	hidden, recognised := scene.findHidden(r.text.runs, len(r.text.glyphs))
 	if len(hidden) > 0 {
+		drawing.Notes = r.text.slanted.notes()
 		if err := r.text.setAside(hidden); err != nil {
 			return Page{}, err
 		}
 		page.UnmappedFonts, page.Unmapped = r.text.resolveUnmapped()
 	}
-	drawing.Glyphs, drawing.Notes = scene.restoreDoubled(r.text.glyphs), r.text.slanted.notes()
+	drawing.Glyphs = scene.restoreDoubled(r.text.glyphs)
+	drawing.Notes = withHiddenNotes(r.text.slanted.notes(), drawing.Notes)
 	page.Glyphs, page.Recognised = len(drawing.Glyphs), recognised
 	if r.isTagged {
 		p.readTags(&drawing)

@@ -37,3 +37,18 @@ func (s *slantedText) notes() []layout.Note {
 	}
 	return notes
 }
+
+// withHiddenNotes adds to the notes that are shown the rest of all, marked as hidden.
+func withHiddenNotes(shown, all []layout.Note) []layout.Note {
+	isShown := map[layout.Note]bool{}
+	for _, note := range shown {
+		isShown[note] = true
+	}
+	for _, note := range all {
+		if !isShown[note] {
+			note.Hidden = true
+			shown = append(shown, note)
+		}
+	}
+	return shown
+}
