@@ -67,12 +67,8 @@ func (r *glyphReader) readGlyphs(p *page, isTagged bool) error {
 	for i := uint32(0); i < count; i++ {
 		c := rune(p.call(getUnicode, r.text, i))
 		if isBlank(c) {
-			box, isDot := r.blankAt(i)
-			if !isDot {
-				space = cmp.Or(box, space)
-				continue
-			}
-			c = '.'
+			space = cmp.Or(r.spaceAt(i), space)
+			continue
 		}
 		first := i
 		if utf16.IsSurrogate(c) && i+1 < count {
@@ -90,21 +86,15 @@ func (r *glyphReader) readGlyphs(p *page, isTagged bool) error {
 // isBlank includes the two control characters with which InDesign marks an indent.
 func isBlank(c rune) bool { return unicode.IsSpace(c) || c == '\a' || c == '\b' }
 
-// blankAt returns the box of a space, or none for one that PDFium only guessed at.
-// It also reports whether the space draws a dot: some programs map the full stop
-// to a space, which would turn 2.5 into two numbers.
-func (r *glyphReader) blankAt(index uint32) (box layout.Box, isDot bool) {
+// spaceAt returns the box of a space, or none for one that PDFium only guessed at.
+// The layout guesses with more to go on.
+func (r *glyphReader) spaceAt(index uint32) layout.Box {
 	r.call(getCharInk, r.text, index, r.out, r.out+8, r.out+16, r.out+24)
-	box = r.toDisplay.box(r.outDouble(0), r.outDouble(2), r.outDouble(1), r.outDouble(3))
-	if box.Area() == 0 || len(r.runs) == 0 {
-		return layout.Box{}, false
+	box := r.toDisplay.box(r.outDouble(0), r.outDouble(2), r.outDouble(1), r.outDouble(3))
+	if box.Area() == 0 {
+		return layout.Box{}
 	}
-	if r.lastRun().isSlanted { // the bounds of a tilted space are square too
-		return box, false
-	}
-	size := r.lastRun().size
-	width, height := box.Width()/size, box.Height()/size
-	return box, min(width, height) > 0.06 && max(width, height) < 0.22 && math.Abs(width-height) < 0.05
+	return box
 }
 
 func isZeroWidth(c rune) bool {
