@@ -127,3 +127,13 @@ func TestOneOfTwoRepeatsIsKept(t *testing.T) {
 		t.Errorf("got %s", r.Text())
 	}
 }
+
+func TestAFencedAnswerOutlivesAFailedSecondPass(t *testing.T) {
+	text := "```json\n" + string(must(json.Marshal(answer{Findings: []Claim{injection()}}))) + "\n```"
+	srv := claudetest.NewServer(claudetest.Say(text), claudetest.Fail(400))
+	c := must(readDiff(strings.NewReader(userDiff), t.TempDir(), Options{}))
+	r, err := newReviewer(t, srv, c, shirabe.Config{}).Run(t.Context())
+	if err == nil || len(r.Findings) != 1 || r.Findings[0].Verdict != Pending {
+		t.Errorf("%v; %s", err, r.Text())
+	}
+}

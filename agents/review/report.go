@@ -1,6 +1,7 @@
 package review
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"maps"
@@ -157,10 +158,11 @@ func answerOf(part *shirabe.Result) answer {
 	}
 	text := part.Output
 	if text == nil && runs.HasAnswer(part) {
-		text = json.RawMessage(part.Text)
+		// Where the API enforces no schema, the JSON can stand in a code fence.
+		text = json.RawMessage(part.Text[max(0, strings.Index(part.Text, "{")):])
 	}
 	var a answer
-	if json.Unmarshal(text, &a) != nil {
+	if json.NewDecoder(bytes.NewReader(text)).Decode(&a) != nil {
 		return answer{}
 	}
 	a.Findings = slices.DeleteFunc(a.Findings, func(c Claim) bool { return c.Severity.rank() < 0 })

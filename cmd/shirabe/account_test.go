@@ -21,10 +21,14 @@ func userUnder(t *testing.T, rules claudetest.Rules, reply claudetest.Reply) *us
 func TestTheAgentsWorkWhereStructuredOutputIsForbidden(t *testing.T) {
 	t.Parallel()
 	const digest = `{"issues":[{"number":1,"summary":"Data is lost.","priority":"critical","labels":[],"duplicates":[]}]}`
-	for _, tt := range []struct{ command, answer, want string }{
-		{"review --diff c.diff", cartFinding, "Division by zero"},
-		{"triage acme/shop", digest, "CRITICAL #1"},
-		{"classify in.csv --labels billing,other --concurrency 1", `{"label":"billing","confidence":0.9}`, "charge 19,billing,0.9"},
+	for _, tt := range []struct {
+		command, answer, want string
+		// A client is refused once for each schema. The two passes of a review each have one.
+		schemas int
+	}{
+		{"review --diff c.diff", cartFinding, "Division by zero", 2},
+		{"triage acme/shop", digest, "CRITICAL #1", 1},
+		{"classify in.csv --labels billing,other --concurrency 1", `{"label":"billing","confidence":0.9}`, "charge 19,billing,0.9", 1},
 	} {
 		u, gh := userUnder(t, claudetest.Rules{ForbidStructuredOutput: true}, claudetest.Say("```json\n"+tt.answer+"\n```")).onGitHub()
 		gh.Add("Orders vanish", "")
@@ -32,7 +36,7 @@ func TestTheAgentsWorkWhereStructuredOutputIsForbidden(t *testing.T) {
 		u.write("in.csv", inquiries)
 		u.write("c.diff", cartDiff)
 		contains(t, u.run(0, strings.Fields(tt.command)...).stdout, tt.want)
-		equal(t, "the refusals in "+tt.command, len(u.api.Rejected()), 1)
+		equal(t, "the refusals in "+tt.command, len(u.api.Rejected()), tt.schemas)
 	}
 }
 
