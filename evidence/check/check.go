@@ -86,6 +86,8 @@ type finding struct {
 	evidence    []shirabe.Evidence
 	// passages are those that the evidence is in.
 	passages []*passage
+	// cell is set for a figure in a table.
+	cell *cell
 	// isNowhere is set for an uncited figure that no source has.
 	isNowhere bool
 	// isOfDate is set for a part of a date, whose place says little about its sentence.
@@ -214,6 +216,9 @@ func (e *examiner) sentencesOf(blocks []*block) []*sentence {
 	for _, b := range blocks {
 		for _, r := range remarksIn(b.prose) {
 			earlier = earlier.Or(quantity.Note{Scales: r.Scales})
+		}
+		if note, isNote := quantity.WholeNote(b.prose); isNote {
+			earlier = earlier.Or(quantity.Note{Scales: note.Scales})
 		}
 		for _, from := range b.sentences {
 			_, to := b.widen(from, from+1)

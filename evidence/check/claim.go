@@ -121,9 +121,14 @@ func (c *citation) pictures() []*shirabe.Source {
 	return c.document.picturesOf(c.Page)
 }
 
-// statesFact reports whether c has a citation, a figure or a quotation, and so
+// statesFact reports whether c has a citation or an amount of its own, and so
 // cannot be passed over on a screening model's word.
-func (c *claim) statesFact() bool { return len(c.parts) > 0 }
+func (c *claim) statesFact() bool {
+	return slices.ContainsFunc(c.parts, func(part *result) bool {
+		isOwnTerm := part.Kind == shirabe.CheckQuote && part.Status == shirabe.Found
+		return !isOwnTerm && !part.found.isOfDate && part.Why != WhyFromQuestion
+	})
+}
 
 // needsConfirming reports whether c has a figure that no source has, which is not
 // to be accepted on a screening model's word.

@@ -144,7 +144,7 @@ func (m match) finding(status shirabe.CheckStatus, why string) finding {
 	found := finding{status: status, why: why}
 	if p := m.passage(); p != nil {
 		found.source, found.passages = p.reading.source.Location, []*passage{p}
-		found.evidence = []shirabe.Evidence{m.evidence()}
+		found.evidence, found.cell = []shirabe.Evidence{m.evidence()}, m.cell
 	}
 	return found
 }
@@ -311,7 +311,8 @@ func (e *examiner) findSmallWord(f *figure, cited finding) finding {
 	if cited.why == WhyUnit && f.Unit != nil {
 		return cited
 	}
-	if f.Value <= 2 { // "One of" and "the two" count nothing.
+	// "One of" and "the two" count nothing, and no source need write a rank.
+	if f.Value <= 2 || hasPrefix(after, "位", "番", "st", "nd", "rd", "th") {
 		return finding{}
 	}
 	if found := e.findInResults(f); found.status == shirabe.Found {

@@ -183,6 +183,8 @@ func (f *figure) compareScales(m *mention) (fit, string) {
 		return wrong, WhyUnit
 	case f.Percent || m.Percent:
 		return unlike, ""
+	case f.sentence.hasFormula && f.Scale == 0 && within.Holds(m.Value):
+		return same, "" // An operand is written as the table has it.
 	case m.mayBeCount && !f.Unit.IsMoney() && m.cell.numbers[0].Unit == nil && within.Holds(m.Value):
 		return doubtful, WhyUnitUnknown
 	}

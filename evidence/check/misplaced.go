@@ -92,7 +92,8 @@ func (s *sentence) rivalsOf(c *cell) []rival {
 
 // misplaced returns the cell that the sentence of f names, if that is not c.
 func (f *figure) misplaced(c *cell) (rival, bool) {
-	if c == nil || !c.isFigure {
+	// The label beside a formula is that of its result, and not of its operands.
+	if c == nil || !c.isFigure || f.sentence.hasFormula {
 		return rival{}, false
 	}
 	f.sentence.analyse()
@@ -214,8 +215,8 @@ func (p place) namesWordsOf(r rival) float64 {
 	near := slices.Concat(p.lead, p.tail)
 	named, own := coverage(r.label, r.own, near), coverage(r.own, r.label, p.rest)
 	isWhole := !slices.Contains(r.label.namedIn(near), false) && len(r.label.words) > 0
-	if named > 0 && named < 0.5 && p.beginsOnly(r) && r.label.namedIn(near)[0] {
-		named = 0.5
+	if named > 0 && named < 1 && !isWhole {
+		named = p.partlyNamed(r, named, near)
 	}
 	if (named < 1 || isCatchAll(r.label)) && p.isInLongerName(r.label, near) {
 		return 0
@@ -235,6 +236,19 @@ func (p place) namesWordsOf(r rival) float64 {
 		return named
 	}
 	return 0
+}
+
+// partlyNamed returns what it counts for that only a share of a rival's label is
+// among some words. One word is not enough, unless it begins that label and no other.
+func (p place) partlyNamed(r rival, share float64, near []word) float64 {
+	named := r.label.namedIn(near)
+	if p.beginsOnly(r) && named[0] {
+		return max(share, 0.5)
+	}
+	if count := len(slices.DeleteFunc(named, func(isNamed bool) bool { return !isNamed })); count < 2 {
+		return 0
+	}
+	return share
 }
 
 // beginsOnly reports whether the first word of a rival row is in no other row's

@@ -27,12 +27,18 @@ type ownWords struct {
 	files   []string
 	// reports are what tools said that is no source, such as "Pages 1-3 of 40".
 	reports []toolReport
+	// searches has a line for each search, with what the tool said of it.
+	searches []string
 	// pieces are the reports cut into passages, once the judge needs them.
 	pieces     []exhibit
 	pieceTerms []termSet
 }
 
-type toolReport struct{ tool, text string }
+type toolReport struct {
+	tool, text string
+	// isNote is set if it came beside sources, and so only says what they are.
+	isNote bool
+}
 
 var (
 	searching = sync.OnceValue(func() *regexp.Regexp {
@@ -91,8 +97,16 @@ func (o *ownWords) addCall(call shirabe.ToolCall, isSourceLine map[string]bool) 
 			text.WriteString(line)
 		}
 	}
+	isSearch := gjson.GetBytes(call.Input, "query").Exists() || gjson.GetBytes(call.Input, "pattern").Exists()
+	if isSearch {
+		outcome := "Passages came back. "
+		if text.Len() == len(call.Result) {
+			outcome = ""
+		}
+		o.searches = append(o.searches, call.Name+" "+excerpt(string(call.Input), 200)+": "+outcome+excerpt(text.String(), 120))
+	}
 	if strings.TrimSpace(text.String()) != "" {
-		o.reports = append(o.reports, toolReport{call.Name, text.String()})
+		o.reports = append(o.reports, toolReport{tool: call.Name, text: text.String(), isNote: text.Len() < len(call.Result)})
 	}
 }
 

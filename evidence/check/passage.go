@@ -90,7 +90,7 @@ func (r *reading) read() {
 // remarksIn spares most prose a search, since a note in it has a bracket or names a scale.
 func remarksIn(text string) []quantity.Remark {
 	lower := strings.ToLower(text)
-	hints := []string{"(", "（", "単位", "llions", "thousands", "in percent", "'000", "’000", "|"}
+	hints := []string{"(", "（", "単位", "llion", "thousand", "in percent", "'000", "’000", "|"}
 	if !slices.ContainsFunc(hints, func(hint string) bool { return strings.Contains(lower, hint) }) {
 		return nil
 	}

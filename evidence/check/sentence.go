@@ -23,6 +23,8 @@ type sentence struct {
 	cited    []*citation
 	borrowed bool
 	figures  []*figure
+	// hasFormula is set if it writes out some arithmetic.
+	hasFormula bool
 
 	// These are set by analyse.
 	words   []word
@@ -126,9 +128,14 @@ func hasSuffix(text string, suffixes ...string) bool {
 	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(text, suffix) })
 }
 
+var arithmetic = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`[\d)）%](?: [-+−*/=] | ?[×÷＋＝] ?)[(（$¥€£]*\d`)
+})
+
 // readFigures finds the figures of s. A note of a unit that the answer gave
 // earlier may or may not be meant for them, and the heading of a cell is.
 func (s *sentence) readFigures(earlier quantity.Note) {
+	s.hasFormula = arithmetic().MatchString(s.text)
 	heading := quantity.NoteIn(s.text[:s.lead])
 	for _, n := range quantity.Find(s.text[s.lead:]) {
 		n.Start, n.End = n.Start+s.lead, n.End+s.lead

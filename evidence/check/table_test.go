@@ -96,6 +96,9 @@ func TestAFigureBelongsToItsCell(t *testing.T) {
 		{"Ferry fares", "2024年のフェリー収入は9億1,300万ドルだった。", ""},
 		{"Ferry fares", "Ferry fares were $913 million and bus fares $412 million.", ""},
 		{"Ferry fares", "Ferry fares grew 4.9%, from $870 million to $913 million.", ""},
+		{"Ferry fares", "Bus fares as a share: 412 / (913 + 412).", ""},
+		{"Ferry fares", "Business development at sea took $913 million in 2024.", ""},
+		{"Ferry fares", "| $ million | 2024 |\n|-|-|\n| Ferry fares | 913 |", ""},
 		{"per share |", "Earnings were $1.25 per share in 2024.", ""},
 		{"Net result", "The net result was -$27 million in 2024.", ""},
 
