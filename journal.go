@@ -87,6 +87,8 @@ type RunInfo struct {
 	Status Status `json:"status"`
 	Reason string `json:"reason,omitempty"`
 	Turns  int    `json:"turns"`
+	// HandedOver is as in [Result].
+	HandedOver bool `json:"handed_over,omitempty"`
 	// Cost and Unconfirmed are as in [Spend]. In a [Commit] they leave out
 	// sub-agents.
 	Cost        float64   `json:"cost_usd"`

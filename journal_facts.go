@@ -204,6 +204,8 @@ type answered struct {
 	Private   bool            `json:"private,omitempty"`
 	Caution   string          `json:"caution,omitempty"`
 	Record    json.RawMessage `json:"record,omitempty"`
+	// HandedOver is the tool's [ToolResult.HandedOver].
+	HandedOver bool `json:"handed_over,omitempty"`
 	// OutOfBudget is set for a sub-agent that this run's cap cut short.
 	OutOfBudget bool `json:"starved,omitempty"`
 

@@ -311,6 +311,7 @@ func (r *resultFold) finish() {
 	r.Agent, r.Model = info.Agent, info.Model
 	r.Owner, r.Created = info.Owner, info.Created
 	r.Turns = info.Turns
+	r.HandedOver = info.HandedOver
 	r.Limits = s.limits
 	r.Data = slices.Clone(s.data)
 	r.OutOfBudget = s.end != nil && s.end.OutOfBudget

@@ -48,6 +48,8 @@ type state struct {
 	calls   []*openCall // of the last reply, until all have results
 	subRuns []string
 	caution string
+	// handedOver is set once a tool has passed the run to a person.
+	handedOver bool
 	progress
 
 	turns             int
@@ -147,6 +149,7 @@ func (s *state) info() RunInfo {
 	info := RunInfo{
 		ID: s.id, Parent: s.head.Parent, Root: s.head.Root, Agent: s.head.Agent, Owner: s.head.Owner, Model: s.settings.Model,
 		Task: s.task, Status: s.status(), Turns: s.turns, Cost: s.cost, Unconfirmed: s.unconfirmed, Created: s.created, Updated: s.updated,
+		HandedOver: s.handedOver,
 	}
 	if s.end != nil {
 		info.Reason = s.end.Reason
@@ -465,6 +468,7 @@ func (f *answered) apply(s *state) {
 	s.call(f.Call).result = f
 	s.history.Count(f.blocks, f.Surplus)
 	s.caution = cmp.Or(f.Caution, s.caution)
+	s.handedOver = s.handedOver || f.HandedOver
 	s.subAgentOutOfMoney = s.subAgentOutOfMoney || f.OutOfBudget
 	if f.Outcome != OutcomeNotStarted {
 		s.toolCalls++

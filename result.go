@@ -36,6 +36,10 @@ type Result struct {
 	// OutOfBudget is set when the money that ran out was that of a [Budget], or
 	// of a parent run. Raising the run's own cap would not help.
 	OutOfBudget bool `json:"out_of_budget,omitempty"`
+	// HandedOver is set once a tool has passed the run to a person, as the support
+	// agent's hand_over does. Later messages do not clear it. It has nothing to do
+	// with [ErrHandOver], which passes a run to another worker.
+	HandedOver bool `json:"handed_over,omitempty"`
 	// Text is the answer. If the run stopped short of one, it is the last thing
 	// that Claude said.
 	Text string `json:"text"`

@@ -24,6 +24,8 @@ type ToolResult struct {
 	// Caution, if not empty, holds for approval the agent's next call that has
 	// side effects or starts a sub-agent that could. It is shown as the reason.
 	Caution string
+	// HandedOver marks the run as passed to a person; see [Result.HandedOver].
+	HandedOver bool
 }
 
 // noteLocation is the source of the block that carries Text beside Sources,

@@ -298,6 +298,7 @@ func (t *toolRunner) finish(ctx context.Context, v *invocation) error {
 		Private:     v.tool.private,
 		Caution:     v.result.Caution,
 		Record:      v.result.Record,
+		HandedOver:  v.result.HandedOver,
 		OutOfBudget: v.outOfBudget,
 		sideEffect:  v.tool.writes(),
 	}

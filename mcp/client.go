@@ -65,6 +65,13 @@ func Connect(ctx context.Context, servers Servers, o Options) (*Client, error) {
 		c.Close()
 		return nil, err
 	}
+	for i, p := range c.peers {
+		for _, name := range p.server.ReadOnlyTools {
+			if !slices.ContainsFunc(lists[i], func(t remoteTool) bool { return t.Name == name }) {
+				c.warnings = append(c.warnings, fmt.Sprintf("MCP server %q: read_only_tools names %q, which the server does not list", p.name, name))
+			}
+		}
+	}
 	remote := slices.Concat(lists...)
 	for i, name := range localNames(remote, o.Taken) {
 		tool, err := remote[i].adapt(name, slices.Contains(o.Allow, name))
@@ -81,12 +88,14 @@ func Connect(ctx context.Context, servers Servers, o Options) (*Client, error) {
 // Tools returns the servers' tools in the order of server and tool names, so
 // that the same tools always share a cache entry.
 //
-// Each is [shirabe.Private], is taken to have side effects whatever its server
-// says, and needs approval unless [Options.Allow] names it. It keeps its own
-// name if the API accepts that and no other tool has it.
+// Each is [shirabe.Private], and needs approval unless [Options.Allow] names it.
+// Whatever its server says, it is taken to have side effects unless
+// [Server.ReadOnlyTools] names it. It keeps its own name if the API accepts that
+// and no other tool has it.
 func (c *Client) Tools() []shirabe.Tool { return slices.Clone(c.tools) }
 
-// Warnings has a line for each tool that was left out. They quote the servers.
+// Warnings has a line for each tool that was left out, or was declared read-only
+// and not found. They quote the servers.
 func (c *Client) Warnings() []string { return slices.Clone(c.warnings) }
 
 // Close ends the sessions, the programs and their children. Its error is always

@@ -45,6 +45,9 @@ type Server struct {
 	// [DefaultToolTimeout].
 	StartupTimeout float64 `json:"startup_timeout_sec,omitempty"`
 	ToolTimeout    float64 `json:"tool_timeout_sec,omitempty"`
+	// ReadOnlyTools names the tools, as the server does, that you know to change
+	// nothing. They become [shirabe.ReadOnly]. That does not spare them approval.
+	ReadOnlyTools []string `json:"read_only_tools,omitempty"`
 	// Disabled leaves the server out.
 	Disabled bool `json:"disabled,omitempty"`
 }

@@ -33,7 +33,7 @@ func Load(path string) (Servers, error) {
 		return nil, shirabe.Invalid("%s, line %d: this is not JSON (%w)", path, line(bad.Offset), err)
 	}
 	if bad, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && bad.Field != "" {
-		return nil, shirabe.Invalid("%s, line %d: %s has a JSON %s in the wrong place; args is a list of strings, and the values of env and headers are strings", path, line(bad.Offset), bad.Field, bad.Value)
+		return nil, shirabe.Invalid("%s, line %d: %s has a JSON %s in the wrong place; args and read_only_tools are lists of strings, and the values of env and headers are strings", path, line(bad.Offset), bad.Field, bad.Value)
 	}
 	switch {
 	case err == nil && len(file.Usual) > 0:

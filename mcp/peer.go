@@ -14,6 +14,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/shirabe-agent/shirabe"
 )
 
 // maxTools is more than a context window holds.
@@ -135,6 +137,18 @@ func (p *peer) list(ctx context.Context) (tools []remoteTool, err error) {
 	return slices.CompactFunc(tools, func(a, b remoteTool) bool { return a.Name == b.Name }), nil
 }
 
+// OwnerKey is the key, in the _meta of a call, of the run's owner. For the support
+// agent that is the customer. Claude can neither see nor set it.
+const OwnerKey = "shirabe/owner"
+
+func metaOf(ctx context.Context) sdk.Meta {
+	owner := shirabe.CallFrom(ctx).Owner
+	if owner == "" {
+		return nil
+	}
+	return sdk.Meta{OwnerKey: owner}
+}
+
 // call never repeats a call that the server may have received.
 func (p *peer) call(ctx context.Context, tool string, input json.RawMessage) (*sdk.CallToolResult, error) {
 	l, err := p.connected(ctx)
@@ -149,7 +163,7 @@ func (p *peer) call(ctx context.Context, tool string, input json.RawMessage) (*s
 			p.drop(l)
 		}
 	})()
-	result, err := l.session.CallTool(ctx, &sdk.CallToolParams{Name: tool, Arguments: input})
+	result, err := l.session.CallTool(ctx, &sdk.CallToolParams{Meta: metaOf(ctx), Name: tool, Arguments: input})
 	switch {
 	case err == nil:
 		return result, nil

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -42,6 +43,9 @@ func (t remoteTool) adapt(name string, allowed bool) (shirabe.Tool, error) {
 	// The peer's own limits come first, since their errors name the server.
 	limit := shirabe.Timeout(seconds(p.server.StartupTimeout+p.server.ToolTimeout) + 4*grace)
 	tool := shirabe.NewRawTool(name, strings.TrimSpace(p.hide.Replace(description)), []byte(p.hide.Replace(string(in.shown))), call, shirabe.Private(), limit)
+	if slices.Contains(p.server.ReadOnlyTools, t.Name) {
+		tool = tool.With(shirabe.ReadOnly())
+	}
 	if allowed {
 		return tool, nil
 	}

@@ -151,12 +151,13 @@ func (s *server) view(ctx context.Context, c caller, res *shirabe.Result) *runBo
 }
 
 type listInput struct {
-	Status shirabe.Status `query:"status" enum:"queued,running,interrupted,waiting,done,failed,limit,refused,canceled"`
-	Agent  string         `query:"agent"`
-	Search string         `query:"q" doc:"Words that must all occur in the first question."`
-	Limit  int            `query:"limit" default:"50" minimum:"1" maximum:"1000"`
-	Offset int            `query:"offset" minimum:"0" maximum:"10000"`
-	Until  time.Time      `query:"until" doc:"Only runs that began before this time."`
+	Status     shirabe.Status `query:"status" enum:"queued,running,interrupted,waiting,done,failed,limit,refused,canceled"`
+	Agent      string         `query:"agent"`
+	Search     string         `query:"q" doc:"Words that must all occur in the first question."`
+	Limit      int            `query:"limit" default:"50" minimum:"1" maximum:"1000"`
+	Offset     int            `query:"offset" minimum:"0" maximum:"10000"`
+	Until      time.Time      `query:"until" doc:"Only runs that began before this time."`
+	HandedOver bool           `query:"handed_over" doc:"Only runs that the agent has passed to a person."`
 }
 
 type runList struct {
@@ -166,7 +167,9 @@ type runList struct {
 
 func (s *server) list(ctx context.Context, c caller, in *listInput) (*reply[runList], error) {
 	end := in.Offset + in.Limit
-	runs, err := s.store.Runs(ctx, store.Filter{Owner: c.Tenant, Status: in.Status, Agent: in.Agent, Search: in.Search, Until: in.Until, Limit: end + 1})
+	runs, err := s.store.Runs(ctx, store.Filter{
+		Owner: c.Tenant, Status: in.Status, Agent: in.Agent, Search: in.Search, Until: in.Until, HandedOver: in.HandedOver, Limit: end + 1,
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -22,6 +22,8 @@ type Filter struct {
 	// Search holds words that must all occur in [shirabe.RunInfo.Task], in any
 	// case or width. No character has a special meaning.
 	Search string
+	// HandedOver keeps the runs that have been passed to a person.
+	HandedOver bool
 	// Limit caps the number of runs. Zero means 50.
 	Limit int
 }
@@ -54,6 +56,9 @@ func (s *Store) Runs(ctx context.Context, f Filter) ([]shirabe.RunInfo, error) {
 	where.Equal("r.owner", f.Owner)
 	where.Equal("r.model", f.Model)
 	where.Between("r.created", f.Since, f.Until)
+	if f.HandedOver {
+		where.Add("r.handed_over")
+	}
 	for _, word := range storage.SearchWords(f.Search) {
 		where.Add(s.db().Contains("r.search", "?"), word)
 	}
@@ -85,7 +90,7 @@ const selectRuns = `
 		UNION ALL
 		SELECT tree.top, sub.id, sub.root, sub.cost, sub.unconfirmed FROM tree, shirabe_runs sub WHERE sub.root = tree.root AND sub.parent = tree.id
 	)
-	SELECT r.num, r.id, r.parent, r.root, r.agent, r.owner, r.model, r.task, r.status, r.reason, r.turns, r.created, r.updated, sums.cost, sums.unconfirmed
+	SELECT r.num, r.id, r.parent, r.root, r.agent, r.owner, r.model, r.task, r.status, r.reason, r.turns, r.handed_over, r.created, r.updated, sums.cost, sums.unconfirmed
 	FROM (SELECT top, sum(cost) AS cost, sum(unconfirmed) AS unconfirmed FROM tree GROUP BY top) sums JOIN shirabe_runs r ON r.num = sums.top
 	ORDER BY r.created DESC, r.num DESC`
 
@@ -116,7 +121,7 @@ func (q runQuery) read(ctx context.Context, parts *storage.Parts) (runs []shirab
 		runs, err = sqldb.Collect(ctx, tx, query, func(rows *sql.Rows, r *shirabe.RunInfo) error {
 			var num, created, updated int64
 			err := rows.Scan(&num, &r.ID, &r.Parent, &r.Root, &r.Agent, &r.Owner, &r.Model, &r.Task, &r.Status, &r.Reason, &r.Turns,
-				&created, &updated, &r.Cost, &r.Unconfirmed)
+				&r.HandedOver, &created, &updated, &r.Cost, &r.Unconfirmed)
 			r.Created = sqldb.Time(created)
 			r.Updated = sqldb.Time(updated)
 			if r.Status == shirabe.StatusRunning && !slices.Contains(held, num) {

@@ -79,6 +79,7 @@ type webhookRun struct {
 	Cost        float64        `json:"cost_usd"`
 	Unconfirmed float64        `json:"unconfirmed_usd,omitempty"`
 	OutOfBudget bool           `json:"out_of_budget,omitempty"`
+	HandedOver  bool           `json:"handed_over,omitempty"`
 }
 
 func (delivery) Kind() string { return "shirabe_webhook" }
@@ -94,7 +95,7 @@ func deliveryOf(s storage.Stop) delivery {
 	}
 	run := webhookRun{
 		ID: s.RunID, Tenant: s.Tenant, Status: s.Status, Reason: disclose.Reason(s.Status, s.Reason),
-		Cost: s.Cost, Unconfirmed: s.Unconfirmed, OutOfBudget: s.OutOfBudget,
+		Cost: s.Cost, Unconfirmed: s.Unconfirmed, OutOfBudget: s.OutOfBudget, HandedOver: s.HandedOver,
 	}
 	return delivery{ID: fmt.Sprintf("msg_%s_%d", s.RunID, s.Seq), Body: webhookBody{Type: kind, Timestamp: s.At, Data: run}}
 }

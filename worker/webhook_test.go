@@ -1,12 +1,14 @@
 package worker
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -14,8 +16,10 @@ import (
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/shirabe-agent/shirabe"
+	"github.com/shirabe-agent/shirabe/claudetest"
 	"github.com/shirabe-agent/shirabe/internal/dbtest"
 	"github.com/shirabe-agent/shirabe/internal/storage"
+	"github.com/shirabe-agent/shirabe/store"
 )
 
 const secret = "whsec_c2hpcmFiZS10ZXN0LXNlY3JldC0wMTIzNDU2Nzg5"
@@ -93,4 +97,42 @@ func TestWebhookDoesNotSayWhereARunFailed(t *testing.T) {
 	if got := deliveryOf(storage.Stop{Status: shirabe.StatusLimit, Reason: "max_cost"}).Body.Data.Reason; got != "max_cost" {
 		t.Errorf("a limit is told as %q", got)
 	}
+}
+
+func TestAHandOverToAPersonIsListedAndTold(t *testing.T) {
+	dbtest.OnEach(t, func(t *testing.T, dsn string) {
+		var told sync.Map
+		receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+			var body webhookBody
+			if err := json.NewDecoder(r.Body).Decode(&body); err != nil {
+				t.Error(err)
+			}
+			told.Store(body.Data.ID, body.Data.HandedOver)
+		}))
+		defer receiver.Close()
+		api := fakeAPI(t, func(r *claudetest.Request) claudetest.Reply {
+			if r.Turn() == 0 && strings.Contains(r.Task(), "person") {
+				return claudetest.Call("hand_over", `{}`)
+			}
+			return claudetest.Say("Done.")
+		})
+		n := newNode(t, dsn, api, shirabe.NewTool("hand_over", "Hand over.", func(context.Context, struct{}) (shirabe.ToolResult, error) {
+			return shirabe.ToolResult{Text: "Recorded.", HandedOver: true}, nil
+		}))
+		defer n.work(Config{Webhook: Webhook{URL: receiver.URL, Secret: secret}})()
+
+		handed := n.submit("shop", "A person, please.")
+		other := n.submit("shop", "Hello.")
+		for id, want := range map[string]bool{handed: true, other: false} {
+			eventually(t, fmt.Sprint("a webhook has handed_over ", want), func() bool {
+				got, _ := told.Load(id)
+				return got == want
+			})
+		}
+		runs, err := n.store.Runs(t.Context(), store.Filter{HandedOver: true})
+		check(t, err)
+		if len(runs) != 1 || runs[0].ID != handed || !runs[0].HandedOver {
+			t.Errorf("the filter gives %+v", runs)
+		}
+	})
 }

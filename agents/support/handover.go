@@ -20,8 +20,9 @@ type HandOver struct {
 // when a person is needed, does not stop it.
 func handOverTool() shirabe.Tool {
 	return shirabe.NewTool(handOverName, "Pass this conversation to a member of staff. The customer does not see the input.",
-		func(context.Context, HandOver) (string, error) {
-			return "Recorded. Take no further action, and tell the customer that a person will take over.", nil
+		func(context.Context, HandOver) (shirabe.ToolResult, error) {
+			const advice = "Recorded. Take no further action, and tell the customer that a person will take over."
+			return shirabe.ToolResult{Text: advice, HandedOver: true}, nil
 		}, shirabe.ReadOnly())
 }
 

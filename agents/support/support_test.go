@@ -240,3 +240,15 @@ func TestClaudeIsToldTheDateUnlessTheCallerGivesTheContext(t *testing.T) {
 		t.Errorf("got %v, and the prompt:\n%s", err, system)
 	}
 }
+
+func TestARunStaysHandedOver(t *testing.T) {
+	d := newDesk(t, shirabe.Config{}, ct.Say("Hello."), ct.Call("hand_over", `{"reason":"Asked.","summary":"Lost."}`), ct.Say("One moment."), ct.Say("You are welcome."))
+	conversation := ""
+	for i, want := range []bool{false, true, true} {
+		reply := d.say(t, conversation, "A message.")
+		conversation = reply.Conversation
+		if reply.Result.HandedOver != want {
+			t.Errorf("after message %d, HandedOver is %v", i+1, !want)
+		}
+	}
+}

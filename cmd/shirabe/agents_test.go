@@ -162,9 +162,11 @@ func TestSupport(t *testing.T) {
 	contains(t, u.run(0, first.advice("approve")...).stdout, "返金しました。")
 	equal(t, "the calls", shop.calls.String(), "refund ")
 
+	equal(t, "the runs handed over", u.run(0, "runs", "--handed-over").stdout, "")
 	last := u.run(0, "run", "--continue", "last", "人と話したい")
 	equal(t, "the answer", last.stdout, "担当者におつなぎします。\n")
 	contains(t, last.stderr, "Handed over to a person: Asked for a person.")
+	contains(t, u.run(0, "runs", "--handed-over", "--json").stdout, second.ID, `"handed_over"`)
 }
 
 func TestTheMCPCommand(t *testing.T) {

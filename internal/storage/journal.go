@@ -159,8 +159,8 @@ func (j *Journal) summaryUpdates(ctx context.Context, l *lease, c shirabe.Commit
 		batch = append(batch, replaceReservations(l.grant, c)...)
 	}
 	if listed := listingOf(r); listed != l.listed {
-		const update = "UPDATE shirabe_runs SET model = $1, status = $2, reason = $3 WHERE num = $4"
-		batch = append(batch, sqldb.Bind(update, listed.model, listed.status, listed.reason, l.run))
+		const update = "UPDATE shirabe_runs SET model = $1, status = $2, reason = $3, handed_over = $4 WHERE num = $5"
+		batch = append(batch, sqldb.Bind(update, listed.model, listed.status, listed.reason, listed.handedOver, l.run))
 		batch = append(batch, j.queue.changes(ctx, l.run, c)...)
 	}
 	return batch
@@ -193,10 +193,13 @@ func durabilityOf(c shirabe.Commit) sqldb.Durability {
 
 // listing is the part of a run's summary that seldom changes. Writing it only
 // when it does spares most appends a change to the index.
-type listing struct{ model, status, reason string }
+type listing struct {
+	model, status, reason string
+	handedOver            bool
+}
 
 func listingOf(r shirabe.RunInfo) listing {
-	return listing{model: sqldb.Text(r.Model), status: string(r.Status), reason: sqldb.Text(r.Reason)}
+	return listing{model: sqldb.Text(r.Model), status: string(r.Status), reason: sqldb.Text(r.Reason), handedOver: r.HandedOver}
 }
 
 // entryInserts stores a commit's entries and the bill that they settle.

@@ -21,9 +21,9 @@ type Stop struct {
 	Tenant string
 	Status shirabe.Status
 	Reason string
-	// Cost, Unconfirmed and OutOfBudget are as in [shirabe.Result].
-	Cost, Unconfirmed float64
-	OutOfBudget       bool
+	// Cost, Unconfirmed, OutOfBudget and HandedOver are as in [shirabe.Result].
+	Cost, Unconfirmed       float64
+	OutOfBudget, HandedOver bool
 }
 
 // recordStop returns the statements that follow the update of a stopped run's row.
@@ -31,8 +31,8 @@ type Stop struct {
 // stays there, so that its end is told of too.
 func recordStop(run int64, status shirabe.Status, outOfBudget bool) []sqldb.Statement {
 	const insert = `
-		INSERT INTO shirabe_stops (run, seq, at, tenant, status, reason, out_of_budget, cost, unconfirmed)
-		SELECT r.id, r.entries - 1, r.updated, q.tenant, r.status, r.reason, $2,
+		INSERT INTO shirabe_stops (run, seq, at, tenant, status, reason, handed_over, out_of_budget, cost, unconfirmed)
+		SELECT r.id, r.entries - 1, r.updated, q.tenant, r.status, r.reason, r.handed_over, $2,
 			(SELECT sum(cost) FROM shirabe_runs WHERE root = r.id), (SELECT sum(unconfirmed) FROM shirabe_runs WHERE root = r.id)
 		FROM shirabe_queue q JOIN shirabe_runs r ON r.num = q.run WHERE q.run = $1 AND q.state <> r.status`
 	leave := "DELETE FROM shirabe_queue WHERE run = $1"
@@ -72,10 +72,10 @@ func (s *Stops) removeOldest(ctx context.Context, tx *sql.Tx) ([]Stop, error) {
 	}
 	remove := sqldb.Bind(`
 		DELETE FROM shirabe_stops WHERE num IN (SELECT num FROM shirabe_stops ORDER BY num LIMIT $1)
-		RETURNING run, seq, at, tenant, status, reason, cost, unconfirmed, out_of_budget`, runsPerTransaction)
+		RETURNING run, seq, at, tenant, status, reason, cost, unconfirmed, out_of_budget, handed_over`, runsPerTransaction)
 	return sqldb.Collect(ctx, tx, remove, func(rows *sql.Rows, stop *Stop) error {
 		var at int64
-		err := rows.Scan(&stop.RunID, &stop.Seq, &at, &stop.Tenant, &stop.Status, &stop.Reason, &stop.Cost, &stop.Unconfirmed, &stop.OutOfBudget)
+		err := rows.Scan(&stop.RunID, &stop.Seq, &at, &stop.Tenant, &stop.Status, &stop.Reason, &stop.Cost, &stop.Unconfirmed, &stop.OutOfBudget, &stop.HandedOver)
 		stop.At = sqldb.Time(at)
 		return err
 	})

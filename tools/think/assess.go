@@ -106,6 +106,21 @@ var placeholder = sync.OnceValue(func() *regexp.Regexp {
 		`(リスク|懸念|疑問|質問|不明)?点?は?(特に|該当)?(なし|無し|ない|無い|ありません)(です)?)$`)
 })
 
+// aside matches what sets a reason apart, as in "None: it only reads".
+var aside = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[:;,(—–。、]|\. | - `) })
+
+// exception matches a word that takes back some of a "none".
+var exception = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\b(but|unless|except|however|(al)?though|if|provided|assuming|apart|other than|besides|beyond|yet)\b|ただ|しかし|以外|除|場合|なら|が、`)
+})
+
+// saysSomething reports whether an item of a list is more than a way to say "none".
 func saysSomething(item string) bool {
-	return !placeholder().MatchString(strings.TrimFunc(fold(item), func(r rune) bool { return unicode.IsPunct(r) || unicode.IsSpace(r) }))
+	item = strings.TrimFunc(fold(item), func(r rune) bool { return unicode.IsPunct(r) || unicode.IsSpace(r) })
+	if placeholder().MatchString(item) {
+		return false
+	}
+	parts := aside().Split(item, 2)
+	explainsNone := len(parts) == 2 && placeholder().MatchString(strings.TrimSpace(parts[0]))
+	return !explainsNone || exception().MatchString(parts[1])
 }

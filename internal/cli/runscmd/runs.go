@@ -64,6 +64,7 @@ func Runs(h *host.Host) *cobra.Command {
 	f.Var(flags.Word(&filter.Agent, "AGENT"), "agent", "only runs of this agent, such as research")
 	f.Var(flags.Word(&filter.Model, "MODEL"), "model", "only runs on this model")
 	f.Var(flags.Word(&filter.Owner, "NAME"), "owner", "only this owner's runs")
+	f.BoolVar(&filter.HandedOver, "handed-over", false, "only runs that the agent has passed to a person")
 	f.Var(flags.Date(&filter.Since), "since", "only runs since a day (2026-04-01) or an age (30d)")
 	f.Var(flags.Date(&filter.Until), "before", "only runs before a day or an age")
 	f.Var(flags.Count(&filter.Limit), "limit", fmt.Sprintf("the most runs to list (default %d)", storage.DefaultLimit))

@@ -35,3 +35,8 @@ FROM (
 ) lost JOIN (
 	SELECT tenant, month, sum(spent) AS spent FROM shirabe_accounts GROUP BY 1, 2
 ) counted USING (tenant, month);
+
+-- Whether a tool has passed the run to a person.
+ALTER TABLE shirabe_runs ADD COLUMN handed_over BOOLEAN NOT NULL DEFAULT FALSE;
+CREATE INDEX shirabe_runs_handed_over ON shirabe_runs (created, num) WHERE handed_over;
+ALTER TABLE shirabe_stops ADD COLUMN handed_over BOOLEAN NOT NULL DEFAULT FALSE;
