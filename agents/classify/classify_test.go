@@ -122,3 +122,13 @@ func TestBadConfig(t *testing.T) {
 		}
 	}
 }
+
+func TestOtherIsNotAddedBesideItsSynonym(t *testing.T) {
+	srv := claudetest.NewServer(say("その他", 0.9))
+	cfg := config(t, srv)
+	cfg.Labels = append(cfg.Labels, classify.Label{Name: "その他"})
+	got, err := build(t, cfg).One(t.Context(), "こんにちは")
+	if req := srv.LastRequest(); err != nil || got.Label != "その他" || strings.Contains(string(req.Body), `"other"`) || strings.Contains(req.System, "- other") {
+		t.Errorf("got %+v, %v, from %s", got, err, req.Body)
+	}
+}

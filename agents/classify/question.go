@@ -13,8 +13,28 @@ import (
 	"github.com/shirabe-agent/shirabe"
 )
 
-// Other is the label of a text that fits none. It is always offered.
+// Other is the label of a text that fits none. It is offered unless one of
+// the labels already means that; see [OtherFor].
 const Other = "other"
+
+// OtherFor returns the label of a text that fits none of labels: the one of them
+// that means "other", such as その他, or else [Other].
+func OtherFor(labels []Label) string {
+	var names []string
+	for _, l := range labels {
+		names = append(names, l.Name)
+	}
+	synonyms := []string{
+		Other, "others", "none of the above", "その他", "そのほか", "其他", "其它", "기타",
+		"otro", "otros", "autre", "autres", "sonstige", "sonstiges", "outro", "outros", "altro",
+	}
+	for _, synonym := range synonyms {
+		if name, listed := match(names, synonym); listed {
+			return name
+		}
+	}
+	return Other
+}
 
 const (
 	maxLabels    = 1000 // which is also the most values of one field
@@ -48,16 +68,14 @@ type question struct {
 }
 
 func newQuestion(cfg Config) (*question, error) {
-	q := &question{Instructions: strings.TrimSpace(cfg.Agent.System), Other: Other, Labels: slices.Clone(cfg.Labels), Fields: slices.Clone(cfg.Fields)}
+	q := &question{Instructions: strings.TrimSpace(cfg.Agent.System), Other: OtherFor(cfg.Labels), Labels: slices.Clone(cfg.Labels), Fields: slices.Clone(cfg.Fields)}
 	for _, l := range q.Labels {
 		q.names = append(q.names, l.Name)
 	}
 	if err := checkNames("label", q.names, 1, maxLabels); err != nil {
 		return nil, err
 	}
-	if other, listed := match(q.names, Other); listed {
-		q.Other = other
-	} else {
+	if !slices.Contains(q.names, q.Other) {
 		q.Labels = append(q.Labels, Label{Name: Other})
 		q.names = append(q.names, Other)
 	}

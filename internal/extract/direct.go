@@ -36,6 +36,12 @@ func IsEncoded(name string, data []byte) bool {
 // A Sheet is one sheet of a workbook.
 type Sheet = office.Sheet
 
+// A Number is a cell of a [Sheet] as it is stored.
+type Number = office.Number
+
+// A NumberFormat says how a [Number] is shown.
+type NumberFormat = office.NumberFormat
+
 // IsOffice reports whether data is in a container that Office files use.
 func IsOffice(data []byte) bool {
 	f := file{data: data}

@@ -77,6 +77,10 @@ type Table struct {
 	// Warnings tell of what was read in a way that the user may not expect.
 	Warnings []string
 
+	// numbers and from1904 are those of the sheet that was read, if any.
+	numbers  [][]extract.Number
+	from1904 bool
+
 	delimiter byte
 	source    fs.FileInfo // nil if it was not a file
 }

@@ -39,6 +39,8 @@ func (t *Table) readWorkbook(ctx context.Context, data []byte, o Options) error 
 		}
 	}
 	t.Format, t.Sheet = XLSX, names[at]
+	t.numbers = sheets[at].Numbers
+	t.from1904 = sheets[at].From1904
 	return t.setRows(sheetRows(sheets[at].Rows), o)
 }
 

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 	"unicode/utf16"
+
+	"github.com/shirabe-agent/shirabe/internal/extract"
 )
 
 const (
@@ -32,13 +34,9 @@ const (
 	workbookRelations = `<Relationships xmlns="` + openXML + `package/2006/relationships">` +
 		`<Relationship Id="rId1" Type="` + relation + `/worksheet" Target="worksheets/sheet1.xml"/>` +
 		`<Relationship Id="rId2" Type="` + relation + `/styles" Target="styles.xml"/></Relationships>`
-	workbook = `<workbook ` + sheetML + ` xmlns:r="` + relation + `"><sheets><sheet name="Sheet1" sheetId="1" r:id="rId1"/></sheets></workbook>`
-	// Style 1 keeps a cell as text even after it has been edited.
-	styles = `<styleSheet ` + sheetML + `><fonts count="1"><font><sz val="11"/><name val="Calibri"/></font></fonts>` +
-		`<fills count="2"><fill><patternFill patternType="none"/></fill><fill><patternFill patternType="gray125"/></fill></fills>` +
-		`<borders count="1"><border/></borders><cellStyleXfs count="1"><xf/></cellStyleXfs>` +
-		`<cellXfs count="2"><xf xfId="0"/><xf xfId="0" quotePrefix="1"/></cellXfs>` +
-		`<cellStyles count="1"><cellStyle name="Normal" xfId="0" builtinId="0"/></cellStyles></styleSheet>`
+	// workbook takes whether dates count from 1904.
+	workbook = `<workbook ` + sheetML + ` xmlns:r="` + relation + `"><workbookPr date1904="%t"/>` +
+		`<sheets><sheet name="Sheet1" sheetId="1" r:id="rId1"/></sheets></workbook>`
 	frozenHeader = `<sheetViews><sheetView workbookViewId="0"><pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" state="frozen"/></sheetView></sheetViews>`
 )
 
@@ -55,12 +53,13 @@ func (t *Table) checkXLSX() error {
 }
 
 func (t *Table) writeXLSX(w io.Writer, added []Added) error {
+	styles := t.numberStyles()
 	archive := zip.NewWriter(w)
 	var out *bufio.Writer
 	for _, part := range [][2]string{
-		{"[Content_Types].xml", contentTypes}, {"_rels/.rels", packageRelations}, {"xl/workbook.xml", workbook},
-		{"xl/_rels/workbook.xml.rels", workbookRelations}, {"xl/styles.xml", styles},
-		{"xl/worksheets/sheet1.xml", `<worksheet ` + sheetML + `>` + frozenHeader + `<sheetData>`},
+		{"[Content_Types].xml", contentTypes}, {"_rels/.rels", packageRelations}, {"xl/workbook.xml", fmt.Sprintf(workbook, t.from1904)},
+		{"xl/_rels/workbook.xml.rels", workbookRelations}, {"xl/styles.xml", styles.styleSheet()},
+		{"xl/worksheets/sheet1.xml", `<worksheet ` + sheetML + `>` + frozenHeader + styles.columns() + `<sheetData>`},
 	} {
 		file, err := archive.Create(part[0])
 		if err != nil {
@@ -75,8 +74,24 @@ func (t *Table) writeXLSX(w io.Writer, added []Added) error {
 	for record := range t.records(added) {
 		row++
 		_, _ = fmt.Fprintf(out, `<row r="%d">`, row)
+		var numbers []extract.Number
+		if row > 1 {
+			numbers = t.numbersOf(t.Rows[row-2])
+		}
 		for column, cell := range record {
-			writeCell(out, columnName(column)+strconv.Itoa(row), cell)
+			ref := columnName(column) + strconv.Itoa(row)
+			// A workbook has said which of its cells are numbers, so nothing is guessed.
+			fromWorkbook := t.Format == XLSX && column < len(t.Header)
+			switch {
+			case len(numbers) > 0 && numbers[0].Column == column:
+				value := strconv.FormatFloat(numbers[0].Value, 'G', -1, 64)
+				_, _ = fmt.Fprintf(out, `<c r="%s" s="%d"><v>%s</v></c>`, ref, styles.index[*numbers[0].Format], value)
+				numbers = numbers[1:]
+			case !fromWorkbook && showsAsNumber(cell):
+				_, _ = fmt.Fprintf(out, `<c r="%s"><v>%s</v></c>`, ref, cell)
+			case cell != "":
+				writeText(out, ref, cell)
+			}
 		}
 		_, _ = out.WriteString("</row>")
 	}
@@ -93,22 +108,16 @@ var needsEscape = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`[\x00-\x08\x0b\x0c\x0e-\x1f]|_x[\dA-Fa-f]{4}`)
 })
 
-func writeCell(out *bufio.Writer, ref, cell string) {
-	switch {
-	case cell == "":
-	case showsAsNumber(cell):
-		_, _ = fmt.Fprintf(out, `<c r="%s"><v>%s</v></c>`, ref, cell)
-	default:
-		style := ""
-		if isFormula(cell) || cell[0] == '0' {
-			style = ` s="1"`
-		}
-		_, _ = fmt.Fprintf(out, `<c r="%s"%s t="inlineStr"><is><t xml:space="preserve">`, ref, style)
-		_ = xml.EscapeText(out, []byte(needsEscape().ReplaceAllStringFunc(cell, func(s string) string {
-			return fmt.Sprintf("_x%04X_%s", s[0], s[1:])
-		})))
-		_, _ = out.WriteString("</t></is></c>")
+func writeText(out *bufio.Writer, ref, cell string) {
+	style := ""
+	if isFormula(cell) || cell[0] == '0' {
+		style = ` s="1"`
 	}
+	_, _ = fmt.Fprintf(out, `<c r="%s"%s t="inlineStr"><is><t xml:space="preserve">`, ref, style)
+	_ = xml.EscapeText(out, []byte(needsEscape().ReplaceAllStringFunc(cell, func(s string) string {
+		return fmt.Sprintf("_x%04X_%s", s[0], s[1:])
+	})))
+	_, _ = out.WriteString("</t></is></c>")
 }
 
 // showsAsNumber reports whether Excel would show cell unchanged as a number,

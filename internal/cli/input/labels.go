@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
 
@@ -53,9 +54,22 @@ func labelsOf(ctx context.Context, value, encoding string) ([]classify.Label, er
 	}
 	var labels []classify.Label
 	for _, name := range splitList(value) {
-		labels = append(labels, classify.Label{Name: name})
+		labels = append(labels, classify.Label{Name: withoutBullet(name)})
 	}
 	return labels, nil
+}
+
+// withoutBullet drops the mark that an item brings from a list in a document. A
+// dash or the like is one only before a space, since "-1" can be a label.
+func withoutBullet(item string) string {
+	first, size := utf8.DecodeRuneInString(item)
+	rest := strings.TrimSpace(item[size:])
+	spaced := !strings.HasPrefix(item[size:], rest)
+	isBullet := strings.ContainsRune("•◦‣▪・･●\uf0b7", first) || spaced && strings.ContainsRune("-*+–—－＊○■□◆◇", first)
+	if !isBullet || rest == "" {
+		return item
+	}
+	return rest
 }
 
 // splitList splits at commas, Japanese ones too if there is no other.
@@ -110,7 +124,7 @@ func parseLabels(ctx context.Context, path string, data []byte, encoding string)
 	for line := range strings.Lines(text) {
 		line = strings.TrimSpace(line)
 		if line != "" && line[0] != '#' {
-			name, description := cutDescription(line)
+			name, description := cutDescription(withoutBullet(line))
 			labels = append(labels, classify.Label{Name: name, Description: description})
 		}
 	}
@@ -142,7 +156,7 @@ func labelsInTable(ctx context.Context, data []byte, encoding string) (labels []
 	index := map[string]int{}
 	for _, row := range t.Rows {
 		cell := func(column int) string { return strings.TrimSpace(row.Cell(column)) }
-		name := cell(nameColumn)
+		name := withoutBullet(cell(nameColumn))
 		if _, seen := index[name]; !seen {
 			index[name] = len(labels)
 			labels = append(labels, classify.Label{Name: name})

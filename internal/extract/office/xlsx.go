@@ -19,6 +19,25 @@ type Sheet struct {
 	// Rows holds the cells as Excel shows them. Empty rows are left out, and so
 	// are the empty cells that end a row.
 	Rows [][]string
+	// Numbers has, for each of Rows, its cells that are stored as numbers, which
+	// include dates and times. They are in the order of their columns.
+	Numbers [][]Number
+	// From1904 says that dates count from 1904, as in workbooks from old Macs.
+	From1904 bool
+}
+
+// A Number is a cell as it is stored.
+type Number struct {
+	Column int
+	Value  float64
+	Format *NumberFormat
+}
+
+// A NumberFormat says how a number is shown: by its Code or, if that is empty, as
+// the format that Excel knows by its ID.
+type NumberFormat struct {
+	ID   int
+	Code string
 }
 
 // Sheets returns the cells of an XLSX file, within the limits of [Read].
@@ -32,17 +51,18 @@ func Sheets(ctx context.Context, data []byte) ([]Sheet, error) {
 		return nil, cmp.Or(f.err, fmt.Errorf("%w: not an Excel workbook; save it as .xlsx or .csv", document.ErrUnsupported))
 	}
 	var sheets []Sheet
-	for s := range f.sheets(main) {
-		sheets = append(sheets, Sheet{Name: s.grid.Sheet, Hidden: s.hidden, Rows: s.grid.Rows})
+	for s := range f.sheets(main, true) {
+		sheets = append(sheets, Sheet{Name: s.grid.Sheet, Hidden: s.hidden, Rows: s.grid.Rows, Numbers: s.numbers, From1904: s.book.from1904})
 	}
 	return sheets, f.err
 }
 
 // sheets reads a workbook's sheets one at a time.
-func (f *container) sheets(main string) iter.Seq[*sheet] {
+func (f *container) sheets(main string, keepNumbers bool) iter.Seq[*sheet] {
 	return func(yield func(*sheet) bool) {
 		parts := f.relations(main)
 		book := f.readWorkbook(parts)
+		book.keepsNumbers = keepNumbers
 		for _, e := range f.elements(main) {
 			switch e.Name.Local {
 			case "workbookPr":
@@ -63,7 +83,7 @@ func (f *container) sheets(main string) iter.Seq[*sheet] {
 // its text boxes, charts and comments.
 func (f *container) readXLSX(b *document.Builder, main string) {
 	f.isWorkbook = true
-	for s := range f.sheets(main) {
+	for s := range f.sheets(main, false) {
 		b.NewPage()
 		extras := s.readExtras()
 		if len(s.grid.Rows) == 0 && len(extras) == 0 {

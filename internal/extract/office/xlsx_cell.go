@@ -3,6 +3,7 @@ package office
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -18,11 +19,17 @@ type workbook struct {
 	strings  []cellText
 	styles   []cellStyle
 	from1904 bool
+	// keepsNumbers has each sheet keep its numbers as they are stored.
+	keepsNumbers bool
+	// general is the format of a cell that has no style.
+	general NumberFormat
 }
 
 type cellStyle struct {
 	number numfmt.Format
 	font   runFormat
+	// stored is the number format as the file gives it.
+	stored *NumberFormat
 }
 
 // A cellText is a string. If it is set in several fonts, runs holds them, and
@@ -52,6 +59,7 @@ func (f *container) readWorkbook(parts relations) *workbook {
 func (f *container) readCellStyles(name string) []cellStyle {
 	const styleBytes = 64
 	numbers := map[int]numfmt.Format{}
+	codes := map[int]string{}
 	var fonts []runFormat
 	var styles []cellStyle
 	for x, e := range f.optional(name) {
@@ -59,6 +67,7 @@ func (f *container) readCellStyles(name string) []cellStyle {
 		case "numFmt":
 			f.spend(cellCost * len(e.attr("formatCode")))
 			numbers[id] = numfmt.Parse(e.attr("formatCode"))
+			codes[id] = e.attr("formatCode")
 		case "font":
 			f.spend(styleBytes)
 			fonts = append(fonts, readRunFormat(x, e))
@@ -68,7 +77,7 @@ func (f *container) readCellStyles(name string) []cellStyle {
 			if _, ok := numbers[id]; !ok {
 				numbers[id] = numfmt.Builtin(id)
 			}
-			style := cellStyle{number: numbers[id]}
+			style := cellStyle{number: numbers[id], stored: &NumberFormat{ID: id, Code: codes[id]}}
 			if font := e.number("fontId"); font >= 0 && font < len(fonts) {
 				style.font = fonts[font]
 			}
@@ -139,6 +148,8 @@ type cell struct {
 	text    string
 	exact   float64
 	altered bool
+	// format is set for a number whose text has no marks, such as for being struck out.
+	format *NumberFormat
 }
 
 // readCell returns a cell as Excel shows it. A formula gives its saved result,
@@ -177,6 +188,9 @@ func (b *workbook) readCell(x *xmlReader, start element) cell {
 		if n, err := strconv.ParseFloat(value, 64); err == nil {
 			value = style.number.Apply(n, b.from1904)
 			c.exact, c.altered = n, style.font.on == 0 && style.number.Alters(n)
+			if b.keepsNumbers && style.font.on == 0 && !math.IsNaN(n) && !math.IsInf(n, 0) {
+				c.format = cmp.Or(style.stored, &b.general)
+			}
 		}
 	}
 	c.text = cellText{text: value}.in(style.font)

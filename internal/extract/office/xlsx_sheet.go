@@ -17,6 +17,8 @@ type sheet struct {
 	part   string
 	hidden bool
 	grid   document.Grid
+	// numbers is as in [Sheet], if the workbook keeps them.
+	numbers [][]Number
 	// merged holds the merged ranges, such as "A2:A3".
 	merged []string
 	// objects holds the elements that refer to embedded files.
@@ -67,6 +69,7 @@ func (b *workbook) readSheet(part string) *sheet {
 func (s *sheet) readRow(x *xmlReader, start element, number int) {
 	index := len(s.grid.Rows)
 	var row []string
+	var numbers []Number
 	column := -1
 	for e := range x.inside() {
 		if e.Name.Local != "c" {
@@ -84,6 +87,9 @@ func (s *sheet) readRow(x *xmlReader, start element, number int) {
 		gap := column - len(row)
 		x.file.spend(len(c.text) + cellCost*(gap+1))
 		row = append(append(row, make([]string, gap)...), c.text)
+		if c.format != nil {
+			numbers = append(numbers, Number{Column: column, Value: c.exact, Format: c.format})
+		}
 		if c.altered {
 			s.grid.Numbers = append(s.grid.Numbers, document.Number{Row: int32(index), Column: int32(column), Value: c.exact})
 		}
@@ -94,6 +100,9 @@ func (s *sheet) readRow(x *xmlReader, start element, number int) {
 	}
 	if start.flag("hidden") || start.attr("ht") == "0" {
 		s.grid.HiddenRows = append(s.grid.HiddenRows, index)
+	}
+	if s.book.keepsNumbers {
+		s.numbers = append(s.numbers, numbers)
 	}
 	s.grid.Rows = append(s.grid.Rows, row)
 	s.grid.RowNumbers = append(s.grid.RowNumbers, number)
