@@ -19,10 +19,12 @@ import (
 
 const defaultWorkers = 8
 
-// Setting is a model and an effort to try.
+// Setting is a model, an effort and perhaps a thinking budget to try.
 type Setting struct {
 	Model  string         `json:"model"`
 	Effort shirabe.Effort `json:"effort"`
+	// ThinkingBudget is in tokens. Zero leaves the subject's own.
+	ThinkingBudget int `json:"thinking_budget,omitempty"`
 }
 
 // Answer is what a [Subject] made of an input.

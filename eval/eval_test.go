@@ -53,10 +53,12 @@ func TestReadFile(t *testing.T) {
 	for name, tt := range map[string]struct{ content, want string }{
 		"cases.jsonl": {`{"id":"a","input":"6*7?","text":"42","tool_calls":["calculate"]}` + "\n\n" + `{"input":"Hi","text":["x","y"],"tool_calls":[]}`,
 			"[{a 6*7?  [42] [{calculate []}]} {line 3 Hi  [x y] []}]"},
-		"sheet.csv":     {"\ufeffExport\r\n\r\nText;Label;confidence;error\r\nlost it;card;0.9;\r\nfailed;;;timeout\r\n", "[{line 4 lost it card [] []}]"},
-		"nothing.jsonl": {`{"input":"a","label":"b"}` + "\n" + `{"input":"Hi","expect":"x"}`, "line 2: case line 2 expects nothing"},
-		"calls.jsonl":   {`{"input":"Hi","tool_calls":[{"tool":"x"}]}`, "tool_calls must be a list"},
-		"column.csv":    {"question,label\nq,a\n", "--column"},
+		"sheet.csv":      {"\ufeffExport\r\n\r\nText;Label;confidence;error\r\nlost it;card;0.9;\r\nfailed;;;timeout\r\n", "[{line 4 lost it card [] []}]"},
+		"nothing.jsonl":  {`{"input":"a","label":"b"}` + "\n" + `{"input":"Hi","_note":"x"}`, "line 2: case line 2 expects nothing"},
+		"misspelt.jsonl": {`{"input":"Hi","text":"a","tool_call":["x"]}`, `"tool_call" is not one of`},
+		"misspelt.csv":   {"input,text,lable\nHi,a,b\n", `"lable" is not one of`},
+		"calls.jsonl":    {`{"input":"Hi","tool_calls":[{"tool":"x"}]}`, "tool_calls must be a list"},
+		"column.csv":     {"question,label\nq,a\n", "--column"},
 	} {
 		path := filepath.Join(t.TempDir(), name)
 		if err := os.WriteFile(path, []byte(tt.content), 0o600); err != nil {
@@ -85,7 +87,7 @@ func evaluate(t *testing.T, maxCost float64, reply func(model string, n int) cla
 		return Agent(a), err
 	}}
 	for _, model := range []string{"claude-haiku-5-5", "claude-sonnet-5-6", "claude-opus-5-6"} {
-		cfg.Settings = append(cfg.Settings, Setting{model, shirabe.EffortLow})
+		cfg.Settings = append(cfg.Settings, Setting{Model: model, Effort: shirabe.EffortLow})
 	}
 	for n := range 40 {
 		cfg.Cases = append(cfg.Cases, Case{Name: fmt.Sprint(n), Input: fmt.Sprint(n), Label: "yes"})

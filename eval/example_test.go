@@ -28,6 +28,6 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(*report.Recommended)
-	// Output: {claude-haiku-5-5 low}
+	fmt.Println(report.Recommended.Model, report.Recommended.Effort)
+	// Output: claude-haiku-5-5 low
 }

@@ -24,6 +24,8 @@ type ReadOptions struct {
 // ReadFile reads cases from JSONL, CSV, TSV or XLSX, with the keys or columns
 // input, label, text, tool_calls and id. A sheet from the classifier, with its
 // labels corrected, is such a file; its rows that have no label are left out.
+// In any other file, a further key or column is an error unless its name starts
+// with an underscore, since a misspelt expectation would pass every answer.
 func ReadFile(ctx context.Context, path string, o ReadOptions) ([]Case, error) {
 	t, err := table.ReadFile(ctx, path, table.Options{
 		Encoding: o.Encoding, Sheet: o.Sheet, Columns: o.Columns, Likely: []string{"input", "text", "label", "tool_calls"},
@@ -84,10 +86,32 @@ func layoutOf(t *table.Table, inputs []string) (layout, error) {
 		}
 	}
 	l.inputs, err = t.TextColumns(inputs)
+	if err != nil {
+		return layout{}, err
+	}
 	if l.classified || slices.Contains(l.inputs, l.text) {
 		l.text = -1 // that column is what was asked, and not what is expected
 	}
-	return l, err
+	if l.classified {
+		return l, nil // it has all the columns of the table that was classified
+	}
+	return l, l.checkAllRead()
+}
+
+// checkAllRead refuses a column that would be ignored.
+func (l layout) checkAllRead() error {
+	input, err := l.table.FirstColumn("input")
+	if err != nil {
+		return err
+	}
+	read := append([]int{input, l.id, l.label, l.text, l.calls}, l.inputs...)
+	for i, name := range l.table.Header {
+		if name == "" || strings.HasPrefix(name, "_") || slices.Contains(read, i) {
+			continue
+		}
+		return fmt.Errorf("%.40q is not one of input, label, text, tool_calls and id; correct it, or name it %.41q to have it ignored", name, "_"+name)
+	}
+	return nil
 }
 
 // usualInputs names the column with the input. For a sheet from the classifier it

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/claudetest"
 	"github.com/shirabe-agent/shirabe/eval"
@@ -62,4 +64,24 @@ func TestEvalGradesACaseThatReachesItsAgentsOwnCap(t *testing.T) {
 	u.write("thrifty.md", "---\nlimits: {max_cost: 0.1, max_tokens: 2000}\n---\nSpend little.")
 	u.write("cases.jsonl", `{"input":"Dear","text":"Done"}`+"\n"+`{"input":"Cheap","text":"Done"}`)
 	contains(t, u.run(0, "eval", "cases.jsonl", "--agent=thrifty.md", "--effort=low", "--max-cost=4").stdout, "1/2")
+}
+
+func TestEvalComparesBudgetsAndGates(t *testing.T) {
+	t.Parallel()
+	u := userOf(t, claudetest.NewServerFunc(func(r *claudetest.Request) claudetest.Reply {
+		if r.Task() == "Hard" && gjson.GetBytes(r.Body, "thinking.budget_tokens").Int() < 2000 {
+			return claudetest.Say("No idea.")
+		}
+		return claudetest.Say("42")
+	}))
+	u.write("cases.jsonl", `{"id":"hard one","input":"Hard","text":"42"}`+"\n"+`{"input":"Easy","text":"42"}`)
+	evaluate := func(code int, budgets, rate string) output {
+		return u.run(code, "eval", "cases.jsonl", "--model", "claude-haiku-4-5", "--thinking-budget", budgets, "--min-pass-rate", rate)
+	}
+	out := evaluate(6, "1024,4096", "90%")
+	contains(t, out.stdout, "BUDGET", "1/2", "2/2", "--thinking-budget 1024:\n  - hard one: the answer lacks \"42\"")
+	contains(t, out.stderr, "--thinking-budget 1024 passed 1 of 2")
+	equal(t, "the requests", len(u.api.Requests()), 4)
+	evaluate(0, "1024,4096", "0.5")
+	contains(t, evaluate(2, "1024", "90").stderr, "90% or 0.9")
 }

@@ -29,6 +29,7 @@ func (e *evaluation) classifiers(ctx context.Context, settings spec.Settings, ca
 	return func(s eval.Setting) (eval.Subject, error) {
 		cfg.Agent.Model = s.Model
 		cfg.Agent.Effort = s.Effort
+		cfg.Agent.ThinkingBudget = s.ThinkingBudget
 		c, err := classify.New(cfg)
 		return classifierSubject(c), err
 	}, nil
@@ -74,7 +75,7 @@ func expectedLabels(cases []eval.Case) []string {
 
 // checkLabels refuses a case that a classifier with these labels could never pass.
 func checkLabels(cases []eval.Case, labels []classify.Label) error {
-	offered := map[string]bool{classify.Other: true}
+	offered := map[string]bool{fold.Text(classify.OtherFor(labels)): true}
 	for _, l := range labels {
 		offered[fold.Text(l.Name)] = true
 	}

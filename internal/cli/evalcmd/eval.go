@@ -11,7 +11,6 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"sync/atomic"
 
 	"github.com/spf13/cobra"
@@ -41,6 +40,9 @@ type evaluation struct {
 	read           eval.ReadOptions
 	models, labels []string
 	efforts        []shirabe.Effort
+	budgets        []int
+	// minRate is the share of the cases that each setting must pass.
+	minRate float64
 
 	client *shirabe.Client
 	// outcome is the run of the whole evaluation. It is nil if that never began.
@@ -69,12 +71,17 @@ agent, whose tools really run.`,
 			if unprinted := e.print(report, err); unprinted != nil {
 				return unprinted
 			}
-			return err
+			if err != nil {
+				return err
+			}
+			return checkRate(report, e.minRate)
 		},
 	}
 	f := cmd.Flags()
 	f.StringSliceVar(&e.models, "model", nil, "a `MODEL` to compare, or several with commas (default: the agent's usual one)")
 	f.Var(flags.Choices(&e.efforts, "LEVEL", parse.Efforts()...), "effort", "a level to compare, or several with commas (default low,medium,high)")
+	f.Var(flags.Counts(&e.budgets), "thinking-budget", "a thinking budget to compare, or several with commas")
+	f.Var(flags.Func(&e.minRate, "RATE", parseRate), "min-pass-rate", "exit 6 unless every setting passes this share of the cases, such as 90%")
 	f.StringArrayVar(&e.labels, "labels", nil, "the classifier's labels, as `a,b` or @FILE (default: those in the cases)")
 	f.StringArrayVar(&e.read.Columns, "column", nil, "the `NAME` of a column with the input (repeatable; default input, or text)")
 	f.Var(flags.Word(&e.read.Sheet, "NAME"), "sheet", "the sheet of a workbook")
@@ -117,11 +124,7 @@ func (e *evaluation) run(ctx context.Context, path string) (*eval.Report, error)
 	if err != nil {
 		return nil, err
 	}
-	for _, model := range flags.OrElse(e.models, usualModel) {
-		for _, effort := range flags.OrElse(e.efforts, shirabe.EffortLow, shirabe.EffortMedium, shirabe.EffortHigh) {
-			cfg.Settings = append(cfg.Settings, eval.Setting{Model: model, Effort: effort})
-		}
-	}
+	cfg.Settings = e.settings(usualModel)
 	// The trials of an agent are stored as runs of their own, with their own bills.
 	workflow := host.Workflow{
 		Name: name, Owner: o.Owner, Task: "eval " + filepath.Base(path), Model: cfg.Settings[0].Model,
@@ -133,6 +136,22 @@ func (e *evaluation) run(ctx context.Context, path string) (*eval.Report, error)
 		return err
 	})
 	return report, err
+}
+
+// settings returns every combination of the models, efforts and budgets.
+func (e *evaluation) settings(usualModel string) (settings []eval.Setting) {
+	usualEfforts := []shirabe.Effort{shirabe.EffortLow, shirabe.EffortMedium, shirabe.EffortHigh}
+	if len(e.budgets) > 1 {
+		usualEfforts = []shirabe.Effort{shirabe.EffortMedium} // the budgets are what is compared
+	}
+	for _, model := range flags.OrElse(e.models, usualModel) {
+		for _, effort := range flags.OrElse(e.efforts, usualEfforts...) {
+			for _, budget := range flags.OrElse(e.budgets, 0) {
+				settings = append(settings, eval.Setting{Model: model, Effort: effort, ThinkingBudget: budget})
+			}
+		}
+	}
+	return settings
 }
 
 // print writes the report, if any, of an evaluation that stop ended.
@@ -180,6 +199,7 @@ func (e *evaluation) agents(ctx context.Context, tested spec.Spec) (subjects, er
 		o := e.options
 		o.Model = setting.Model
 		o.Effort = setting.Effort
+		o.ThinkingBudget = setting.ThinkingBudget
 		if tested.File != nil && tested.File.Limits.MaxCost > 0 {
 			o.MaxCost = 0 // here that flag caps all the runs together, and must not raise the file's cap
 		}
@@ -214,26 +234,4 @@ func (e *evaluation) evaluate(ctx context.Context, cfg eval.Config) (*eval.Repor
 		}
 	}
 	return report, err
-}
-
-func printEvaluation(report *eval.Report) error {
-	columns := []term.Column{{Name: "MODEL"}, {Name: "EFFORT"}}
-	for _, heading := range []string{"PASSED", "RATE", "95% INTERVAL", "THINKING", "TIME", "1,000 CASES"} {
-		columns = append(columns, term.Column{Name: heading, Align: term.Right})
-	}
-	var rows [][]string
-	for _, r := range report.Rows {
-		rows = append(rows, []string{
-			r.Model, string(r.Effort), fmt.Sprintf("%d/%d", r.Passed, report.Compared), output.Percent(r.Rate), output.Percent(r.Low) + "-" + output.Percent(r.High),
-			strconv.Itoa(r.ThinkingTokens), output.Elapsed(int64(r.Millis)), output.Dollars(1000 * r.CostPerCase),
-		})
-	}
-	verdict := "No setting passed any case; --json says why."
-	if s := report.Recommended; s != nil {
-		verdict = fmt.Sprintf("The cheapest that is as good as the best: --model %s --effort %s", s.Model, s.Effort)
-	}
-	if err := output.Columns(columns, rows); err != nil {
-		return err
-	}
-	return output.Text("\n" + verdict)
 }

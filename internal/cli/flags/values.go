@@ -38,6 +38,21 @@ func Func[T any](to *T, placeholder string, read func(string) (T, error)) pflag.
 // Count takes a whole number above zero.
 func Count(to *int) pflag.Value { return Func(to, "N", parse.Count) }
 
+// Counts takes such numbers with commas between them, and adds to them when it is repeated.
+func Counts(to *[]int) pflag.Value {
+	return Func(to, "N", func(s string) ([]int, error) {
+		list := *to
+		for item := range strings.SplitSeq(s, ",") {
+			n, err := parse.Count(strings.TrimSpace(item))
+			if err != nil {
+				return nil, err
+			}
+			list = append(list, n)
+		}
+		return list, nil
+	})
+}
+
 // Dollars takes an amount above zero.
 func Dollars(to *float64) pflag.Value { return Func(to, "USD", parse.Dollars) }
 
