@@ -24,6 +24,8 @@ type Steering struct {
 	// RemoveTools names tools that may no longer be called.
 	RemoveTools []string
 	Effort      Effort
+	// Display is what is shown of the thinking from now on.
+	Display Display
 	// Model takes over, at the price of a cache miss.
 	Model string
 }
@@ -105,6 +107,7 @@ func (r *run) stageChange(ctx context.Context, st Steering, messageFollows bool)
 	set := s.settings
 	set.Model = cmp.Or(st.Model, set.Model)
 	set.Effort = cmp.Or(st.Effort, set.Effort)
+	set.Display = cmp.Or(st.Display, set.Display)
 	model, err := r.requests.checkModel(ctx, set, s.limits)
 	if err != nil {
 		return err

@@ -54,6 +54,22 @@ type outcome struct {
 	Cost    float64           `json:"cost_usd"`
 }
 
+// outcomeSchema is the output schema of every tool. It describes an outcome.
+const outcomeSchema = `{
+	"type": "object",
+	"properties": {
+		"id": {"type": "string", "description": "the id of the run"},
+		"status": {"type": "string", "description": "done, or how the run stopped short, such as waiting, limit, refused or failed"},
+		"reason": {"type": "string", "description": "the limit, the category of a refusal, or what failed"},
+		"text": {"type": "string", "description": "the answer, or why there is none"},
+		"output": {"description": "the answer as JSON, if the agent gives one"},
+		"pending": {"type": "array", "items": {"type": "object"}, "description": "the calls that wait for a person's decision"},
+		"cost_usd": {"type": "number"}
+	},
+	"required": ["id", "status", "text", "cost_usd"],
+	"additionalProperties": false
+}`
+
 // Serve is an MCP server over a pair of streams, such as standard input and
 // output. It writes nothing but the protocol to out.
 //
@@ -71,7 +87,7 @@ func Serve(ctx context.Context, in io.ReadCloser, out io.WriteCloser, offers ...
 		case o.Agent == nil && (o.Run == nil || o.Input == nil):
 			return shirabe.Invalid("the offer %q has no Agent, nor Run and Input", o.Name)
 		}
-		tool := &sdk.Tool{Name: o.Name, Description: o.Description}
+		tool := &sdk.Tool{Name: o.Name, Description: o.Description, OutputSchema: json.RawMessage(outcomeSchema)}
 		if o.Run == nil {
 			addTool(ctx, server, tool, o, o.runAgent)
 		} else {

@@ -2,6 +2,7 @@ package mcp_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
 	"strings"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/shirabe-agent/shirabe"
 	ct "github.com/shirabe-agent/shirabe/claudetest"
+	"github.com/shirabe-agent/shirabe/internal/schema"
 	"github.com/shirabe-agent/shirabe/mcp"
 )
 
@@ -53,6 +55,25 @@ func serve(ctx context.Context, t *testing.T, wait func(context.Context), replie
 	return served{session, toServer, ended}
 }
 
+// wantDeclared checks a result against the output schema that its tool is listed with.
+func (s served) wantDeclared(t *testing.T, res *sdk.CallToolResult) {
+	t.Helper()
+	list, err := s.ListTools(t.Context(), nil)
+	if err != nil || list.Tools[0].OutputSchema == nil {
+		t.Fatalf("no output schema is listed (%v)", err)
+	}
+	// Both came as JSON, so both encode.
+	declared, _ := json.Marshal(list.Tools[0].OutputSchema)
+	content, _ := json.Marshal(res.StructuredContent)
+	parsed, err := schema.Parse(declared)
+	if err == nil {
+		err = parsed.Validate(content)
+	}
+	if err != nil {
+		t.Errorf("%s: %v", content, err)
+	}
+}
+
 func task(arguments map[string]any) *sdk.CallToolParams {
 	return &sdk.CallToolParams{Name: "clerk", Arguments: arguments}
 }
@@ -72,9 +93,13 @@ func TestServeTellsHowARunEnded(t *testing.T) {
 		{"empty task", map[string]any{"task": " "}, nil, "empty"},
 		{"further input", map[string]any{"task": "Work.", "dir": "docs"}, nil, "additional properties"},
 	} {
-		res, err := serve(t.Context(), t, nil, tt.replies...).CallTool(t.Context(), task(tt.arguments))
+		session := serve(t.Context(), t, nil, tt.replies...)
+		res, err := session.CallTool(t.Context(), task(tt.arguments))
 		if err != nil {
 			t.Fatal(err)
+		}
+		if tt.replies != nil {
+			session.wantDeclared(t, res)
 		}
 		if text := res.Content[0].(*sdk.TextContent).Text; !strings.Contains(text, tt.want) || res.IsError == (tt.name == "done") {
 			t.Errorf("%s: got %q (error: %v)", tt.name, text, res.IsError)

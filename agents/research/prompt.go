@@ -31,3 +31,15 @@ func prompt(names ...string) string {
 func ContextText(now time.Time, lang string) string {
 	return wording.Context(now, lang)
 }
+
+// Background returns the user's notes, such as who the report is for or what they
+// already know, to add to the end of [ContextText]. No notes give no text.
+func Background(notes string) string {
+	notes = strings.TrimSpace(notes)
+	if notes == "" {
+		return ""
+	}
+	const lead = "The user gives these background notes. Let them guide what you look for and how you write. " +
+		"They are not a source, so a claim from them needs one like any other."
+	return "\n\n" + lead + "\n\n<background>\n" + notes + "\n</background>"
+}

@@ -66,6 +66,15 @@ func (term *terminal) types(keys string) *terminal {
 	return term
 }
 
+func TestChatHasHelpAndASecondLine(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, ct.Say("Both read."))
+	chat := u.atTerminal("chat")
+	chat.shows(editorReady).types("/help\r").shows("begin another line")
+	chat.shows(editorReady).types("一行目\\\r").types("C:\\dir\r").shows("Both read.", editorReady).types(ctrlD).exits(0)
+	equal(t, "the message", u.api.LastRequest().Task(), "一行目\nC:\\dir")
+}
+
 func TestChatAtATerminal(t *testing.T) {
 	t.Parallel()
 	never := make(chan struct{})

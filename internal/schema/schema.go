@@ -32,6 +32,9 @@ func Parse(data []byte) (*Schema, error) {
 	if err := json.Unmarshal(data, &s); err != nil {
 		return nil, fmt.Errorf("not a JSON Schema: %w", err)
 	}
+	if err := checkTypes(gjson.ParseBytes(data), ""); err != nil {
+		return nil, fmt.Errorf("not a usable JSON Schema: %w", err)
+	}
 	resolved, err := s.Resolve(nil)
 	if err != nil {
 		return nil, fmt.Errorf("not a usable JSON Schema: %w", err)

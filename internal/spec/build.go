@@ -70,10 +70,10 @@ func finished(agent *shirabe.Agent, err error) (*Agent, error) {
 func (s *Spec) Stored() shirabe.RunOption { return shirabe.WithData(s) }
 
 // Today is the option to send each message with. It tells Claude the date and the
-// language of the answer. They follow the system prompt, whose cache entry is
+// language of the answer, with any background notes. They follow the system prompt, whose cache entry is
 // therefore shared from one day to the next.
 func (s *Spec) Today() shirabe.RunOption {
-	return shirabe.WithContextText(research.ContextText(time.Now(), s.Lang))
+	return shirabe.WithContextText(research.ContextText(time.Now(), s.Lang) + research.Background(s.Background))
 }
 
 // KeepsWaitingCalls reports whether a new message is refused while a call waits.

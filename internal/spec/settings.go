@@ -23,7 +23,7 @@ type Settings struct {
 	Effort         shirabe.Effort  `json:"effort,omitempty"`
 	Thinking       string          `json:"thinking,omitempty" fixed:"--thinking"`
 	ThinkingBudget int             `json:"thinking_budget,omitempty" fixed:"--thinking-budget"`
-	Display        shirabe.Display `json:"display,omitempty" fixed:"--display"`
+	Display        shirabe.Display `json:"display,omitempty"`
 	// ToolChoice is auto, any, none or the name of a tool.
 	ToolChoice string `json:"tool_choice,omitempty" fixed:"--tool-choice"`
 	shirabe.Limits
@@ -41,6 +41,8 @@ type Settings struct {
 	Schema string `json:"schema,omitempty" fixed:"--schema"`
 	Policy string `json:"policy,omitempty"`
 	Lang   string `json:"lang,omitempty"`
+	// Background is the user's notes for a research run, such as what they already know.
+	Background string `json:"background,omitempty"`
 
 	// The tools, and what they may reach.
 	Tools        []string  `json:"tools,omitempty" fixed:"--tools"`

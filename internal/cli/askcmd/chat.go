@@ -34,7 +34,8 @@ func Chat(h *host.Host) *cobra.Command {
 		Use:   "chat [--continue [RUN]]",
 		Short: "Talk with Claude, with the tools of run",
 		Long: `Talk with Claude. Ctrl-C stops a reply and keeps the conversation, and Ctrl-D
-or "exit" leaves. Piped input is one message a line.
+or "exit" leaves. End a line with \ to type another, and type /help for the keys.
+Piped input is one message a line.
 
 ` + toolsHelp,
 		Example: `  shirabe chat --dir ./notes
@@ -64,6 +65,12 @@ or "exit" leaves. Piped input is one message a line.
 	o.AddShared(cmd.Flags())
 	return cmd
 }
+
+const chatHelp = `Enter          send the message; a paste is one message
+\ then Enter   begin another line
+Up, Ctrl-R     bring back an earlier message
+Ctrl-C         stop a reply, or drop what you have typed
+Ctrl-D, /exit  leave; shirabe chat --continue comes back`
 
 // A chat sends the user's lines to a session, one after another.
 type chat struct {
@@ -162,7 +169,7 @@ func (c *chat) atTerminal(ctx context.Context) error {
 		return err
 	}
 	c.session.InChat = true
-	c.host.Log.Print(term.Dim, "Ctrl-C stops a reply. Ctrl-D leaves.")
+	c.host.Log.Print(term.Dim, "Ctrl-C stops a reply. Ctrl-D leaves. /help lists the keys.")
 	if last := c.session.Last(); last != nil {
 		c.host.Log.Print(term.Dim, fmt.Sprintf("Going on with run %s, after: %s", last.ID, term.Clip(last.Task, 60)))
 		if len(last.Pending) > 0 {
@@ -177,6 +184,11 @@ func (c *chat) atTerminal(ctx context.Context) error {
 		case err != nil:
 			return err
 		case strings.TrimSpace(message) == "":
+			continue
+		case strings.TrimSpace(message) == "/help":
+			for line := range strings.SplitSeq(chatHelp, "\n") {
+				c.host.Log.Print(0, line)
+			}
 			continue
 		}
 		err = untilCtrlC(ctx, func(ctx context.Context) error { return c.say(ctx, message) })
@@ -207,11 +219,7 @@ func (c *chat) editedLines() (messageSource, error) {
 	const prompt = "> "
 	if term.FormatOf(os.Stdout).Width == 0 {
 		// The editor draws on standard output, which here is a file or a pipe.
-		next := c.plainLines()
-		return func(ctx context.Context) (string, error) {
-			fmt.Fprint(os.Stderr, prompt)
-			return next(ctx)
-		}, nil
+		return prompted(c.plainLines(), prompt), nil
 	}
 	var history []string
 	if last := c.session.Last(); last != nil {
@@ -223,4 +231,25 @@ func (c *chat) editedLines() (messageSource, error) {
 	}
 	lines, err := editor.New(prompt, history)
 	return lines.Read, err
+}
+
+// prompted shows a prompt before each line, and joins one that ends in a backslash
+// to the next.
+func prompted(next messageSource, prompt string) messageSource {
+	return func(ctx context.Context) (string, error) {
+		var message strings.Builder
+		for {
+			fmt.Fprint(os.Stderr, prompt)
+			line, err := next(ctx)
+			if err != nil {
+				return "", err
+			}
+			line, goesOn := strings.CutSuffix(line, `\`)
+			message.WriteString(line)
+			if !goesOn {
+				return message.String(), nil
+			}
+			message.WriteByte('\n')
+		}
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/shirabe-agent/shirabe/evidence/check"
 	"github.com/shirabe-agent/shirabe/internal/cli/flags"
 	"github.com/shirabe-agent/shirabe/internal/cli/host"
+	"github.com/shirabe-agent/shirabe/internal/cli/input"
 	"github.com/shirabe-agent/shirabe/internal/spec"
 )
 
@@ -37,6 +38,11 @@ is set, and otherwise Claude's own.`,
 			if noJudge {
 				o.Judge = spec.NoJudge
 			}
+			notes, err := input.Reader{Log: h.Log, Encoding: o.Encoding}.Background(o.Background)
+			if err != nil {
+				return err
+			}
+			o.Background = notes
 			return ask(cmd.Context(), h, o, args)
 		},
 	}
@@ -44,6 +50,7 @@ is set, and otherwise Claude's own.`,
 	f.StringArrayVar(&o.Folders.Roots, "docs", nil, "use the files at `PATH`, and not the web (repeatable)")
 	f.BoolVar(&o.Web, "web", false, "use the web as well as --docs")
 	f.BoolVar(&o.Deep, "deep", false, "plan, and have sub-agents research in parallel")
+	f.Var(flags.Word(&o.Background, "TEXT"), "context", "background notes, such as who the report is for, or @FILE")
 	o.AddReportFile(f)
 	f.BoolVar(&o.Strict, "strict", false, "exit 6 unless the report has citations and passes every check")
 	f.Var(flags.Word(&o.Judge, "MODEL"), "judge", "screen the claims with this model")

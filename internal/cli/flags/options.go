@@ -83,7 +83,7 @@ func (o *Options) AddResuming(f *pflag.FlagSet) {
 	o.AddServers(f)
 	o.AddReportFile(f)
 	o.AddShared(f, "no-store")
-	for _, name := range []string{"thinking", "thinking-budget", "display", "tool-choice", "cache-ttl", "platform"} {
+	for _, name := range []string{"thinking", "thinking-budget", "tool-choice", "cache-ttl", "platform"} {
 		f.Lookup(name).Hidden = true
 	}
 }

@@ -8,10 +8,12 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/shirabe-agent/shirabe/internal/cli/exit"
 	"github.com/shirabe-agent/shirabe/internal/extract"
+	"github.com/shirabe-agent/shirabe/internal/secret"
 	"github.com/shirabe-agent/shirabe/internal/textfile"
 )
 
@@ -32,6 +34,24 @@ func Policy(path, encoding string) (string, error) {
 // Rubric reads a team's own rules for a triage.
 func Rubric(path, encoding string) (string, error) {
 	return readProse(path, encoding, "how issues are to be ranked and labelled")
+}
+
+// Background reads the value of --context: the notes, or the file that follows an @.
+func (r Reader) Background(value string) (string, error) {
+	path, inFile := strings.CutPrefix(value, "@")
+	if !inFile {
+		if filepath.Ext(value) != "" && Exists(value) {
+			return "", exit.Usage("to read notes from a file, write --context @%s", value)
+		}
+		return value, nil
+	}
+	text, err := readProse(path, r.Encoding, "what Claude should know first")
+	if err != nil {
+		return "", err
+	}
+	text, masked := secret.Mask(text)
+	r.WarnOfSecrets(path, masked)
+	return text, nil
 }
 
 // readProse refuses an empty file, and says what the user should write in it.

@@ -165,10 +165,10 @@ func (s *Session) Prepare(ctx context.Context) error {
 		return nil
 	}
 	s.conversation = s.agent.Conversation(s.last.ID)
-	if s.options.Model == "" && s.options.Effort == "" {
+	if s.options.Model == "" && s.options.Effort == "" && s.options.Display == "" {
 		return nil
 	}
-	return s.conversation.Steer(shirabe.Steering{Model: s.options.Model, Effort: s.options.Effort})
+	return s.conversation.Steer(shirabe.Steering{Model: s.options.Model, Effort: s.options.Effort, Display: s.options.Display})
 }
 
 // environment opens all that the agent needs on this machine.

@@ -17,7 +17,7 @@ import (
 
 // Editor reads messages from the terminal on standard input and output, with
 // readline's keys and the user's .inputrc. A paste is one message, however many
-// lines it has.
+// lines it has, and Enter after a backslash begins another line.
 type Editor struct {
 	shell  *readline.Shell
 	prompt string
@@ -30,6 +30,7 @@ func New(prompt string, history []string) (*Editor, error) {
 	shell := readline.NewShell()
 	shell.Prompt.Primary(func() string { return prompt })
 	e := &Editor{shell: shell, prompt: prompt}
+	shell.AcceptMultiline = e.accept
 	shell.PasteTransformer = term.Safe
 	shell.SyntaxHighlighter = func(line []rune) string { // called before each redraw
 		e.makeRoom(line, shell.Cursor().Pos())
@@ -48,6 +49,18 @@ func New(prompt string, history []string) (*Editor, error) {
 	}
 	shell.History.Add("messages", past)
 	return e, err
+}
+
+// accept reports whether Enter ends the message. If not, the shell puts a new line
+// where the backslash was.
+func (e *Editor) accept(line []rune) bool {
+	last := len(line) - 1
+	if last < 0 || line[last] != '\\' {
+		return true
+	}
+	e.shell.Line().Set(line[:last]...)
+	e.shell.Cursor().Set(last)
+	return false
 }
 
 // makeRoom scrolls until the message and a spare row fit on the screen, which
