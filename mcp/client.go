@@ -29,6 +29,9 @@ type Options struct {
 	Taken []string
 	// Dir is where programs run. Empty means the current folder.
 	Dir string
+	// Meta, if set, gives more to tell a server with each call, in its _meta beside
+	// [OwnerKey]. It gets the context of the call. Claude sees none of it.
+	Meta func(context.Context) map[string]string
 }
 
 // Client is a connection to some servers. It is safe for concurrent runs.
@@ -51,6 +54,7 @@ func Connect(ctx context.Context, servers Servers, o Options) (*Client, error) {
 		if err != nil {
 			return nil, shirabe.Invalid("MCP server %q: %w", name, err)
 		}
+		p.moreMeta = o.Meta
 		c.peers = append(c.peers, p)
 	}
 	lists := make([][]remoteTool, len(c.peers))

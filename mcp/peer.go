@@ -27,6 +27,8 @@ type peer struct {
 	name   string
 	server Server
 	hide   *strings.Replacer
+	// moreMeta is [Options.Meta].
+	moreMeta func(context.Context) map[string]string
 
 	mu      sync.Mutex
 	link    *link
@@ -141,12 +143,17 @@ func (p *peer) list(ctx context.Context) (tools []remoteTool, err error) {
 // agent that is the customer. Claude can neither see nor set it.
 const OwnerKey = "shirabe/owner"
 
-func metaOf(ctx context.Context) sdk.Meta {
-	owner := shirabe.CallFrom(ctx).Owner
-	if owner == "" {
-		return nil
+func (p *peer) meta(ctx context.Context) sdk.Meta {
+	meta := sdk.Meta{}
+	if p.moreMeta != nil {
+		for key, value := range p.moreMeta(ctx) {
+			meta[key] = value
+		}
 	}
-	return sdk.Meta{OwnerKey: owner}
+	if owner := shirabe.CallFrom(ctx).Owner; owner != "" {
+		meta[OwnerKey] = owner
+	}
+	return meta
 }
 
 // call never repeats a call that the server may have received.
@@ -163,7 +170,7 @@ func (p *peer) call(ctx context.Context, tool string, input json.RawMessage) (*s
 			p.drop(l)
 		}
 	})()
-	result, err := l.session.CallTool(ctx, &sdk.CallToolParams{Meta: metaOf(ctx), Name: tool, Arguments: input})
+	result, err := l.session.CallTool(ctx, &sdk.CallToolParams{Meta: p.meta(ctx), Name: tool, Arguments: input})
 	switch {
 	case err == nil:
 		return result, nil

@@ -31,6 +31,7 @@ type newRun struct {
 	Lang      string         `json:"lang,omitempty" pattern:"^[a-z]{2,3}(-[A-Za-z0-9]{2,8}){0,2}$" patternDescription:"a language code such as ja" doc:"The language of the answer. It defaults to the task's."`
 	Documents []string       `json:"documents,omitempty" maxItems:"100" doc:"Ids from /v1/uploads."`
 	Web       bool           `json:"web,omitempty" doc:"For research: use the web as well as the documents."`
+	Customer  string         `json:"customer,omitempty" maxLength:"255" doc:"Who the messages come from. MCP servers are told, and Claude is not."`
 }
 
 type startInput struct {
@@ -76,7 +77,9 @@ func (s *server) specFor(ctx context.Context, c caller, req *newRun) (Agent, *sp
 	}
 	settings := spec.Settings{Model: req.Model, Effort: req.Effort, Lang: req.Lang, Web: req.Web}
 	settings.MaxCost = cmp.Or(req.MaxCost, s.Catalog.ceiling(a))
-	return a, new(spec.NewServed(settings, documents)), nil
+	chosen := spec.NewServed(settings, documents)
+	chosen.Customer = req.Customer
+	return a, &chosen, nil
 }
 
 // submit queues a new run, unless the request's key already has one.

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"io/fs"
 	"net/http"
 	"net/http/httptest"
@@ -24,10 +25,13 @@ const shopToken = "shop-token-12345"
 type shopServer struct {
 	*sdk.Server
 	calls transcript
+	// callers has the owner and the customer that came with each call.
+	callers transcript
 }
 
 func (s *shopServer) add(name, schema string) {
-	s.AddTool(&sdk.Tool{Name: name, InputSchema: json.RawMessage(schema)}, func(context.Context, *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+	s.AddTool(&sdk.Tool{Name: name, InputSchema: json.RawMessage(schema)}, func(_ context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+		fmt.Fprintln(&s.callers, req.Params.Meta["shirabe/owner"], req.Params.Meta["shirabe/customer"])
 		_, err := s.calls.Write([]byte(name + " "))
 		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: "ran " + name}}}, err
 	})

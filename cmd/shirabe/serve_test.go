@@ -106,6 +106,24 @@ func TestServeFirstStart(t *testing.T) {
 	contains(t, log, "shirabe token create")
 }
 
+func TestServedSupportKnowsItsCustomerAndListsAHandOver(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, claudetest.Call("orders", `{}`), claudetest.Say("It has been sent."),
+		claudetest.Call("orders", `{}`), claudetest.Call("hand_over", `{"reason":"Asked.","summary":"Late."}`), claudetest.Say("One moment."))
+	shop := u.shopping("orders")
+	u.write("policy.md", "Be kind.")
+	token := strings.TrimSpace(u.run(0, "token", "create", "--tenant", "acme").stdout)
+	s := u.listening("serve", "--policy", "policy.md", "--mcp", "servers.json", "--allow-tool", "orders")
+
+	id := s.call(200, token, "/v1/runs?wait=1m", `{"agent":"support","task":"Where is it?","customer":"customer-17"}`).result().ID
+	lacks(t, s.call(200, token, "/v1/runs?handed_over=true", "").stdout, id)
+	equal(t, "handed over", s.call(200, token, "/v1/runs/"+id+"/messages?wait=1m", `{"task":"A person, please."}`).result().HandedOver, true)
+	contains(t, s.call(200, token, "/v1/runs?handed_over=true", "").stdout, id)
+	equal(t, "the callers", shop.callers.String(), "acme customer-17\nacme customer-17\n")
+	lacks(t, string(u.api.LastRequest().Body), "customer-17")
+	s.terminate()
+}
+
 func TestSIGTERMHandsOverAndClosesStreams(t *testing.T) {
 	t.Parallel()
 	const token = "a-token-from-the-environment"

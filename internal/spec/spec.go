@@ -46,6 +46,9 @@ type Spec struct {
 	// Served marks a run that a server accepted. It has no Kind or File, since it
 	// runs whichever agent the operator now offers under its name.
 	Served bool `json:"served,omitempty"`
+	// Customer is who the caller of a served run says that its messages come from.
+	// The run's owner is the tenant, which has many customers.
+	Customer string `json:"customer,omitempty"`
 	// Documents are the uploads that a served run reads.
 	Documents []storage.Upload `json:"documents,omitempty"`
 

@@ -1,6 +1,8 @@
 package spec
 
 import (
+	"context"
+
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/agents/support"
 	"github.com/shirabe-agent/shirabe/internal/runs"
@@ -62,4 +64,14 @@ func HandOverNote(res *shirabe.Result) string {
 		return "Handed over to a person: " + h.Reason + " " + h.Summary
 	}
 	return ""
+}
+
+// CustomerMeta is what an MCP server is told of [Spec.Customer], with the call
+// that ctx was made for.
+func CustomerMeta(ctx context.Context) map[string]string {
+	stored, err := shirabe.Data[Spec](ctx)
+	if err != nil || stored.Customer == "" {
+		return nil
+	}
+	return map[string]string{"shirabe/customer": stored.Customer}
 }

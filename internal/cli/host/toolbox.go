@@ -97,7 +97,7 @@ func (h *Host) serverTools(ctx context.Context, file spec.MCPFile, taken []strin
 	if err != nil {
 		return nil, err
 	}
-	client, err := mcp.Connect(ctx, servers, mcp.Options{Taken: taken, Dir: file.Dir})
+	client, err := mcp.Connect(ctx, servers, mcp.Options{Taken: taken, Dir: file.Dir, Meta: spec.CustomerMeta})
 	if err != nil {
 		return nil, err
 	}
