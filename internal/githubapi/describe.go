@@ -29,7 +29,7 @@ func (i Issue) Describe(bodyRunes int) string {
 		state += " (" + i.Reason + ")" // closed does not always mean fixed
 	}
 	return fmt.Sprintf("%s #%d: %s\nState: %s. Opened %s by %s, updated %s. Comments: %d. Reactions: %d. Labels: %s.%s\n\n%s",
-		kind, i.Number, i.Title, state, i.Created.Format(time.DateOnly), i.User.name(), i.Updated.Format(time.DateOnly),
+		kind, i.Number, escapeTag(i.Title), state, i.Created.Format(time.DateOnly), i.User.name(), i.Updated.Format(time.DateOnly),
 		i.Comments, i.Reactions.Total, cmp.Or(strings.Join(i.LabelNames(), ", "), "none"), i.plan(), clip(i.Body, bodyRunes))
 }
 
@@ -52,14 +52,19 @@ func (i Issue) plan() string {
 	return text
 }
 
-// Describe is the comment as Claude reads it, cut to so many characters.
+// Describe is the comment as Claude reads it, cut to so many characters. That of a
+// maintainer is in a tag, which no text on GitHub can imitate.
 func (c Comment) Describe(runes int) string {
-	author := c.User.name()
+	text := fmt.Sprintf("Comment by %s on %s:\n%s", c.User.name(), c.Created.Format(time.DateOnly), clip(c.Body, runes))
 	if c.ByMaintainer() {
-		author += " (maintainer)"
+		return "<by_maintainer>\n" + text + "\n</by_maintainer>"
 	}
-	return fmt.Sprintf("Comment by %s on %s:\n%s", author, c.Created.Format(time.DateOnly), clip(c.Body, runes))
+	return text
 }
+
+var maintainerTag = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)<(\s*/?\s*by_maintainer)`) })
+
+func escapeTag(text string) string { return maintainerTag().ReplaceAllString(text, "&lt;$1") }
 
 func (u User) name() string { return cmp.Or(u.Login, "a deleted account") }
 
@@ -68,9 +73,9 @@ var codeOrComment = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile("(?s)(```.*?```|~~~.*?~~~|`[^`\n]*`)|<!--.*?-->")
 })
 
-// Visible returns Markdown without its HTML comments, such as the advice in an
+// visible returns Markdown without its HTML comments, such as the advice in an
 // issue's template. GitHub does not show them, unless they are in code.
-func Visible(markdown string) string {
+func visible(markdown string) string {
 	if !strings.Contains(markdown, "<!--") {
 		return markdown
 	}
@@ -78,7 +83,7 @@ func Visible(markdown string) string {
 }
 
 func clip(text string, runes int) string {
-	text = Visible(strings.ReplaceAll(text, "\r\n", "\n"))
+	text = escapeTag(visible(strings.ReplaceAll(text, "\r\n", "\n")))
 	if short := fmt.Sprintf("%.*s", runes, text); len(short) < len(text) {
 		return short + " [cut]"
 	}
