@@ -174,18 +174,3 @@ func applicable(root, n node, keywords string) ([]node, error) {
 	}
 	return all, nil
 }
-
-// checkType catches a type that JSON Schema lacks. The validator would let it
-// through, and the API would then refuse the whole request.
-func checkType(n node) error {
-	kinds, isList := n["type"].([]any)
-	if !isList && n["type"] != nil {
-		kinds = []any{n["type"]}
-	}
-	for _, kind := range kinds {
-		if name, _ := kind.(string); !slices.Contains([]string{"object", "array", "string", "number", "integer", "boolean", "null"}, name) {
-			return fmt.Errorf("its schema has the unknown type %s", compact(kind))
-		}
-	}
-	return nil
-}

@@ -54,7 +54,6 @@ func parse(root node) (_ *schema.Schema, err error) {
 	walk(root, func(n node) {
 		if err == nil {
 			_, err = applicable(root, n, sameValue)
-			err = cmp.Or(err, checkType(n))
 		}
 	})
 	if err != nil {

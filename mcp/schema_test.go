@@ -70,7 +70,7 @@ func TestABadSchemaCostsOnlyItsTool(t *testing.T) {
 		`{"anyOf":[{"$ref":"#"}]}`:                            "in a circle",
 		`{"properties":{"a":{"$ref":"#/properties/a"}}}`:      "in a circle",
 		`{"properties":{"a":{"minLength":"long"}}}`:           "not a JSON Schema",
-		`{"properties":{"a":{"type":"str"}}}`:                 `unknown type "str"`,
+		`{"properties":{"a":{"type":"str"}}}`:                 `type is "str"`,
 		`{"properties":{"a":null}}`:                           "JSON Schema",
 	} {
 		c := connect(t, mcp.Servers{"s": fake(t, `{"name":"bad","inputSchema":`+schema+`}`, "good")}, mcp.Options{})

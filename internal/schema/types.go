@@ -10,6 +10,9 @@ import (
 // checkTypes refuses a type that JSON Schema does not have, in s or below it. The
 // validator would take it, and then match nothing. path is where s is.
 func checkTypes(s gjson.Result, path string) error {
+	if s.IsArray() {
+		return checkTypesOfEach(s, path) // as items is in older drafts
+	}
 	if !s.IsObject() {
 		return nil
 	}
@@ -19,9 +22,9 @@ func checkTypes(s gjson.Result, path string) error {
 		switch keyword.Str {
 		case "type":
 			err = checkTypeNames(value, at)
-		case "properties", "patternProperties", "dependentSchemas", "$defs", "definitions", "allOf", "anyOf", "oneOf", "prefixItems":
+		case "properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions", "allOf", "anyOf", "oneOf", "prefixItems":
 			err = checkTypesOfEach(value, at)
-		case "items", "contains", "additionalProperties", "propertyNames", "unevaluatedItems", "unevaluatedProperties", "not", "if", "then", "else":
+		case "items", "additionalItems", "contains", "additionalProperties", "propertyNames", "unevaluatedItems", "unevaluatedProperties", "not", "if", "then", "else":
 			err = checkTypes(value, at)
 		}
 		if err != nil {
