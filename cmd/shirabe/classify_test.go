@@ -12,6 +12,7 @@ import (
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/claudetest"
+	"github.com/shirabe-agent/shirabe/internal/extract"
 	"github.com/shirabe-agent/shirabe/store"
 )
 
@@ -184,4 +185,25 @@ func TestClassifyWithEveryRowRefused(t *testing.T) {
 	equal(t, "the status", out.result().Status, shirabe.StatusRefused)
 	contains(t, out.stderr, "cyber")
 	u.piping(refused+"4,"+strings.Repeat("a", 200_001)).run(1, "classify", "-", "--labels=billing")
+}
+
+func TestClassifyKeepsAWorkbooksNumbers(t *testing.T) {
+	t.Parallel()
+	u := userOf(t, claudetest.NewServerFunc(labelByWord))
+	// LibreOffice saved it, with a date, a time, a percentage and dollars in each row.
+	input, err := filepath.Abs("testdata/dated.xlsx")
+	if err != nil {
+		t.Fatal(err)
+	}
+	u.run(0, "classify", input, "--labels", "billing", "-o", "out.xlsx")
+	sheets, err := extract.Sheets(t.Context(), []byte(u.read("out.xlsx")), true)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var values []string
+	for _, number := range sheets[0].Numbers[1] {
+		values = append(values, fmt.Sprintf("%.3f", number.Value))
+	}
+	equal(t, "the numbers, with the confidence", strings.Join(values, " "), "46113.000 46113.573 0.125 1234.560 0.900")
+	contains(t, strings.Join(sheets[0].Rows[1], "|"), "|2026-04-01|", "|12.50%|$1,234.56|")
 }

@@ -49,12 +49,12 @@ func IsOffice(data []byte) bool {
 }
 
 // Sheets returns the cells of a workbook, within the limits of [Read].
-func Sheets(ctx context.Context, data []byte) ([]Sheet, error) {
+func Sheets(ctx context.Context, data []byte, keepNumbers bool) ([]Sheet, error) {
 	data, err := asOffice(ctx, file{data: data})
 	if err != nil {
 		return nil, err
 	}
-	return office.Sheets(ctx, data)
+	return office.Sheets(ctx, data, keepNumbers)
 }
 
 // Picture returns a picture in an Office file, as it is stored there. The part is

@@ -206,7 +206,7 @@ func TestOldAndOpenFormats(t *testing.T) {
 			case "odp":
 				checkPicture(t, doc, file)
 			case "xls":
-				if sheets, err := Sheets(t.Context(), []byte(file)); err != nil || len(sheets) != 3 || !sheets[2].Hidden {
+				if sheets, err := Sheets(t.Context(), []byte(file), false); err != nil || len(sheets) != 3 || !sheets[2].Hidden {
 					t.Errorf("got %+v, %v", sheets, err)
 				}
 			}

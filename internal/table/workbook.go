@@ -9,7 +9,7 @@ import (
 )
 
 func (t *Table) readWorkbook(ctx context.Context, data []byte, o Options) error {
-	sheets, err := extract.Sheets(ctx, data)
+	sheets, err := extract.Sheets(ctx, data, o.KeepNumbers)
 	if err != nil {
 		return err
 	}

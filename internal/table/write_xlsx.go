@@ -81,7 +81,7 @@ func (t *Table) writeXLSX(w io.Writer, added []Added) error {
 		for column, cell := range record {
 			ref := columnName(column) + strconv.Itoa(row)
 			// A workbook has said which of its cells are numbers, so nothing is guessed.
-			fromWorkbook := t.Format == XLSX && column < len(t.Header)
+			fromWorkbook := t.numbers != nil && column < len(t.Header)
 			switch {
 			case len(numbers) > 0 && numbers[0].Column == column:
 				value := strconv.FormatFloat(numbers[0].Value, 'G', -1, 64)

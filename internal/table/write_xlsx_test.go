@@ -44,8 +44,9 @@ func ledger(t *testing.T, from1904 bool) string {
 }
 
 func TestXLSXKeepsNumbersAndDates(t *testing.T) {
+	o := Options{Likely: hints.Likely, KeepNumbers: true}
 	for from1904, day := range map[bool]string{false: "2026-04-01", true: "2030-04-02"} {
-		output := read(t, written(t, read(t, ledger(t, from1904), hints), XLSX), hints)
+		output := read(t, written(t, read(t, ledger(t, from1904), o), XLSX), o)
 		if want := []string{"Late", day, "1,235円", "123456789012", "123"}; !reflect.DeepEqual(output.Rows[0].cells, want) {
 			t.Errorf("the row shows as %q, want %q", output.Rows[0].cells, want)
 		}

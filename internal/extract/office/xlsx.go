@@ -41,7 +41,8 @@ type NumberFormat struct {
 }
 
 // Sheets returns the cells of an XLSX file, within the limits of [Read].
-func Sheets(ctx context.Context, data []byte) ([]Sheet, error) {
+// Their Numbers are filled in only with keepNumbers.
+func Sheets(ctx context.Context, data []byte, keepNumbers bool) ([]Sheet, error) {
 	f, err := openContainer(ctx, data)
 	if err != nil {
 		return nil, err
@@ -51,7 +52,7 @@ func Sheets(ctx context.Context, data []byte) ([]Sheet, error) {
 		return nil, cmp.Or(f.err, fmt.Errorf("%w: not an Excel workbook; save it as .xlsx or .csv", document.ErrUnsupported))
 	}
 	var sheets []Sheet
-	for s := range f.sheets(main, true) {
+	for s := range f.sheets(main, keepNumbers) {
 		sheets = append(sheets, Sheet{Name: s.grid.Sheet, Hidden: s.hidden, Rows: s.grid.Rows, Numbers: s.numbers, From1904: s.book.from1904})
 	}
 	return sheets, f.err
