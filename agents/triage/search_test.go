@@ -1,6 +1,7 @@
 package triage
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"reflect"
@@ -93,6 +94,31 @@ func TestGitHubIsAskedForWhatWasNotDownloaded(t *testing.T) {
 	gh.Faults = slices.Repeat([]http.HandlerFunc{githubtest.Fail(http.StatusTooManyRequests, "", "Retry-After", "3000")}, 2)
 	if d := run(t, searchingEach(), cfg, b); !slices.Equal(d.Searches.Partial, []string{"Coupons double"}) {
 		t.Errorf("with GitHub refusing, got\n%s", d.Text())
+	}
+}
+
+func TestASearchWaitsForItsTurnOnlyIfAsked(t *testing.T) {
+	gh, cfg := newGitHub(t)
+	gh.PageSize = 100
+	for range minDownloads + 1 {
+		gh.Add("Slow", "")
+	}
+	var waits []time.Duration
+	cfg.Wait = func(_ context.Context, d time.Duration) error {
+		waits = append(waits, d)
+		return nil
+	}
+	b := must(Fetch(t.Context(), cfg, "acme/shop#1", Filter{}))
+	s := newSearcher(b, must(githubapi.New(githubapi.Config(cfg))), githubtest.Repo, cfg)
+	s.ration.limit = 1
+	for i, tt := range []struct{ wait, partial bool }{{false, false}, {false, true}, {true, false}} {
+		result := must(s.search(t.Context(), searchInput{Query: "slow", Wait: tt.wait}))
+		if strings.Contains(result.Text, "search again with wait") != tt.partial {
+			t.Errorf("search %d gave %.200q", i+1, result.Text)
+		}
+	}
+	if len(waits) != 1 || gh.Searches != 2 {
+		t.Errorf("%d searches were sent, after waits of %v", gh.Searches, waits)
 	}
 }
 
