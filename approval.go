@@ -208,10 +208,9 @@ func (w *writer) findPending(ctx context.Context, callID string, waiting *[]stri
 		if c.waits() {
 			*waiting = append(*waiting, fmt.Sprintf("%s (%s)", c.id, c.name))
 		}
-		if c.subRun == "" || c.result != nil {
-			continue
-		}
-		sub, err := openWriter(ctx, w.journal, unread(c.subRun, nil))
+	}
+	for _, id := range w.state.awaited() {
+		sub, err := openWriter(ctx, w.journal, unread(id, nil))
 		if errors.Is(err, ErrNoRun) {
 			continue
 		} else if err != nil {

@@ -117,8 +117,6 @@ func endingOf(err error) *ended {
 		return &ended{Status: StatusWaiting}
 	case errors.Is(err, ErrLimit):
 		return &ended{Status: StatusLimit, Reason: reasonOf(err)}
-	case errors.Is(err, ErrRefused):
-		return &ended{Status: StatusRefused, Reason: strings.TrimPrefix(err.Error(), "shirabe: ")}
 	case errors.Is(err, context.Canceled):
 		return &ended{Status: StatusCanceled}
 	}

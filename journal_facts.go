@@ -186,6 +186,9 @@ type decided struct{ Decision }
 type intended struct {
 	Call   string `json:"call"`
 	SubRun string `json:"sub_run,omitempty"`
+	// Task identifies the work of a sub-run that code started, if starting it afresh
+	// could repeat a side effect or lose a decision.
+	Task string `json:"task,omitempty"`
 	// Respelled is as in held.
 	Respelled string `json:"respelled,omitempty"`
 }

@@ -47,7 +47,10 @@ type state struct {
 
 	calls   []*openCall // of the last reply, until all have results
 	subRuns []string
-	caution string
+	// codeSubRuns are those that a check or a workflow must take up again, until it
+	// has ended or another message has come.
+	codeSubRuns []*intended
+	caution     string
 	// handedOver is set once a tool has passed the run to a person.
 	handedOver bool
 	progress
@@ -140,9 +143,20 @@ func (s *state) hasEnded() bool {
 	return status != StatusRunning && status != StatusWaiting && status != StatusQueued
 }
 
-// awaits reports whether a sub-run has yet to answer the call that started it.
-func (s *state) awaits(subRun string) bool {
-	return slices.ContainsFunc(s.calls, func(c *openCall) bool { return c.subRun == subRun && c.result == nil })
+// awaits reports whether a sub-run may yet be driven again.
+func (s *state) awaits(subRun string) bool { return slices.Contains(s.awaited(), subRun) }
+
+// awaited lists the sub-runs whose answers a call or the run's code may yet read.
+func (s *state) awaited() (ids []string) {
+	for _, c := range s.calls {
+		if c.subRun != "" && c.unanswered() {
+			ids = append(ids, c.subRun)
+		}
+	}
+	for _, sub := range s.codeSubRuns {
+		ids = append(ids, sub.SubRun)
+	}
+	return ids
 }
 
 func (s *state) info() RunInfo {
@@ -314,6 +328,7 @@ func (f *said) apply(s *state) {
 	switch f.Why {
 	case whyMessage:
 		s.progress, s.rejected = progress{}, ""
+		s.codeSubRuns = nil
 		s.history.StartMessage()
 		fallthrough
 	case whySteer:
@@ -460,6 +475,9 @@ func (f *intended) apply(s *state) {
 	if f.SubRun != "" {
 		s.subRuns = append(s.subRuns, f.SubRun)
 	}
+	if f.Task != "" {
+		s.codeSubRuns = append(s.codeSubRuns, f)
+	}
 }
 
 var hashSeed = maphash.MakeSeed()
@@ -481,8 +499,11 @@ func (f *answered) apply(s *state) {
 	}
 	var step uint64
 	var contents []string
+	var following []wire.Block
 	for _, c := range s.calls {
-		contents = append(contents, c.result.blocks)
+		content, sources := c.result.split()
+		contents = append(contents, content)
+		following = append(following, sources...)
 		_, result, _ := strings.Cut(c.result.blocks, c.id)
 		step += maphash.Comparable(hashSeed, [3]string{c.name, c.input, result})
 	}
@@ -490,11 +511,14 @@ func (f *answered) apply(s *state) {
 		s.step, s.repeats = step, 0
 	}
 	s.repeats++
-	s.history.AddResults(contents)
+	s.history.AddResults(contents, following)
 	s.calls = nil
 }
 
-func (f *checked) apply(s *state) { s.verdict = f }
+func (f *checked) apply(s *state) {
+	s.verdict = f
+	s.codeSubRuns = nil
+}
 
 func (f *ended) apply(s *state) {
 	s.noteRejection(f)
@@ -510,4 +534,7 @@ func (s *state) noteRejection(end *ended) {
 	}
 }
 
-func (f *concluded) apply(s *state) { s.final, s.verdict = true, new(checked) }
+func (f *concluded) apply(s *state) {
+	s.final = true
+	new(checked).apply(s)
+}

@@ -2,10 +2,12 @@ package shirabe
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -62,12 +64,14 @@ func checkFailed(cause error) error {
 		return nil
 	}
 	_, hasEnding := errors.AsType[*endError](cause)
-	stopsRun := errors.Is(cause, ErrMaxCost) || errors.Is(cause, ErrTimeout)
-	if !stopsRun && (hasEnding || errors.Is(cause, ErrLimit) || errors.Is(cause, ErrInvalid) || errors.Is(cause, ErrRefused)) {
+	if !stopsRun(cause) && (hasEnding || errors.Is(cause, ErrLimit) || errors.Is(cause, ErrInvalid) || errors.Is(cause, ErrRefused)) {
 		return failure("checking the answer: %v", cause).err()
 	}
 	return fmt.Errorf("shirabe: checking the answer: %w", cause)
 }
+
+// stopsRun reports whether err is a limit that a run shares with its sub-agents.
+func stopsRun(err error) bool { return errors.Is(err, ErrMaxCost) || errors.Is(err, ErrTimeout) }
 
 // runWorkflow has code answer the message.
 func (r *run) runWorkflow(ctx context.Context) error {
@@ -78,6 +82,10 @@ func (r *run) runWorkflow(ctx context.Context) error {
 	})
 	if err != nil && ctx.Err() != nil {
 		return context.Cause(ctx)
+	}
+	if errors.Is(err, ErrRefused) || errors.Is(err, ErrLimit) && !stopsRun(err) {
+		// That was a sub-agent's ending. The run only fails, and can be resumed.
+		return &endError{failure("%s", strings.TrimPrefix(err.Error(), "shirabe: ")), err}
 	}
 	if err != nil {
 		return err
@@ -96,6 +104,9 @@ type codeLink struct {
 	// errands are for the run's own goroutine, until over is closed.
 	errands chan func()
 	over    <-chan struct{}
+	// unfinished has the sub-runs that an earlier call of the code left, and that this
+	// one has not taken up.
+	unfinished []*intended
 
 	mu sync.Mutex
 	// unstored is what has been recorded and not yet stored, by model.
@@ -112,6 +123,7 @@ func (r *run) serve(ctx context.Context, code func(context.Context, *Result) err
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	link := &codeLink{run: r, errands: make(chan func()), over: ctx.Done(), unstored: map[string]Spend{}}
+	link.unfinished = unfinishedOf(r.state.codeSubRuns, res)
 	done := make(chan error, 1)
 	go func() {
 		done <- protect(func() error { return code(context.WithValue(ctx, codeKey{}, link), res) })
@@ -129,6 +141,30 @@ func (r *run) serve(ctx context.Context, code func(context.Context, *Result) err
 			return err
 		}
 	}
+}
+
+// unfinishedOf returns those of a run's sub-runs that can be resumed.
+func unfinishedOf(subRuns []*intended, res *Result) []*intended {
+	return slices.DeleteFunc(slices.Clone(subRuns), func(f *intended) bool {
+		return slices.ContainsFunc(res.SubRuns, func(sub *Result) bool {
+			return sub.ID == f.SubRun && (sub.Status == StatusDone || sub.Status == StatusLimit || sub.Status == StatusRefused)
+		})
+	})
+}
+
+// subRunFor returns the id of the sub-run in which a is to do a task: one that was
+// left unfinished, or else a new one, which it stores.
+func (l *codeLink) subRunFor(ctx context.Context, a *Agent, task string) (string, error) {
+	f := &intended{SubRun: newRunID()}
+	if slices.ContainsFunc(a.tools.tools, func(t Tool) bool { return t.mayWrite() || t.needsApproval != nil }) {
+		f.Task = fmt.Sprintf("%x", sha256.Sum256([]byte(a.cfg.Name+"\x00"+task)))
+	}
+	if i := slices.IndexFunc(l.unfinished, func(earlier *intended) bool { return earlier.Task == f.Task }); i >= 0 {
+		id := l.unfinished[i].SubRun
+		l.unfinished = slices.Delete(l.unfinished, i, i+1)
+		return id, nil
+	}
+	return f.SubRun, l.run.writer.commit(ctx, f)
 }
 
 // do runs f on the run's own goroutine, unless the code has been told to stop.
@@ -161,17 +197,21 @@ func (l *codeLink) storeRecorded(ctx context.Context) {
 // RunSub runs a task as a sub-agent of the run that [Config.Check] or
 // [Config.Workflow] was called for, so that it is stored, capped and billed with
 // the run. It may be called from several goroutines, until that function returns.
+//
+// If the agent has tools with side effects or approval rules, and the run stopped
+// while it was at work, the same call carries that sub-run on and repeats nothing.
 func RunSub(ctx context.Context, a *Agent, task string, attachments ...Attachment) (*Result, error) {
 	link, ok := ctx.Value(codeKey{}).(*codeLink)
 	if !ok {
 		return nil, invalid("RunSub is for Config.Check and Config.Workflow; elsewhere, use Agent.AsTool")
 	}
-	r, id := link.run, newRunID()
+	r := link.run
+	var id string
 	var parent *lineage
 	err := context.Canceled // unless the errand is run
 	link.do(func() {
 		parent = r.tools.lineageBelow(r.deadlines.end)
-		err = r.writer.commit(ctx, &intended{SubRun: id})
+		id, err = link.subRunFor(ctx, a, task)
 	})
 	if err != nil {
 		return nil, err

@@ -77,7 +77,7 @@ func (c *Conversation) putBack(changes []Steering) {
 
 // steer stores the queued changes. Those before one that fails are stored too.
 func (r *run) steer(ctx context.Context) error {
-	refusal := r.stageSteering(ctx, false)
+	refusal := r.stageSteering(ctx, r.conversation.takeSteering(), false)
 	if err := r.writer.commit(ctx); err != nil {
 		return err
 	}
@@ -85,9 +85,8 @@ func (r *run) steer(ctx context.Context) error {
 }
 
 // stageSteering stages the queued changes, up to one that the run cannot take,
-// which it drops.
-func (r *run) stageSteering(ctx context.Context, messageFollows bool) error {
-	queued := r.conversation.takeSteering()
+// which it drops. Those that it has not staged go back in the queue.
+func (r *run) stageSteering(ctx context.Context, queued []Steering, messageFollows bool) error {
 	for i, change := range queued {
 		err := r.stageChange(ctx, change, messageFollows)
 		if err == nil {

@@ -72,11 +72,11 @@ var errCut = errors.New("the reply reached the token limit, and goes on in anoth
 
 // resumeCut continues a reply for as long as it is cut in a thought or a call. It
 // returns the last attempt, with all the blocks, and the fact to store for it. If
-// the money or the API stops it, the reply stays cut, with nothing left to pay.
+// time, money or the API stops it, the reply stays cut, with nothing left to pay.
 func (r *run) resumeCut(ctx context.Context, first attempt) (last attempt, f *replied, err error) {
 	last = first
 	earlierThought := 0
-	for i := 0; i < maxCuts && worthResuming(last.reply); i++ {
+	for i := 0; i < maxCuts && worthResuming(last.reply) && !r.deadlines.late(); i++ {
 		if err := r.sender.storeSpent(ctx, &spent{settlement: settlement{Spend: last.spend}, Kind: StepCut}); err != nil {
 			return last, nil, err
 		}

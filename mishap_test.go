@@ -265,3 +265,24 @@ func TestALongPromptDoesNotCauseACompactionEveryTurn(t *testing.T) {
 	ran(agent.Run(t.Context(), "Work.")).stopped(t, shirabe.StatusLimit, shirabe.ErrMaxTurns)
 	equal(t, "requests", len(srv.Requests()), 6)
 }
+
+func TestSteeringOutlivesAMessageThatIsRefused(t *testing.T) {
+	srv := serve(t, ct.Say("One."), ct.Say("Two."))
+	chat := newAgent(t, srv, shirabe.Config{}).NewConversation()
+	ran(chat.Run(t.Context(), "Go.")).done(t, "One.")
+	equal(t, "steering", chat.Steer(shirabe.Steering{Instructions: "Be brief."}), nil)
+	_, err := chat.Run(t.Context(), "Too dear.", shirabe.WithFunds(0))
+	equal(t, "whether it was refused", errors.Is(err, shirabe.ErrMaxCost), true)
+	ran(chat.Run(t.Context(), "Again.")).done(t, "Two.")
+	contains(t, "the last request", srv.LastRequest().LastText(), "Be brief.")
+}
+
+func TestASideEffectIsNotSaidToFailForItsAttachment(t *testing.T) {
+	order := shirabe.NewTool("order", "Order.", func(context.Context, word) (shirabe.ToolResult, error) {
+		return shirabe.ToolResult{Text: "Ordered.", Attachments: []shirabe.Attachment{{Name: "receipt.bin", Data: []byte{0, 1}}}}, nil
+	})
+	srv := serve(t, thinkCall("order", ""), ct.Say("Done."))
+	res := ran(newAgent(t, srv, shirabe.Config{Tools: tools(order)}).Run(t.Context(), "Go.")).done(t, "Done.")
+	equal(t, "whether the call failed", res.ToolCalls[0].IsError, false)
+	contains(t, "the result", srv.LastToolResult(), "Ordered.", "receipt.bin")
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/shirabe-agent/shirabe"
@@ -35,11 +36,11 @@ func TestEarlierAnswersKeepTheirChecks(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	var got string
+	var got strings.Builder
 	for _, e := range res.Earlier() {
-		got += fmt.Sprintln(e.Task, e.Text, e.Checks[0].Text, e.Status, len(e.Steps), len(e.Earlier()))
+		fmt.Fprintln(&got, e.Task, e.Text, e.Checks[0].Text, e.Status, len(e.Steps), len(e.Earlier()))
 	}
-	equal(t, "the earlier answers", got, "First? One. of One. done 2 0\nSecond? Two. of Two. done 4 1\n")
+	equal(t, "the earlier answers", got.String(), "First? One. of One. done 2 0\nSecond? Two. of Two. done 4 1\n")
 }
 
 func TestARepairThatWasNotCheckedLeavesTheCheckedAnswer(t *testing.T) {

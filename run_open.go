@@ -185,13 +185,18 @@ func (r *run) reopen(ctx context.Context, in input) (hasWork bool, err error) {
 		return true, w.commit(ctx)
 	}
 	w.clearTheWay()
-	if err := r.stageSteering(ctx, true); err != nil {
+	steering := r.conversation.takeSteering()
+	if err := r.stageSteering(ctx, steering, true); err != nil {
 		return false, err
 	}
-	if err := r.stageMessage(ctx, in); err != nil {
-		return false, err
+	err = r.stageMessage(ctx, in)
+	if err == nil {
+		err = r.commitMessage(ctx, in)
 	}
-	return true, r.commitMessage(ctx, in)
+	if err != nil {
+		r.conversation.putBack(steering) // It was not stored, and must reach the next message.
+	}
+	return true, err
 }
 
 // checkContinues reports why this agent and call cannot carry the run on.

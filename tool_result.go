@@ -108,17 +108,13 @@ func (r ToolResult) blocks(cite bool) (blocks []wire.Block) {
 // readResult returns the text of a stored tool result, and its sources with
 // their content put back. Those of attachments come first.
 func readResult(body string, described []Source) (string, []Source) {
-	stored := wire.Split(body)
-	if len(stored) == 0 {
-		return "", nil
-	}
 	sources := slices.Clone(described)
-	blocks := wire.Split(stored[0].Get("content").Raw)
+	blocks := wire.Split(wire.Block{JSON: body}.Get("0.content").Raw)
 	attachments := fillAttached(sources, blocks)
 	if attachments == 0 {
 		return readSources(blocks, sources), sources
 	}
-	texts := []string{textOf(blocks), readSources(stored[1:], sources[attachments:])}
+	texts := []string{textOf(blocks), readSources(wire.Split(body)[1:], sources[attachments:])}
 	return strings.Trim(strings.Join(texts, "\n"), "\n"), sources
 }
 
@@ -157,6 +153,19 @@ func (f *answered) write(result ToolResult, media attached, cite bool) {
 		s.Passages = nil
 		f.Sources = append(f.Sources, s)
 	}
+}
+
+// split returns the result's own block, and any sources that must follow it.
+func (f *answered) split() (result string, following []wire.Block) {
+	// An attachment is an opaque source, and comes first. Most results are not read.
+	if len(f.Sources) < 2 || !f.Sources[0].Opaque {
+		return f.blocks, nil
+	}
+	blocks := wire.Split(f.blocks)
+	if len(blocks) < 2 {
+		return f.blocks, nil
+	}
+	return wire.Join(blocks[:1]), blocks[1:]
 }
 
 // tokens bounds the size of the result.

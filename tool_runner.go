@@ -280,6 +280,9 @@ func (t *toolRunner) finish(ctx context.Context, v *invocation) error {
 	case v.tool.delegates() && errors.Is(v.err, ErrJournal):
 		return v.err
 	}
+	if v.err == nil && v.tool.writes() {
+		t.dropUnsendable(&v.result)
+	}
 	if v.err == nil {
 		v.err = v.result.check()
 	}
@@ -308,6 +311,19 @@ func (t *toolRunner) finish(ctx context.Context, v *invocation) error {
 	}
 	t.fitResult(ctx, f, v.result, cmp.Or(v.tool.maxResult, DefaultMaxResult))
 	return t.storeResult(ctx, c, f)
+}
+
+// dropUnsendable takes the attachments out of the result of a side effect if they
+// cannot be sent. Told that the call had failed, Claude might make it again.
+func (t *toolRunner) dropUnsendable(result *ToolResult) {
+	err := ToolResult{Attachments: result.Attachments}.check()
+	if err == nil {
+		err = t.attacher.admit(result.Attachments)
+	}
+	if err != nil {
+		result.Attachments = nil
+		result.Text += "\n[The call succeeded, but its attachments were left out. " + err.Error() + "]"
+	}
 }
 
 // smallResult is the size in bytes of a result that is never cut for money, nor

@@ -53,3 +53,34 @@ func TestAWorkflowHasNoToolsOfItsOwn(t *testing.T) {
 	_, err := shirabe.New(shirabe.Config{Tools: tools(echo), Workflow: func(context.Context, *shirabe.Result) (string, error) { return "", nil }})
 	wantInvalid(t, err, "Workflow")
 }
+
+func TestAWorkflowsSubAgentWaitsForApprovalAndRepeatsNothing(t *testing.T) {
+	srv := serve(t, thinkCall("order", ""), thinkCall("pay", ""), ct.Say("Paid."))
+	order, ordered := counter("order")
+	pay, paid := counter("pay", shirabe.NeedsApproval())
+	buyer := must(shirabe.New(shirabe.Config{Tools: tools(order, pay)}))
+	agent := newAgent(t, srv, shirabe.Config{Workflow: func(ctx context.Context, _ *shirabe.Result) (string, error) {
+		res, err := shirabe.RunSub(ctx, buyer, "Buy it.")
+		if err != nil {
+			return "", err
+		}
+		return res.Text, nil
+	}})
+	res := ran(agent.Run(t.Context(), "Go.")).stopped(t, shirabe.StatusWaiting, shirabe.ErrWaiting)
+	equal(t, "the calls that wait", len(res.Pending), 1)
+	equal(t, "deciding", res.Conversation().Decide(t.Context(), shirabe.Decision{CallID: res.Pending[0].ID, Approve: true}), nil)
+	ran(res.Conversation().Resume(t.Context())).done(t, "Paid.")
+	equal(t, "the orders", ordered.Load(), 1)
+	equal(t, "the payments", paid.Load(), 1)
+}
+
+func TestARefusedPartOnlyFailsAWorkflow(t *testing.T) {
+	srv := serve(t, ct.Refuse("cyber"), ct.Say("Fine."))
+	worker := must(shirabe.New(shirabe.Config{}))
+	agent := newAgent(t, srv, shirabe.Config{Workflow: func(ctx context.Context, _ *shirabe.Result) (string, error) {
+		_, err := shirabe.RunSub(ctx, worker, "A part.")
+		return "Done.", err
+	}})
+	res := ran(agent.Run(t.Context(), "Go.")).stopped(t, shirabe.StatusFailed, shirabe.ErrRefused)
+	ran(res.Conversation().Resume(t.Context())).done(t, "Done.")
+}

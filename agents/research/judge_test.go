@@ -101,13 +101,14 @@ func TestATableIsJudgedByRowWithItsHeader(t *testing.T) {
 }
 
 func TestTheJudgeSeesTheWholeColumnAndTheSearches(t *testing.T) {
-	table := "| Town | Beds |\n|---|---|\n"
+	var table strings.Builder
+	table.WriteString("| Town | Beds |\n|---|---|\n")
 	for i := range 150 {
-		table += fmt.Sprintf("| Town %c%c | %d |\n", 'A'+i/26, 'a'+i%26, 1000+i)
+		fmt.Fprintf(&table, "| Town %c%c | %d |\n", 'A'+i/26, 'a'+i%26, 1000+i)
 	}
 	answer := ct.Turn(ct.Cite("Town Ab has the most beds, with 1,001.", "Town Ab"), ct.Text(" No price was found."))
 	srv := ct.NewServer(ct.Call("grep_files", `{"pattern":"price"}`), ct.Call("read_file", `{"path":"policy.md"}`), answer)
-	run(t, srv, research.Config{Docs: folder(t, table)})
+	run(t, srv, research.Config{Docs: folder(t, table.String())})
 	wantText(t, srv.JudgeRequests()[0].Task(), "over the 150 rows", "Town Ft: 1149; Town Fs: 1148", `grep_files {\"pattern\":\"price\"}`)
 }
 

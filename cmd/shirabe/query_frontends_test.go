@@ -17,7 +17,7 @@ func TestEveryFrontEndCanQuery(t *testing.T) {
 		},
 		"mcp": func(u *user) { u.askOverMCP("research", question, "--docs", "data") },
 		"serve": func(u *user) {
-			s := u.with("SHIRABE_TOKEN="+serverToken).listening("serve")
+			s := u.with("SHIRABE_TOKEN=" + serverToken).listening("serve")
 			id := s.upload("sales.csv", u.read("data/sales.csv"))
 			s.call(200, serverToken, "/v1/runs?wait=1m", fmt.Sprintf(`{"agent":"research","task":%q,"documents":[%q]}`, question, id))
 			s.terminate()

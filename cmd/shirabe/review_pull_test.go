@@ -44,7 +44,8 @@ func (u *user) push(gh *githubtest.Server, name, text string) {
 	gh.Files = nil
 	for path := range strings.FieldsSeq(u.git("diff", "--name-only", "main")) {
 		diff := u.git("diff", "main", "--", path)
-		gh.Files = append(gh.Files, githubapi.PullFile{Path: path, Patch: diff[strings.Index(diff, "@@"):]})
+		_, hunks, _ := strings.Cut(diff, "@@")
+		gh.Files = append(gh.Files, githubapi.PullFile{Path: path, Patch: "@@" + hunks})
 	}
 }
 

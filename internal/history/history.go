@@ -176,16 +176,11 @@ func (h *History) AddReply(reply Reply) {
 	h.placeDeferred()
 }
 
-// AddResults adds the results of all open calls. Each must have been given to
-// [History.Count] when it came. Any blocks after the first of a result are sent
-// after all the results, unless a server-side call is open, when the API takes none.
-func (h *History) AddResults(contents []string) {
-	var following []wire.Block
+// AddResults adds the results of all open calls, and the blocks that follow them.
+// All must have been given to [History.Count] when they came. While a server-side
+// call is open the API takes only results, so the following blocks are left out.
+func (h *History) AddResults(contents []string, following []wire.Block) {
 	for _, content := range contents {
-		if blocks := wire.Split(content); len(blocks) > 1 {
-			content = wire.Join(blocks[:1])
-			following = append(following, blocks[1:]...)
-		}
 		h.parts = append(h.parts, wire.Part{Role: wire.User, Content: content})
 	}
 	if len(following) > 0 && len(h.serverCalls) == 0 {

@@ -55,7 +55,7 @@ func (h *History) Count(content string, surplus int) {
 	t := &h.tokens
 	bound := len(content) + surplus
 	t.fresh += bound
-	if bound >= worthMeasuring {
+	if max(bound, len(content)) >= worthMeasuring {
 		t.unmeasured = append(t.unmeasured, content)
 		t.unmeasuredBound += bound
 	}
@@ -93,4 +93,8 @@ func (h *History) Measure(count int) {
 func (h *History) ChangeModel() {
 	t := &h.tokens
 	t.fresh += t.thought + (t.counted+t.measured+t.thought)*2/5
+	// Some of the unmeasured content may be bounded by a count, and not by its size.
+	more := t.unmeasuredBound * 2 / 5
+	t.fresh += more
+	t.unmeasuredBound += more
 }

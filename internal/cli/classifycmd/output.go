@@ -192,6 +192,9 @@ func (l *labelling) printSummary(c rowCounts, stop error) (err error) {
 	if exit.Code(stop) == exit.Failed {
 		res = output.FailedResult(res, stop) // The table may have failed to be written.
 	}
+	if exit.Code(stop) == exit.Refused {
+		res.Status = shirabe.StatusRefused // Every row was.
+	}
 	if exit.Code(stop) == exit.Waiting {
 		res.Status, res.Reason = shirabe.StatusWaiting, "batch"
 	}
