@@ -120,6 +120,9 @@ func readResult(body string, described []Source) (string, []Source) {
 
 // readSources puts the passages in blocks back into sources, and returns all the text.
 func readSources(blocks []wire.Block, sources []Source) string {
+	if len(sources) == 0 {
+		return strings.Join(textsOf(blocks), "\n")
+	}
 	var text []string
 	for i := 0; len(blocks) > 0; i++ {
 		var passages []string
