@@ -90,11 +90,15 @@ func (r *report) remarksOn(result shirabe.Evidence) (remarks []string) {
 		if s.Location != result.Source || s.Query != result.Formula {
 			continue
 		}
-		pieces, _ := piecesOf(strings.Join(s.Passages, ""))
-		for _, piece := range pieces {
-			if piece.Text != result.Table.Unit {
-				remarks = addNew(remarks, oneLine(piece.Text, maxSentence))
+		for line := range strings.Lines(strings.Join(s.Passages, "")) {
+			text := strings.TrimSpace(line)
+			if cellsOf(text) != nil || text == result.Table.Unit {
+				continue
 			}
+			if notice, isNotice := strings.CutPrefix(text, "["); isNotice {
+				text = r.words.remark(strings.TrimSuffix(notice, "]"))
+			}
+			remarks = addNew(remarks, oneLine(text, maxSentence))
 		}
 	}
 	return remarks

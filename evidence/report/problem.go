@@ -21,6 +21,26 @@ type problem struct {
 // problems has the more exact wordings before the general ones.
 var problems = sync.OnceValue(func() (all []problem) {
 	for _, p := range [][2]string{
+		{`^(?:in .+?, )?the (?:attachment|attached file|embedded object|large picture) (?:of type )?(.+?) was not read`, "含まれている「${1}」は読み取れていません"},
+		{`the text of the mail was not read`, "メールの本文は読み取れていません"},
+		{`mail (\d+) was not read`, "${1}通目のメールは読み取れていません"},
+		{`the mail is damaged`, "メールが壊れているか途中で切れており、一部を読み取れていません"},
+		{`the XFA form`, "XFA フォームは読み取れていません。新しい PDF に印刷し直してください"},
+		{`sections or fields are hidden`, "非表示のセクションやフィールドを、ほかの部分と区別できていません"},
+		{`its equations were not read`, "数式は読み取れていません。LibreOffice Math が必要な場合があります"},
+		{`the old Equation Editor`, "旧形式の数式は読み取れていません。Office で変換してください"},
+		{`it holds only pictures`, "画像だけの文書で、画像は読み取れていません"},
+		{`the damaged comments on slide (\d+)`, "スライド${1}のコメントは壊れており、読み取れていません"},
+		{`the damaged .+ of the sheet (.+) were not read`, "シート「${1}」の付属情報は壊れており、読み取れていません"},
+		{`the choice in a list on the sheet (.+) was not read`, "シート「${1}」のリストの選択値は読み取れていません"},
+		{`has no saved figures`, "数値が保存されていないグラフは読み取れていません"},
+		{`a damaged diagram`, "壊れた図は読み取れていません"},
+		{`a damaged form control`, "壊れたフォームコントロールは読み取れていません"},
+		{`an ActiveX control`, "ActiveX コントロールの値は読み取れていません"},
+		{`handwriting was not read`, "手書きの部分は読み取れていません"},
+		{`symbols of no known meaning`, "意味の分からない記号は読み取れていません"},
+		{`text that the page hides`, "ページ上で非表示の文字は読み取れていません"},
+		{`no text was read on these pages: (\d(?:[\d, -]*\d)?)`, "文字を読み取れなかったページ（${1}）があります"},
 		{`with OCR|by OCR`, "一部のページは文字認識（OCR）で読み取ったため、誤りを含むことがあります"},
 		{`(?:scans|pictures?|text layer).* not read: (\d[\d, –-]*)`, "スキャン画像など、文字データのないページ（${1}）は読み取れていません"},
 		{`Unicode|font`, "フォントに文字の対応表がなく、文字を読み取れません"},
@@ -43,6 +63,15 @@ var problems = sync.OnceValue(func() (all []problem) {
 		{`\b([45]\d\d) [A-Z]|HTTP ([45]\d\d)`, "サイトがエラー（${1}${2}）を返しました"},
 		{`permission denied`, "読み取る権限がありません"},
 		{`a link that leads out`, "フォルダの外を指すリンクです"},
+		{`not a regular file`, "通常のファイルではありません"},
+		{`its name has control characters`, "ファイル名に制御文字があるか、UTF-8 ではありません。名前を変更してください"},
+		{`replaced while being opened`, "開いている間にファイルが置き換えられました"},
+		{`install Tesseract`, "スキャンを読むには Tesseract（日本語と英語のデータ）が必要です"},
+		{`only an http or https URL`, "取得できない形式の URL です"},
+		{`it redirects more than`, "リダイレクトが多すぎます"},
+		{`no such host`, "サイトが見つかりません"},
+		{`connection refused|connection reset`, "サイトに接続できません"},
+		{`x509: `, "サイトの証明書を確認できません"},
 	} {
 		all = append(all, problem{regexp.MustCompile(p[0]), p[1]})
 	}
@@ -67,7 +96,12 @@ func (w *words) problem(reason string) string {
 	}
 	var translated []string
 	for _, clause := range clauses {
-		translated = addNew(translated, problemInJapanese(clause))
+		japanese := problemInJapanese(clause)
+		// Other clauses only advise, but one that names a loss must not be dropped.
+		if japanese == "" && isPartial && strings.Contains(clause, "not read") {
+			japanese = "読み取れていない部分があります（原文：" + clause + "）"
+		}
+		translated = addNew(translated, japanese)
 	}
 	switch {
 	case len(translated) == 0:
