@@ -168,6 +168,7 @@ func (r *resultFold) add(f fact) {
 	case *answered:
 		c := r.toolCall(f.Call)
 		r.Sources = append(r.Sources, f.fill(c)...)
+		r.SawPrivate = r.SawPrivate || f.Private
 		c.At = r.state.updated
 	case *checked:
 		r.Checks = append([]Check{}, f.Checks...)
@@ -218,6 +219,7 @@ func (r *resultFold) addSaid(f *said, text string) {
 		r.show(citedText{})
 	}
 	if len(f.Sources) > 0 {
+		r.SawPrivate = true
 		sources := slices.Clone(f.Sources)
 		fillAttached(sources, wire.Split(f.blocks))
 		if f.Why == whyPreface {
@@ -332,6 +334,7 @@ func (r *resultFold) finish() {
 func (r *resultFold) addSubRun(sub *Result) {
 	r.SubRuns = append(r.SubRuns, sub)
 	r.Sources = append(r.Sources, sub.Sources...)
+	r.SawPrivate = r.SawPrivate || sub.SawPrivate
 	r.spend(sub.Spend())
 	if r.state.awaits(sub.ID) {
 		r.Pending = append(r.Pending, sub.Pending...)

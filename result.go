@@ -69,6 +69,9 @@ type Result struct {
 	// Sources are all that the run and its sub-agents were shown, in order. A
 	// location appears once for each time that it was read.
 	Sources []Source `json:"-"`
+	// SawPrivate is set once the run or a sub-agent has been given an attachment, or
+	// the result of a [Private] tool.
+	SawPrivate bool `json:"-"`
 	// Steps is the timeline of messages, requests and decisions.
 	Steps []Step `json:"steps"`
 	// SubRuns are the runs of sub-agents, in the order in which they began.

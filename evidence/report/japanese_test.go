@@ -156,7 +156,7 @@ func TestAnUnknownLossIsKeptBesideAKnownOne(t *testing.T) {
 
 func TestRemarksKeepWhatTheyQuote(t *testing.T) {
 	for english, want := range map[string]string{
-		`Table "t": it leaves out 1 total row (row 9 on page 2 "row 1 and 2"), which "t_all" has.`:               `表 "t"：合計行1行（2ページの9行目 "row 1 and 2"）を除いています。これらは "t_all" にあります。`,
+		`Table "t": it leaves out 1 total row (row 9 on page 2 "row 1 and 2"), which "t_all" has.`:                `表 "t"：合計行1行（2ページの9行目 "row 1 and 2"）を除いています。これらは "t_all" にあります。`,
 		`Column "a" of "t": it has 2 values spelt in two ways ("A" and "a", …), which SQL takes to be different.`: `表 "t" の列 "a"：表記ゆれのある値2件（"A" と "a", …）があり、SQL では別の値として扱われます。`,
 		secret.Note(1):     "機密情報（鍵、トークン、パスワード）1件を伏せています。",
 		secret.Note(3):     "機密情報（鍵、トークン、パスワード）3件を伏せています。",

@@ -26,6 +26,9 @@ const (
 	maxDrawingTime  = time.Minute
 )
 
+// maxDownloadBytes is how much a report may have downloaded before it asks for no more.
+const maxDownloadBytes = 64 << 20
+
 // pageSide is the pixels along a page's longer edge, at which small print stays sharp.
 const pageSide = 1800
 
@@ -84,13 +87,16 @@ func isPDF(p *shirabe.Picture) bool { return p.MediaType == "application/pdf" }
 
 // An illustrator draws the pictures of a report, within its limits.
 type illustrator struct {
-	sources  []shirabe.Source
-	original func(context.Context, string) ([]byte, error)
+	sources            []shirabe.Source
+	original, download func(context.Context, string) ([]byte, error)
 
 	pagesLeft, bytesLeft int
 	// Only the latest file and page are kept, since both are large.
 	file loadedFile
 	page drawnPage
+	// Downloads are all kept, failed ones too, so that a site is asked only once.
+	downloads       map[string]loadedFile
+	downloadedBytes int
 }
 
 type loadedFile struct {
@@ -111,6 +117,10 @@ func illustrate(ctx context.Context, reports []*report, o Options) {
 	ctx, cancel := context.WithTimeout(ctx, maxDrawingTime)
 	defer cancel()
 	il := illustrator{sources: reports[0].res.Sources, original: o.Original, pagesLeft: maxPagesDrawn, bytesLeft: maxPictureBytes}
+	if !slices.ContainsFunc(reports, func(r *report) bool { return r.res.SawPrivate }) {
+		il.download = o.Download
+		il.downloads = map[string]loadedFile{}
+	}
 	// An exhibit that is shown twice has its picture in the file twice.
 	uses := map[*exhibit]int{}
 	var order []*exhibit
@@ -164,7 +174,7 @@ func (il *illustrator) draw(ctx context.Context, x *exhibit, uses int) error {
 			return err
 		}
 	}
-	if il.original == nil || len(x.boxes)+len(x.rowBoxes) == 0 {
+	if !il.canLoad(x.location) || len(x.boxes)+len(x.rowBoxes) == 0 {
 		return nil
 	}
 	layout, err := il.layoutOf(x)
@@ -303,16 +313,44 @@ func (il *illustrator) drawPage(ctx context.Context, x *exhibit, digest string) 
 		if il.pagesLeft == 0 {
 			return nil, noRoom
 		}
-		data, err := il.original(ctx, x.location)
-		il.file = loadedFile{location: x.location, digest: digestOf(data), data: data, err: err}
+		il.file = il.load(ctx, x.location)
 	}
 	switch {
+	case errors.Is(il.file.err, noRoom):
+		return nil, noRoom
 	case il.file.err != nil:
 		return nil, fileGone
 	case il.file.digest != digest:
 		return nil, fileChanged
 	}
 	return il.render(ctx, il.file.data, digest, x.page)
+}
+
+func (il *illustrator) canLoad(location string) bool {
+	if webURL(location) != "" {
+		return il.download != nil
+	}
+	return il.original != nil
+}
+
+func (il *illustrator) load(ctx context.Context, location string) loadedFile {
+	loadWith := func(read func(context.Context, string) ([]byte, error)) loadedFile {
+		data, err := read(ctx, location)
+		return loadedFile{location: location, digest: digestOf(data), data: data, err: err}
+	}
+	if webURL(location) == "" {
+		return loadWith(il.original)
+	}
+	if file, ok := il.downloads[location]; ok {
+		return file
+	}
+	if il.downloadedBytes >= maxDownloadBytes {
+		return loadedFile{location: location, err: noRoom}
+	}
+	file := loadWith(il.download)
+	il.downloads[location] = file
+	il.downloadedBytes += len(file.data)
+	return file
 }
 
 func (il *illustrator) render(ctx context.Context, file []byte, digest string, number int) (*image.RGBA, error) {

@@ -37,8 +37,12 @@ type Options struct {
 	// the cited part of a PDF's page. The Original method of a files.Folder fits.
 	// A file that is not the very one that was cited is never drawn.
 	//
-	// If it is nil, the only pictures are those that Claude was shown.
+	// If it and Download are nil, the only pictures are those that Claude was shown.
 	Original func(ctx context.Context, location string) ([]byte, error)
+	// Download is Original for the sources on the web. The Download method of a
+	// web.Fetcher fits. It is called at most once for a URL, and never for a run that
+	// saw private text, which Claude's choice of what to cite could give away.
+	Download func(ctx context.Context, url string) ([]byte, error)
 }
 
 // Skip is a file that could not be searched.

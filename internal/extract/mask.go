@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/shirabe-agent/shirabe/internal/secret"
@@ -11,6 +12,15 @@ type Masking struct {
 	// Count is how many there were, and Pages lists the pages that had any.
 	Count int
 	Pages []int
+}
+
+// DigestToDraw returns the Digest by which a report may draw a page, or "" if a
+// picture of that page would show a secret.
+func (d *Document) DigestToDraw(page int) string {
+	if slices.Contains(d.Masked.Pages, page) {
+		return ""
+	}
+	return d.Digest
 }
 
 // maskSecrets overwrites the keys, tokens and passwords in all of d's text.

@@ -3,7 +3,6 @@ package files
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/shirabe-agent/shirabe"
 	model "github.com/shirabe-agent/shirabe/internal/document"
@@ -24,8 +23,8 @@ func (f *Folder) Original(_ context.Context, location string) ([]byte, error) {
 // so that a report can draw the page, unless a picture would show a secret.
 func (d *document) layout(page int, passages []string, spans []model.Span) *shirabe.Layout {
 	layout := sourcelayout.Of(d.model(), page, passages, spans)
-	if layout != nil && !slices.Contains(d.Masked.Pages, page) {
-		layout.Digest = d.Digest
+	if layout != nil {
+		layout.Digest = d.DigestToDraw(page)
 	}
 	return layout
 }

@@ -110,6 +110,9 @@ func sourcesOf(doc document, passages []passage.Passage) []shirabe.Source {
 			spans = append(spans, p.Span)
 		}
 		source.Layout = sourcelayout.Of(&doc.Document.Document, page, source.Passages, spans)
+		if source.Layout != nil {
+			source.Layout.Digest = doc.DigestToDraw(page)
+		}
 		sources = append(sources, source)
 	}
 	return sources

@@ -94,6 +94,27 @@ func (f *Fetcher) Read(ctx context.Context, url string) (Page, error) {
 	}, err
 }
 
+// Download returns the file at a URL as it is now, with no secret masked. It is for
+// report.Options.Download, and has the address rule, the manners and the limits of
+// [Fetcher.Read]. It follows no redirect, since a source's location is where they ended.
+func (f *Fetcher) Download(ctx context.Context, url string) ([]byte, error) {
+	u, err := parseURL(url)
+	if err != nil {
+		return nil, err
+	}
+	if err := f.checkRobots(ctx, u); err != nil {
+		return nil, fmt.Errorf("cannot download %.200s: %w", url, err)
+	}
+	r, err := f.get(ctx, u, f.limits.page)
+	if err != nil {
+		return nil, fmt.Errorf("cannot download %.200s: %w", url, err)
+	}
+	if r.next != nil {
+		return nil, fmt.Errorf("cannot download %.200s: it has moved", url)
+	}
+	return r.body, nil
+}
+
 // A document is what was found at a URL, after redirects.
 type document struct {
 	extract.Document

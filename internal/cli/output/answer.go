@@ -17,6 +17,7 @@ import (
 	"github.com/shirabe-agent/shirabe/internal/term"
 	"github.com/shirabe-agent/shirabe/internal/wholefile"
 	"github.com/shirabe-agent/shirabe/tools/files"
+	"github.com/shirabe-agent/shirabe/tools/web"
 )
 
 // Locale returns the user's locale, such as ja_JP.UTF-8, or "".
@@ -87,6 +88,7 @@ func reportFor(path string, s *spec.Spec, res *shirabe.Result, withEarlier bool)
 	switch {
 	case hasExtension(path, ".html"):
 		options.Original = originalsIn(s.Folders)
+		options.Download = downloadsFor(s.AllowHosts)
 		return report.HTML(res, options)
 	case withEarlier || s.IsReport(res):
 		return report.Markdown(res, options), nil
@@ -113,5 +115,16 @@ func originalsIn(folders spec.Folders) func(context.Context, string) ([]byte, er
 			}
 		}
 		return nil, fs.ErrNotExist
+	}
+}
+
+// downloadsFor reaches the addresses that the run's web_fetch could.
+func downloadsFor(allowHosts []string) func(context.Context, string) ([]byte, error) {
+	return func(ctx context.Context, url string) ([]byte, error) {
+		fetcher, err := web.New(web.Options{AllowHosts: allowHosts})
+		if err != nil {
+			return nil, err
+		}
+		return fetcher.Download(ctx, url)
 	}
 }
