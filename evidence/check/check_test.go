@@ -74,6 +74,7 @@ func TestFigures(t *testing.T) {
 	try(t, shirabe.CheckFigure, []example{
 		{"{売上は1,200万円、１２％増。}", "Sales were 12,000,000 yen, up 12%.", "1,200万=found; １２％=found"},
 		{"{It was **12** million.}", "売上は1200万円。", "12 million=found"},
+		{"{Its 10-K gives 5 for the 30-Year bond.}", "It is 5.", "5=found; 30=not_in_passage"},
 		{"{It was 12 billion.}", "It was 12 million.", "12 billion=scale"},
 		{"{It was 12%.}", "It was 112% of 12 shops.", "12%=unit"},
 		{"{It was 32,000.}", "Mild (Köppen Cfb), at 32 (m).", "32,000=scale"},

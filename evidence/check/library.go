@@ -98,7 +98,10 @@ func (l *library) document(s *shirabe.Source) *document {
 		d = &document{location: s.Location, pages: map[int][]*reading{}, unseen: map[int]string{}}
 		l.documents[s.Location] = d
 	}
-	d.title, d.date = cmp.Or(d.title, s.Title), cmp.Or(d.date, s.Date)
+	if s.Picture == nil { // The title of a picture is only its address.
+		d.title = cmp.Or(d.title, s.Title)
+	}
+	d.date = cmp.Or(d.date, s.Date)
 	return d
 }
 

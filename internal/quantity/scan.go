@@ -167,7 +167,7 @@ func (sc *scanner) number() (n Number, ok bool) {
 	switch r := sc.rune(start); {
 	case isDigit(r), r == '.' && isDigit(sc.rune(start+1)) && strings.ContainsRune("\x00 ($", sc.rune(start-1)):
 		n, ok = sc.decimal(), true
-		if sc.inName(start) {
+		if sc.inName(start) || sc.startsName(sc.at) {
 			n.Form = Name
 		}
 		if n.Form != Name {
@@ -254,6 +254,13 @@ func (sc *scanner) groupAfter(separator rune) bool {
 		return false
 	}
 	return separator != ' ' || sc.decimalComma || sc.rune(i+4) != ',' || !isDigit(sc.rune(i+5))
+}
+
+// startsName reports whether digits that end at i go on with a hyphen and a single
+// capital, as the forms "10-K" and "20-F" do.
+func (sc *scanner) startsName(i int) bool {
+	letter := sc.rune(i + 1)
+	return sc.rune(i) == '-' && isLatin(letter) && unicode.IsUpper(letter) && !isLatin(sc.rune(i+2))
 }
 
 // inName reports whether the digits at i follow letters, as in "H2O", "A-100"

@@ -213,6 +213,9 @@ func withGroupsFilled(header [][]string, columns int) [][]string {
 				group = label
 			}
 			filled[row][index] = group
+			if group == at(header[row+1], index) {
+				group = "" // A label that is merged downwards is of that one column.
+			}
 		}
 	}
 	return filled

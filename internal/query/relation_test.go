@@ -57,6 +57,7 @@ func TestHeaders(t *testing.T) {
 		{"units", "a|n;|(kg);x|5;y|7", sumOfN, "12", warns("header goes on to line 3", `"(kg)"`)},
 		{"years", "|Year ended|Year ended;|2024|2023;x|5|1;y|7|3", `SELECT label, "2024" FROM t`, "x,5;y,7", warns("header goes on")},
 		{"groups", "|2024||2023|;a|men|women|men|women;x|5|1|2|9", `SELECT "2023 women" FROM t`, "9", warns("header")},
+		{"a label merged downwards", "a|||2024|;a|men|women|men|women;x|5|1|2|9", `SELECT men, "2024 men" FROM t`, "5,2", warns("header")},
 		{"a year without its quotes", "a|2024;x|5;y|7", "SELECT sum(2024) FROM t", "4048", warns(`write "2024"`)},
 		{"a bad figure in the first row", "a|n;x|pending;y|5;z|7", "SELECT count(*), sum(n) FROM t", "3,12", warns(`"pending"`)},
 		{"a column of years", "year|n;2023|;2024|7;2025|9", "SELECT count(*) FROM t", "3", nil},

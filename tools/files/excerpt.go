@@ -67,6 +67,9 @@ func (e excerpt) note(doc *document, location string) string {
 		return note
 	}
 	note := fmt.Sprintf("Pages %d-%d of %d.", e.first.page, e.first.page+len(e.spans)-1, len(doc.Pages))
+	if e.more && e.next.page < e.first.page+len(e.spans) {
+		note += fmt.Sprintf(" Page %d is not whole.", e.next.page)
+	}
 	if e.more {
 		note += fmt.Sprintf(" Continue with path %s%s%d and offset %d.", location, pageMark, e.next.page, e.next.line)
 	}
