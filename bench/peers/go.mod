@@ -2,7 +2,10 @@ module github.com/shirabe-agent/shirabe/bench/peers
 
 go 1.26.0
 
-require github.com/anthropics/anthropic-sdk-go/v2 v2.27.0
+require (
+	github.com/anthropics/anthropic-sdk-go/v2 v2.27.0
+	github.com/quasilyte/go-ruleguard/dsl v0.3.23
+)
 
 require (
 	github.com/cespare/xxhash/v2 v2.3.0 // indirect
