@@ -4,6 +4,8 @@ package passage
 import (
 	"strings"
 	"unicode/utf8"
+
+	"github.com/shirabe-agent/shirabe/internal/wire"
 )
 
 // Each passage costs about 27 bytes of framing in a request, and a reader must
@@ -40,8 +42,5 @@ func Clip(text string, limit int) string {
 	if len(text) <= limit {
 		return text
 	}
-	for limit > 0 && !utf8.RuneStart(text[limit]) {
-		limit--
-	}
-	return text[:limit] + "…"
+	return wire.Clip(text, limit) + "…"
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/internal/document"
+	"github.com/shirabe-agent/shirabe/internal/passage"
 )
 
 const (
@@ -31,7 +32,7 @@ func newTableBuilder(from *document.Table) *tableBuilder {
 	t := &tableBuilder{from: from, columns: make([]shirabe.Column, from.Columns), rows: map[int]shirabe.Row{}}
 	t.headerRows = countHeaderRows(from)
 	for i, header := range headers(from, t.headerRows) {
-		t.columns[i].Header = clip(header)
+		t.columns[i].Header = passage.Clip(header, maxCell)
 		if from.Sheet != "" {
 			t.columns[i].Letter = strings.TrimRight(from.Address(0, i), "0123456789")
 		}
@@ -56,7 +57,7 @@ func (t *tableBuilder) row(index int, s shown) shirabe.Row {
 	written := 0
 	for column := range t.columns {
 		cell := t.from.Cell(index, column)
-		row.Cells = append(row.Cells, clip(cell.Value))
+		row.Cells = append(row.Cells, passage.Clip(cell.Value, maxCell))
 		if cell.Value == "" {
 			continue
 		}
@@ -94,17 +95,10 @@ func (t *tableBuilder) groupOf(index int) string {
 	for above := index - 1; above >= max(t.headerRows, index-groupReach); above-- {
 		values := t.from.Values(above)
 		if len(values) > 1 && values[0] != "" && strings.Join(values[1:], "") == "" {
-			return clip(values[0])
+			return passage.Clip(values[0], maxCell)
 		}
 	}
 	return ""
-}
-
-func clip(text string) string {
-	if len(text) <= maxCell {
-		return text
-	}
-	return strings.ToValidUTF8(text[:maxCell], "") + "…"
 }
 
 func union(a, b shirabe.Box) shirabe.Box {
