@@ -12,6 +12,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/shirabe-agent/shirabe/internal/fair"
 	"github.com/shirabe-agent/shirabe/store"
 )
 
@@ -53,7 +54,7 @@ func (s *server) require(right store.Right) func(huma.Context, func(huma.Context
 		case right != anyRight && !slices.Contains(v.caller.Rights, right):
 			writeProblem(v, http.StatusForbidden, fmt.Sprintf("this token lacks the right %q; ask the operator for one that has it", right))
 		default:
-			next(ctx)
+			next(huma.WithContext(ctx, fair.WithOwner(ctx.Context(), v.caller.Tenant)))
 		}
 	}
 }

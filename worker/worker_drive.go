@@ -8,13 +8,14 @@ import (
 	"strings"
 
 	"github.com/shirabe-agent/shirabe"
+	"github.com/shirabe-agent/shirabe/internal/fair"
 	"github.com/shirabe-agent/shirabe/internal/storage"
 )
 
 // work drives a run as far as it goes, and lets go of it.
 func (w *Worker) work(ctx context.Context, run *storage.Assignment) {
 	defer run.Release()
-	ctx = run.Lend(ctx)
+	ctx = fair.WithOwner(run.Lend(ctx), run.Tenant)
 	res, err := w.drive(ctx, run)
 	if !run.Stopped() {
 		res = w.finishUnstopped(ctx, run, err)
