@@ -4,7 +4,7 @@
 //	go run ./bench/classify [-rows N] CORPORA_DIR
 //
 // It builds the binary and runs it on CORPORA_DIR/inquiries against a simulated
-// API, so it says nothing of accuracy. docs/classify.md gives the method.
+// API, so it says nothing of accuracy. docs/measurements.md gives the method.
 package main
 
 import (

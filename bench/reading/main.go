@@ -4,7 +4,7 @@
 //
 // It prints the main-text F1 for each group of CORPORA_DIR/pages, the F1 of the
 // tables in CORPORA_DIR/tables, and how many phrases of CORPORA_DIR/documents were
-// found on their page. docs/reading.md and docs/pdf.md give the methods.
+// found on their page. docs/measurements.md gives the methods.
 package main
 
 import (

@@ -3,7 +3,7 @@
 //	go run ./bench/retrieval CORPORA_DIR
 //
 // For each language in CORPORA_DIR/retrieval it prints the quality of the folder
-// search, and of the selection within a long page. docs/files.md gives the method.
+// search, and of the selection within a long page. docs/measurements.md gives the method.
 package main
 
 import (

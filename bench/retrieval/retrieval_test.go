@@ -7,7 +7,7 @@ import (
 	"github.com/shirabe-agent/shirabe/internal/shared"
 )
 
-// The floors are just under the figures in docs/files.md.
+// The floors are just under the figures in docs/measurements.md.
 func TestQualityHolds(t *testing.T) {
 	for lang, floor := range map[string]float64{"en": 0.86, "ja": 0.92} {
 		t.Run(lang, func(t *testing.T) {

@@ -2,7 +2,7 @@
 //
 //	go run ./internal/release [-o FOLDER] [OS/ARCH...]
 //
-// The same commit and Go version give the same bytes. See docs/install.md.
+// The same commit and Go version give the same bytes. See docs/contributing.md.
 package main
 
 import (
