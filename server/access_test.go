@@ -40,7 +40,7 @@ func TestEveryRoute(t *testing.T) {
 	for pattern, methods := range spec.Paths {
 		for method, op := range methods {
 			walked++
-			method, path := strings.ToUpper(method), strings.ReplaceAll(pattern, "{id}", run.ID)
+			method, path := strings.ToUpper(method), strings.NewReplacer("{id}", run.ID, "{place}", "1").Replace(pattern)
 			body, known := bodies[op.OperationID]
 			if op.RequestBody != nil && !known || strings.Contains(path, "{") {
 				t.Fatalf("teach this test to call %s %s", method, pattern)
@@ -62,7 +62,7 @@ func TestEveryRoute(t *testing.T) {
 			got.lacks(run.ID, "secret", "acme", `"agent":"shop"`)
 			if path != pattern {
 				// Nothing tells it from a run that does not exist.
-				got.want(404, stranger.do(method, strings.ReplaceAll(pattern, "{id}", "nosuchrun"), body).body)
+				got.want(404, stranger.do(method, strings.ReplaceAll(path, run.ID, "nosuchrun"), body).body)
 			}
 			if got.header.Get("Content-Security-Policy") == "" || got.header.Get("X-Content-Type-Options") != "nosniff" {
 				t.Errorf("the headers are %v", got.header)

@@ -203,5 +203,6 @@ func (s *server) erase(ctx context.Context, c caller, in *idInput) (*struct{}, e
 	if err != nil {
 		return nil, err
 	}
+	defer s.pictures.Drop(c.Tenant)
 	return nil, s.parts.Eraser.DeleteBriefly(ctx, c.Tenant, run.ID)
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/internal/storage"
+	"github.com/shirabe-agent/shirabe/server/internal/original"
 	"github.com/shirabe-agent/shirabe/server/ui"
 	"github.com/shirabe-agent/shirabe/store"
 	"github.com/shirabe-agent/shirabe/worker"
@@ -54,6 +55,7 @@ type server struct {
 	parts        *storage.Parts
 	longRequests *longRequests
 	uploadSlots  *uploadSlots
+	pictures     original.Cache
 }
 
 // New returns the handler for the API under /v1, the web page at /, and

@@ -17,6 +17,7 @@ type doubt struct {
 	label, reason string
 	// exhibits are what the source has.
 	exhibits []*exhibit
+	places   []Place
 	// hasCard is set for a fault that is among those listed with their exhibits.
 	hasCard bool
 }

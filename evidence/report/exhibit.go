@@ -13,6 +13,8 @@ import (
 type exhibit struct {
 	location string
 	page     int
+	// quote is the passage that was cited for it, if one was.
+	quote string
 
 	// text is the sentence, or the result of a formula.
 	text markedText
@@ -69,7 +71,7 @@ func (r *report) exhibitsOf(evidence []shirabe.Evidence, quote string) (exhibits
 func isRow(e shirabe.Evidence) bool { return e.Table != nil && len(e.Table.Rows) > 0 }
 
 func (r *report) newExhibit(e shirabe.Evidence, quote string) *exhibit {
-	x := &exhibit{location: e.Source, page: e.Page, formula: e.Formula, inputs: r.exhibitsOf(e.Inputs, ""), isPicture: e.Picture}
+	x := &exhibit{location: e.Source, page: e.Page, quote: quote, formula: e.Formula, inputs: r.exhibitsOf(e.Inputs, ""), isPicture: e.Picture}
 	switch {
 	case e.Picture:
 		x.seen = picturesOf(r.res.Sources, e.Source, e.Page, quote)
@@ -222,12 +224,17 @@ func (r *report) origin(x *exhibit) string {
 	case x.location == "":
 		return r.words.sourceHas
 	case x.isQuery():
-		file, _, _ := strings.Cut(x.location, "#")
+		file, _ := queriedFile(x.location)
 		return fmt.Sprintf(r.words.queryOf, oneLine(file, maxLabel))
-	case x.page > 0:
-		return oneLine(x.location, maxLabel) + r.words.comma + r.words.pages(x.page)
 	}
-	return oneLine(x.location, maxLabel)
+	return r.placeName(x.location, x.page)
+}
+
+func (r *report) placeName(location string, page int) string {
+	if page > 0 {
+		return oneLine(location, maxLabel) + r.words.comma + r.words.pages(page)
+	}
+	return oneLine(location, maxLabel)
 }
 
 func (r *report) inputLabel(x *exhibit) string {

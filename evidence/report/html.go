@@ -36,7 +36,7 @@ func HTML(res *shirabe.Result, o Options) (string, error) {
 func HTMLContext(ctx context.Context, res *shirabe.Result, o Options) (string, error) {
 	reports := newReports(res, o)
 	illustrate(ctx, reports, o)
-	p := &page{report: reports[0]}
+	p := &page{report: reports[0], isEmbedded: o.Embedded}
 	p.head(reports)
 	for i, r := range reports {
 		p.report = r
@@ -48,7 +48,9 @@ func HTMLContext(ctx context.Context, res *shirabe.Result, o Options) (string, e
 			return "", fmt.Errorf("writing the report: %w", err)
 		}
 	}
-	p.stepSection()
+	if !p.isEmbedded {
+		p.stepSection()
+	}
 	p.add("</main></body></html>\n")
 	return term.Safe(p.out.String()), nil
 }
@@ -58,8 +60,9 @@ func HTMLContext(ctx context.Context, res *shirabe.Result, o Options) (string, e
 type page struct {
 	// report is the one being written, and checksID the id of its section on the checks.
 	*report
-	checksID string
-	out      strings.Builder
+	checksID   string
+	isEmbedded bool
+	out        strings.Builder
 }
 
 // add writes a format, which is markup, with each string argument escaped.
@@ -120,10 +123,9 @@ func (p *page) exchange() error {
 }
 
 func (p *page) header() {
-	title, isWhole := p.title()
-	p.add(`<header><p class="kicker">%s</p><h1>%s</h1>`, strings.Join(addNew(nil, p.words.report, p.date()), " · "), title)
-	if !isWhole && p.res.Task != "" {
-		p.add(`<p class="question">%s</p>`, trimLines(p.res.Task))
+	p.add(`<header>`)
+	if !p.isEmbedded {
+		p.question()
 	}
 	v := p.verdict()
 	p.add(`<div class="byline verdict %s"><a class="headline" href="#%s"><span class="symbol">%s</span> %s</a>`,
@@ -142,6 +144,14 @@ func (p *page) header() {
 		p.add(`<p class="remark">%s</p>`, v.remark)
 	}
 	p.add("</div></header>\n")
+}
+
+func (p *page) question() {
+	title, isWhole := p.title()
+	p.add(`<p class="kicker">%s</p><h1>%s</h1>`, strings.Join(addNew(nil, p.words.report, p.date()), " · "), title)
+	if !isWhole && p.res.Task != "" {
+		p.add(`<p class="question">%s</p>`, trimLines(p.res.Task))
+	}
 }
 
 func capitalized(s string) string {
@@ -166,11 +176,14 @@ func (p *page) renderMark(w io.Writer, _ []byte, n ast.Node, entering bool, _ re
 		part.add(`</span>`)
 	case !entering:
 	case m.note != nil:
-		number := m.note.number
-		part.add(`&NoBreak;<button class="cite %s" popovertarget="p%d" aria-label="%s">%[2]d</button>`,
-			toneOf(m.note.check.Status), number, fmt.Sprintf(p.words.note, number))
+		class, label := string(toneOf(m.note.check.Status)), p.words.note
+		if p.isEmbedded && m.note.check.Status == shirabe.Found && p.isSupportedAt(m.at) {
+			class, label = class+" supported", p.words.supportedNote
+		}
+		part.add(`&NoBreak;<button class="cite %s" %s="p%d" aria-label="%s">%[3]d</button>`,
+			class, p.opener(), m.note.number, fmt.Sprintf(label, m.note.number))
 	case m.doubt.hasCard:
-		part.add(`<button class="warning %s" popovertarget="d%d">⚠ %s</button>`, m.doubt.tone(), m.doubt.number, p.warning(m.doubt))
+		part.add(`<button class="warning %s" %s="d%d">⚠ %s</button>`, m.doubt.tone(), p.opener(), m.doubt.number, p.warning(m.doubt))
 	default:
 		part.add(`<span class="warning %s">⚠ %s</span>`, m.doubt.tone(), p.warning(m.doubt))
 	}
@@ -201,8 +214,13 @@ func (p *page) checkSection() {
 	if len(p.checks) == 0 {
 		return
 	}
+	p.add(`<div class="checks" id="%s">`, p.checksID)
+	p.fold(p.words.checks, p.findings)
+	p.add("</div>\n")
+}
+
+func (p *page) findings() {
 	w := p.words
-	p.add(`<section class="checks" id="%s"><h2>%s</h2>`, p.checksID, w.checks)
 	faults, more := p.doubtsWith(shirabe.NotFound)
 	for _, d := range faults {
 		p.fault(d)
@@ -211,6 +229,9 @@ func (p *page) checkSection() {
 	if unchecked := p.uncheckedEntries(); len(unchecked) > 0 {
 		p.add(`<h3>%s</h3>`, w.statuses[shirabe.Unchecked])
 		p.entries(unchecked)
+	}
+	if p.isEmbedded {
+		p.claimList(p.supportedClaims())
 	}
 	if kinds, _ := p.tallies(); len(kinds) > 0 {
 		p.add(`<dl class="tallies">`)
@@ -223,7 +244,7 @@ func (p *page) checkSection() {
 	if len(p.notes) > 0 {
 		p.add(`<span class="hint">%s</span>`, w.space+w.hint)
 	}
-	p.add("</p></section>\n")
+	p.add("</p>")
 }
 
 func (p *page) calculationSection() {
@@ -231,11 +252,11 @@ func (p *page) calculationSection() {
 	if len(notes) == 0 {
 		return
 	}
-	p.add(`<section><h2>%s</h2>`, p.words.calculations)
-	for _, n := range notes {
-		p.note(n)
-	}
-	p.add("</section>\n")
+	p.fold(p.words.calculations, func() {
+		for _, n := range notes {
+			p.note(n)
+		}
+	})
 }
 
 func (p *page) sourceSection() {
@@ -243,17 +264,22 @@ func (p *page) sourceSection() {
 	if summary == "" {
 		return
 	}
-	p.add(`<section><h2>%s</h2><p class="quiet">%s</p>`+"\n", p.words.sources, summary)
-	for _, s := range p.sources {
-		p.add(`<div class="source"><h3>`)
-		p.sourceName(s)
-		p.add(`</h3><p class="quiet">%s</p>`, strings.Join(p.details(s, s.notes...), " · "))
-		for _, n := range s.notes {
-			p.note(n)
+	p.fold(p.words.sources, func() {
+		p.add(`<p class="quiet">%s</p>`+"\n", summary)
+		for _, s := range p.sources {
+			p.source(s)
 		}
-		p.add("</div>\n")
+	})
+}
+
+func (p *page) source(s *source) {
+	p.add(`<div class="source"><h3>`)
+	p.sourceName(s)
+	p.add(`</h3><p class="quiet">%s</p>`, strings.Join(p.details(s, s.notes...), " · "))
+	for _, n := range s.notes {
+		p.note(n)
 	}
-	p.add("</section>\n")
+	p.add("</div>\n")
 }
 
 func (p *page) sourceName(s *source) {

@@ -11,7 +11,11 @@ import (
 // card writes a popover, which the style sheet also shows in its place on the page
 // while it is closed. A browser prints an open one over the text, so a copy without
 // the pictures follows it, to stand in that place meanwhile.
-func (p *page) card(id, class string, content func(withPictures bool)) {
+func (p *page) card(id, class string, places []Place, content func(withPictures bool)) {
+	if p.isEmbedded {
+		p.embeddedCard(id, class, places, content)
+		return
+	}
 	p.add(`<div class="card %s" id="%s" popover>`, class, id)
 	p.add(`<button class="close" popovertarget="%s" popovertargetaction="hide">%s</button>`, id, p.words.close)
 	content(true)
@@ -22,7 +26,7 @@ func (p *page) card(id, class string, content func(withPictures bool)) {
 
 // fault writes the words in doubt above what the source has.
 func (p *page) fault(d *doubt) {
-	p.card(fmt.Sprint("d", d.number), "fault "+string(d.tone()), func(withPictures bool) {
+	p.card(fmt.Sprint("d", d.number), "fault "+string(d.tone()), d.places, func(withPictures bool) {
 		p.add(`<p class="finding"><span class="badge">%s</span> <strong>%s</strong></p><p class="claim">`, d.label, d.reason)
 		p.marked(p.inContext(d))
 		p.add(`</p>`)
@@ -35,7 +39,7 @@ func (p *page) fault(d *doubt) {
 
 func (p *page) note(n *note) {
 	w := p.words
-	p.card(fmt.Sprint("p", n.number), "passage "+string(toneOf(n.check.Status)), func(withPictures bool) {
+	p.card(fmt.Sprint("p", n.number), "passage "+string(toneOf(n.check.Status)), n.places, func(withPictures bool) {
 		p.add(`<span class="number">%d</span><div class="origin"><strong>`, n.number)
 		if n.source == nil {
 			p.add(`%s</strong></div>`, w.calculation)
@@ -47,6 +51,9 @@ func (p *page) note(n *note) {
 			p.add(`<span class="page">%s</span>`, w.pages(n.page))
 		}
 		p.add(`<div class="evidence">`)
+		if p.isEmbedded {
+			p.claimList(p.claimsOn(n))
+		}
 		for _, x := range n.exhibits {
 			p.exhibit(x, withPictures)
 		}

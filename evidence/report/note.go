@@ -13,7 +13,7 @@ import (
 // A source is a document that the answer rests on.
 type source struct {
 	location, title, date string
-	isQuery               bool
+	isQuery, isGone       bool
 	notes                 []*note
 }
 
@@ -28,8 +28,11 @@ type note struct {
 	page   int
 	check  shirabe.Check
 	// at lists the offsets in the answer that refer to it.
-	at       []int
+	at []int
+	// citing lists the parts of the answer that rest on it.
+	citing   []span
 	exhibits []*exhibit
+	places   []Place
 }
 
 // noteBook gathers notes, and makes one of those that show the same.
@@ -54,13 +57,14 @@ func (r *report) newNoteBook() *noteBook {
 	return b
 }
 
-func (b *noteBook) add(at int, n *note) *note {
+func (b *noteBook) add(at int, citing span, n *note) *note {
 	key := n.key()
 	if b.known[key] == nil {
 		b.known[key] = n
 		b.notes = append(b.notes, n)
 	}
 	n = b.known[key]
+	n.citing = append(n.citing, citing)
 	if !slices.Contains(n.at, at) {
 		n.at = append(n.at, at)
 	}
@@ -83,7 +87,7 @@ func (r *report) gatherNotes(first int) {
 	book := r.newNoteBook()
 	for i, c := range r.citations {
 		if s := book.sources[c.Location]; s != nil {
-			r.citations[i].note = book.add(c.End, &note{source: s, page: c.Page, check: c.check, exhibits: r.exhibitsFor(c)})
+			r.citations[i].note = book.add(c.End, span{c.Start, c.End}, &note{source: s, page: c.Page, check: c.check, exhibits: r.exhibitsFor(c)})
 		}
 	}
 	for _, c := range r.checks {
@@ -98,7 +102,7 @@ func (r *report) gatherNotes(first int) {
 			if i > 0 && !x.hasMarks() && !x.isPicture {
 				continue
 			}
-			book.add(r.endOfSentence(c), &note{source: book.sources[x.location], page: x.page, check: c, exhibits: []*exhibit{x}})
+			book.add(r.endOfSentence(c), spanOf(c), &note{source: book.sources[x.location], page: x.page, check: c, exhibits: []*exhibit{x}})
 		}
 	}
 	r.notes = book.notes
@@ -195,11 +199,14 @@ func (r *report) calculations() []*note {
 	return slices.DeleteFunc(slices.Clone(r.notes), func(n *note) bool { return n.source != nil })
 }
 
-// details returns where a source is, if its name does not say, its date, and the
-// pages of some of its notes.
+// details returns whether a source is gone, where it is if its name does not say,
+// its date, and the pages of some of its notes.
 func (r *report) details(s *source, notes ...*note) (details []string) {
+	if s.isGone {
+		details = append(details, r.words.originalGone)
+	}
 	if s.isQuery {
-		return nil // its name has its files
+		return details // its name has its files
 	}
 	if location := oneLine(s.location, maxExcerpt); location != s.name() {
 		details = append(details, location)

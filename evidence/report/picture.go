@@ -1,7 +1,6 @@
 package report
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
@@ -14,7 +13,7 @@ import (
 	"time"
 
 	"github.com/shirabe-agent/shirabe"
-	"github.com/shirabe-agent/shirabe/evidence/internal/clipping"
+	"github.com/shirabe-agent/shirabe/internal/clipping"
 	"github.com/shirabe-agent/shirabe/internal/pdf"
 	"github.com/shirabe-agent/shirabe/internal/picture"
 )
@@ -143,7 +142,7 @@ func illustrate(ctx context.Context, reports []*report, o Options) {
 	}
 	for _, x := range byPage(order) {
 		err := il.draw(ctx, x, uses[x])
-		if err != nil && !errors.As(err, &x.undrawn) {
+		if err != nil && !errors.Is(err, errors.ErrUnsupported) && !errors.As(err, &x.undrawn) {
 			x.undrawn = notDrawable
 		}
 	}
@@ -222,12 +221,7 @@ func (il *illustrator) decode(ctx context.Context, seen *shirabe.Picture, x *exh
 	if err := il.countPage(ctx); err != nil {
 		return nil, err
 	}
-	data, err = picture.Fit(data) // which refuses one that would take too much memory
-	if err != nil {
-		return nil, err
-	}
-	decoded, _, err := image.Decode(bytes.NewReader(data))
-	return decoded, err
+	return picture.Decode(data)
 }
 
 // isOnePage reports whether a PDF was cut out of a longer one, as its name tells.
@@ -318,6 +312,8 @@ func (il *illustrator) drawPage(ctx context.Context, x *exhibit, digest string) 
 	switch {
 	case errors.Is(il.file.err, noRoom):
 		return nil, noRoom
+	case errors.Is(il.file.err, errors.ErrUnsupported):
+		return nil, il.file.err
 	case il.file.err != nil:
 		return nil, fileGone
 	case il.file.digest != digest:

@@ -13,6 +13,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/evidence/internal/prose"
@@ -35,7 +36,8 @@ type Options struct {
 	Conversation bool
 	// Original returns the file at a source's location, so that the HTML can show
 	// the cited part of a PDF's page. The Original method of a files.Folder fits.
-	// A file that is not the very one that was cited is never drawn.
+	// A file that is not the very one that was cited is never drawn. For a source
+	// that it knows nothing of, it returns [errors.ErrUnsupported].
 	//
 	// If it and Download are nil, the only pictures are those that Claude was shown.
 	Original func(ctx context.Context, location string) ([]byte, error)
@@ -43,6 +45,13 @@ type Options struct {
 	// web.Fetcher fits. It is called at most once for a URL, and never for a run that
 	// saw private text, which Claude's choice of what to cite could give away.
 	Download func(ctx context.Context, url string) ([]byte, error)
+	// IsGone reports whether the file of a place was removed or replaced after it
+	// was read, which the report then says. Nil means that none is known to be.
+	IsGone func(Place) bool
+	// Embedded writes the HTML for a web page that shows the question, the steps and
+	// the originals itself. The checks and the passages are folded away. A button
+	// names the card that it opens in data-card, and one of the [Places] in data-place.
+	Embedded bool
 }
 
 // Skip is a file that could not be searched.
@@ -79,12 +88,14 @@ type report struct {
 	sources []*source
 	notes   []*note
 	doubts  []*doubt
+	// gone names the cited files that were since removed or replaced.
+	gone []string
 	// coverage is set for the latest answer only, since it is of the whole run.
 	coverage searchCoverage
 }
 
 // newReports returns a report for each answer that is to be shown, the latest last.
-// Their notes and doubts are numbered through.
+// Their notes, doubts and places are numbered through.
 func newReports(res *shirabe.Result, o Options) []*report {
 	words := wordsFor(cmp.Or(o.Lang, LanguageOf(res, "")))
 	results := []*shirabe.Result{res}
@@ -92,12 +103,14 @@ func newReports(res *shirabe.Result, o Options) []*report {
 		results = append(res.Earlier(), res)
 	}
 	var reports []*report
-	var notes, doubts int
+	var notes, doubts, places int
 	for _, answer := range results {
 		r := &report{res: answer, words: words, answer: prose.Parse(answer)}
 		r.gatherChecks()
 		r.gatherNotes(notes + 1)
 		r.gatherDoubts(doubts + 1)
+		places += r.gatherPlaces(places + 1)
+		r.markGone(o.IsGone)
 		notes += len(r.notes)
 		doubts += len(r.doubts)
 		reports = append(reports, r)
@@ -202,6 +215,9 @@ func (r *report) notices() (notices []string) {
 		notices = append(notices, w.nothingFound)
 	} else if len(r.sources) == 0 {
 		notices = append(notices, w.nothingCited)
+	}
+	if len(r.gone) > 0 {
+		notices = append(notices, fmt.Sprintf(w.someGone.form(len(r.gone)), oneLine(strings.Join(r.gone, w.comma), maxExcerpt)))
 	}
 	if unread := len(r.coverage.unread); unread > 0 {
 		notices = append(notices, w.someUnread.of(unread))

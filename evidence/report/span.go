@@ -28,6 +28,8 @@ func (s span) within(text string) span {
 	return span{fit(min(s.start, s.end)), fit(s.end)}
 }
 
+func (s span) overlaps(other span) bool { return s.start < other.end && other.start < s.end }
+
 func (s span) of(text string) string {
 	s = s.within(text)
 	return text[s.start:s.end]

@@ -26,7 +26,7 @@ type words struct {
 
 	// What comes before the answer.
 	stoppedAt, unfinished, nothingFound, nothingCited string
-	someUnread                                        plural
+	someUnread, someGone                              plural
 
 	// What was not done, and what was.
 	denied, notStarted, cutOff, noAnswer, failed string
@@ -36,7 +36,7 @@ type words struct {
 	// The evidence.
 	undated, page, pageList, citedIn, note, close, hint     string
 	calculation, queryOf, input, fromPicture, pictureOfPage string
-	sourceHas, modelWrites                                  string
+	sourceHas, modelWrites, originalGone, supportedNote     string
 
 	kinds     map[shirabe.CheckKind]string
 	statuses  map[shirabe.CheckStatus]string

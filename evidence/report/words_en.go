@@ -38,6 +38,10 @@ func english() *words {
 		nothingFound: "Nothing was found. No source was retrieved, so nothing here rests on evidence.",
 		nothingCited: "This answer cites no source.",
 		someUnread:   plural{"%d document was not read, or not all of it. It is listed below.", "%d documents were not read, or not all of them. They are listed below."},
+		someGone: plural{
+			"The original of %s is gone: it was removed or replaced after this answer. What is quoted is as it was read.",
+			"The originals of %s are gone: they were removed or replaced after this answer. What is quoted is as it was read.",
+		},
 
 		denied:      "not allowed",
 		notStarted:  "not started",
@@ -67,6 +71,8 @@ func english() *words {
 		fromPicture:   "Read from a picture",
 		pictureOfPage: "The original page, with the place marked",
 		sourceHas:     "In the source",
+		originalGone:  "the original is gone",
+		supportedNote: "Passage %d, supported",
 		modelWrites:   "In Claude's words",
 
 		verdicts: map[shirabe.ClaimVerdict]string{

@@ -38,6 +38,7 @@ func japanese() *words {
 		nothingFound: "何も見つかりませんでした。資料を取得できなかったため、この内容に裏付けはありません。",
 		nothingCited: "この回答は出典を示していません。",
 		someUnread:   plural{other: "全部または一部を読み取れなかった資料が%d件あります。一覧は下にあります。"},
+		someGone:     plural{other: "%s の原本は、この回答の後に削除されたか差し替えられました。引用は読み取った時点の内容です。"},
 
 		denied:      "許可されませんでした",
 		notStarted:  "着手できませんでした",
@@ -67,6 +68,8 @@ func japanese() *words {
 		fromPicture:   "画像から読み取った内容です",
 		pictureOfPage: "原本のページ（該当箇所を強調）",
 		sourceHas:     "出典の記載",
+		originalGone:  "原本は削除または差し替え済み",
+		supportedNote: "引用箇所 %d（裏付けあり）",
 		modelWrites:   "Claude の記述",
 
 		verdicts: map[shirabe.ClaimVerdict]string{

@@ -121,6 +121,21 @@ func (r *reader) readTIFF(ctx context.Context, f file) (document.Document, error
 	return doc, err
 }
 
+// TIFFPage returns a copy of a TIFF file that decodes as one of its pages, counted
+// from 1. Any other image, and a file without that page, is returned as it is.
+func TIFFPage(data []byte, page int) []byte {
+	if newFile(data, Options{}).format() != formatTIFF {
+		return data
+	}
+	starts := tiffPages(data)
+	if page < 1 || page > len(starts) {
+		return data
+	}
+	data = slices.Clone(data)
+	copy(data[len(bigTIFF):], starts[page-1])
+	return data
+}
+
 // tiffPages returns the pointer to each page's directory, as it is written.
 func tiffPages(data []byte) [][]byte {
 	const most, pointerSize, entrySize = 10_000, 4, 12

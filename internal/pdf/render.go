@@ -29,6 +29,15 @@ func RenderDPI(ctx context.Context, file []byte, number, dpi int) (*image.RGBA, 
 	})
 }
 
+// PageCount returns how many pages a PDF has, without reading them.
+func PageCount(ctx context.Context, file []byte) (count int, err error) {
+	err = withSandbox(ctx, imageEngine, file, defaultLimits, func(s *sandbox) error {
+		count = s.pageCount()
+		return nil
+	})
+	return count, err
+}
+
 func render(ctx context.Context, file []byte, number int, pixels func(points float64) int) (*image.RGBA, error) {
 	var picture *image.RGBA
 	err := withSandbox(ctx, imageEngine, file, defaultLimits, func(s *sandbox) error {

@@ -39,13 +39,24 @@ func Is(data []byte) bool {
 // that the API takes, and otherwise a smaller copy.
 func Fit(data []byte) ([]byte, error) {
 	config, format, err := image.DecodeConfig(bytes.NewReader(data))
+	if err == nil && max(config.Width, config.Height) <= MaxSide && len(data) <= MaxBytes && format != "bmp" && format != "tiff" {
+		return data, nil
+	}
+	decoded, err := Decode(data)
+	if err != nil {
+		return nil, err
+	}
+	return Encode(scale(decoded, MaxSide))
+}
+
+// Decode returns the pixels of an image file. It refuses one that would take too much memory.
+func Decode(data []byte) (image.Image, error) {
+	config, _, err := image.DecodeConfig(bytes.NewReader(data))
 	switch {
 	case errors.Is(err, image.ErrFormat):
 		return nil, errFormat
 	case err != nil:
 		return nil, fmt.Errorf("the image is damaged: %w", err)
-	case max(config.Width, config.Height) <= MaxSide && len(data) <= MaxBytes && format != "bmp" && format != "tiff":
-		return data, nil
 	case int64(config.Width)*int64(config.Height) > maxPixels:
 		return nil, fmt.Errorf("the image has %d by %d pixels, over the limit of %d million; scale it down", config.Width, config.Height, maxPixels>>20)
 	}
@@ -53,7 +64,7 @@ func Fit(data []byte) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the image is damaged: %w", err)
 	}
-	return Encode(scale(decoded, MaxSide))
+	return decoded, nil
 }
 
 // Encode returns an opaque image as a PNG, which keeps text sharp, or as a JPEG if

@@ -102,7 +102,7 @@ func (b *builder) addLines(block document.Block, s shown) {
 	for _, line := range lines {
 		span := document.Span{Start: start, End: block.Span.Start + line.End}
 		if span.Overlaps(s.span) && !line.Box.IsZero() {
-			b.layout.Lines = append(b.layout.Lines, shirabe.Line{At: s.rangeOf(span), Box: inThousandths(line.Box)})
+			b.layout.Lines = append(b.layout.Lines, shirabe.Line{At: s.rangeOf(span), Box: InThousandths(line.Box)})
 		}
 		start = span.End
 	}
@@ -121,7 +121,8 @@ func (b *builder) finish() *shirabe.Layout {
 	return &b.layout
 }
 
-func inThousandths(box document.Box) shirabe.Box {
+// InThousandths returns a box of a document as one of a source.
+func InThousandths(box document.Box) shirabe.Box {
 	round := func(side float32) int { return int(math.Round(float64(side) * 1000)) }
 	return shirabe.Box{Left: round(box.Left), Top: round(box.Top), Right: round(box.Right), Bottom: round(box.Bottom)}
 }

@@ -62,7 +62,7 @@ func (t *tableBuilder) row(index int, s shown) shirabe.Row {
 			continue
 		}
 		written = column + 1
-		box := inThousandths(cell.Box)
+		box := InThousandths(cell.Box)
 		row.Box = union(row.Box, box)
 		isMerged := cell.Repeat || column+1 < len(t.columns) && t.from.Cell(index, column+1).Repeat
 		if !isMerged {
@@ -77,7 +77,7 @@ func (t *tableBuilder) finish() shirabe.Table {
 	table := shirabe.Table{Caption: t.from.Caption, Unit: t.from.Unit, Sheet: t.from.Sheet, Columns: t.columns}
 	for row := range t.headerRows {
 		for column := range t.columns {
-			table.HeaderBox = union(table.HeaderBox, inThousandths(t.from.Cell(row, column).Box))
+			table.HeaderBox = union(table.HeaderBox, InThousandths(t.from.Cell(row, column).Box))
 		}
 	}
 	for _, index := range slices.Sorted(maps.Keys(t.rows)) {
