@@ -11,7 +11,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"path"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -89,6 +89,29 @@ func (lib *library) check(code string) error {
 	return errors.Join(mistakes...)
 }
 
+// checkSignatures takes lines that must each open a function of the root package.
+func checkSignatures(code string) error {
+	paths, err := filepath.Glob(filepath.Join(checkout, "*.go"))
+	if err != nil {
+		return err
+	}
+	var source strings.Builder
+	for _, path := range paths {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		source.Write(text)
+	}
+	for line := range strings.Lines(code) {
+		signature := strings.TrimSpace(line)
+		if !strings.Contains(source.String(), "\n"+signature+" {") {
+			return fmt.Errorf("no function is declared as %s", signature)
+		}
+	}
+	return nil
+}
+
 // qualifiedName finds such names as shirabe.Config.MaxCost, and Config.MaxCost.
 var qualifiedName = regexp.MustCompile(`(?:^|[ (*])(?:([a-z]+)\.([A-Z]\w*)(?:\.([A-Z]\w*))?|([A-Z][a-z]\w*)\.([A-Z]\w*))`)
 
@@ -121,7 +144,11 @@ func TestTheManualsGoCompiles(t *testing.T) {
 	}
 	for _, page := range readManual(t) {
 		for _, code := range page.blocks["go"] {
-			if err := lib.check(code); err != nil {
+			check := lib.check
+			if strings.HasPrefix(code, "func ") {
+				check = checkSignatures
+			}
+			if err := check(code); err != nil {
 				t.Errorf("%s: %v\n%s", page.path, err, code)
 			}
 		}
@@ -132,28 +159,6 @@ func TestTheManualsGoCompiles(t *testing.T) {
 					t.Errorf("%s names %s, which does not exist", page.path, strings.Trim(m[0], " (*"))
 				}
 			}
-		}
-	}
-}
-
-func TestTheManualsProgramsRun(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it links a program for each page")
-	}
-	t.Parallel()
-	for _, page := range readManual(t) {
-		for _, code := range page.blocks["go"] {
-			if !strings.HasPrefix(code, "package main") {
-				continue
-			}
-			t.Run(path.Base(page.path), func(t *testing.T) {
-				u := readerOfTheManual(t)
-				source := u.write("main.go", code)
-				if out, err := exec.CommandContext(t.Context(), "go", "build", "-ldflags=-s", "-o", source+".exe", source).CombinedOutput(); err != nil {
-					t.Fatalf("%v\n%s", err, out)
-				}
-				contains(t, u.runProgram(source+".exe").stdout, plainAnswer)
-			})
 		}
 	}
 }

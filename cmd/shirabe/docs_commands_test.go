@@ -1,53 +1,24 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/tidwall/gjson"
 	"golang.org/x/text/encoding/japanese"
 
 	"github.com/shirabe-agent/shirabe/claudetest"
 	"github.com/shirabe-agent/shirabe/internal/githubapi"
 )
 
-const plainAnswer = "Here is the answer."
-
-// obliging gives each built-in agent an answer of the kind that it asks for.
-func obliging(r *claudetest.Request) claudetest.Reply {
-	asked := gjson.GetBytes(r.Body, "output_config.format.schema.properties")
-	switch sources := r.SearchResults(); {
-	case asked.Get("findings").Exists():
-		return claudetest.Say(`{"findings":[]}`)
-	case asked.Get("issues").Exists():
-		return claudetest.Say(`{"issues":[{"number":42,"summary":"Checkout fails.","priority":"high","labels":[],"duplicates":[]}]}`)
-	case asked.Get("label").Exists():
-		fields := []string{`"confidence":0.9`}
-		for name, property := range asked.Map() {
-			if first := property.Get("enum.0"); first.Exists() {
-				fields = append(fields, fmt.Sprintf("%q:%s", name, first.Raw))
-			}
-		}
-		return claudetest.Say("{" + strings.Join(fields, ",") + "}")
-	case len(sources) > 0:
-		return claudetest.Turn(claudetest.Cite(plainAnswer, sources[0].Passages[0]))
-	case r.Turn() == 0 && slices.Contains(r.Tools, "search_files"):
-		query, _ := json.Marshal(r.Task())
-		return claudetest.Call("search_files", fmt.Sprintf(`{"query":%s}`, query))
-	}
-	return claudetest.Say(plainAnswer)
-}
-
-func readerOfTheManual(t *testing.T) *user { return userOf(t, claudetest.NewServerFunc(obliging)) }
+func readerOfTheManual(t *testing.T) *user { return userOf(t, claudetest.NewServerFunc(manualReply)) }
 
 // runProgram is run for something other than the binary. It must succeed.
 func (u *user) runProgram(program string, args ...string) output {
@@ -121,7 +92,28 @@ func TestTheManualsCommandsRun(t *testing.T) {
 		}
 		t.Run(page.path, func(t *testing.T) {
 			u := readerOfTheManual(t).furnish().with("XDG_CACHE_HOME=" + cache)
-			u.runProgram("bash", "-c", ". ./shell.sh\n"+standIns.Replace(strings.Join(page.blocks["sh"], "")))
+			out := u.runProgram("bash", "-c", ". ./shell.sh\n"+standIns.Replace(strings.Join(page.blocks["sh"], "")))
+			for _, example := range page.examples {
+				if example.language == "sh" {
+					printsEveryLine(t, out.stdout+out.stderr, example.output)
+				}
+			}
 		})
+	}
+}
+
+// printsEveryLine looks for each line that the manual shows. There, an ellipsis
+// stands for what is left out or differs from run to run.
+func printsEveryLine(t *testing.T, printed, shown string) {
+	t.Helper()
+	var missing []string
+	for line := range strings.Lines(shown) {
+		pattern := strings.ReplaceAll(regexp.QuoteMeta(strings.TrimSpace(line)), "…", ".*")
+		if !regexp.MustCompile(`(?m)^\s*` + pattern + `\s*$`).MatchString(printed) {
+			missing = append(missing, line)
+		}
+	}
+	if len(missing) > 0 {
+		t.Errorf("the manual shows %q, but the commands print:\n%s", missing, printed)
 	}
 }

@@ -21,8 +21,21 @@ const checkout = "../.."
 type manualPage struct {
 	path           string              // from the top of the repository
 	blocks         map[string][]string // fenced code, by language
+	examples       []manualExample     // the same, in order, each with its output
 	spans          []string            // inline code
 	links, anchors []string
+}
+
+// manualExample is a block of code, with the "output" block after it if there is one.
+type manualExample struct{ language, code, output string }
+
+func (p *manualPage) addBlock(language, code string) {
+	if language == "output" {
+		p.examples[len(p.examples)-1].output = code
+		return
+	}
+	p.blocks[language] = append(p.blocks[language], code)
+	p.examples = append(p.examples, manualExample{language: language, code: code})
 }
 
 // readManual returns the READMEs and every page under docs.
@@ -54,7 +67,7 @@ func readManualPage(t *testing.T, path string) manualPage {
 		switch n := n.(type) {
 		case *ast.CodeBlock:
 			language, _ := n.Language(source)
-			page.blocks[language] = append(page.blocks[language], n.Value.Str(source))
+			page.addBlock(language, n.Value.Str(source))
 		case *ast.CodeSpan:
 			page.spans = append(page.spans, n.Value.Value(source))
 		case *ast.Link:

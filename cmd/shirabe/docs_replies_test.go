@@ -1,0 +1,63 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	ct "github.com/shirabe-agent/shirabe/claudetest"
+)
+
+// manualScripts has Claude's replies to the tasks whose output the manual shows.
+var manualScripts = map[string][]ct.Reply{
+	"Is A-100 in stock?":           {ct.Call("stock", `{"sku":"A-100"}`), ct.Say("Yes, there are 12 units of A-100.")},
+	"What am I still waiting for?": {ct.Call("list_orders", `{"state":"open"}`), ct.Say("Order A-17 has not shipped yet.")},
+	"Where is Ginkaku-ji?":         {ct.Say("In Kyoto."), ct.Say("In 1482.")},
+	"What is 経費?":                  {ct.Call("translator", `{"task":"経費"}`), ct.Say("It means business expenses.")},
+	"経費":                           {ct.Say("Expenses.")},
+	"The kettle from order A-17 is smoking!": {
+		ct.Say(`{"product":"kettle","urgency":"high","orders":["A-17"]}`),
+	},
+	"Refund the 30,000 yen for my broken teapot.": {
+		ct.Call("refund", `{"yen":30000}`),
+		ct.Say("We have refunded 30,000 yen."),
+	},
+}
+
+// manualReply follows the script for the request's task, if there is one.
+func manualReply(r *ct.Request) ct.Reply {
+	if script := manualScripts[r.Task()]; r.Turn() < len(script) {
+		return script[r.Turn()]
+	}
+	return obliging(r)
+}
+
+const plainAnswer = "Here is the answer."
+
+// obliging gives each built-in agent an answer of the kind that it asks for.
+func obliging(r *ct.Request) ct.Reply {
+	asked := gjson.GetBytes(r.Body, "output_config.format.schema.properties")
+	switch sources := r.SearchResults(); {
+	case asked.Get("findings").Exists():
+		return ct.Say(`{"findings":[]}`)
+	case asked.Get("issues").Exists():
+		return ct.Say(`{"issues":[{"number":42,"summary":"Checkout fails.","priority":"high","labels":[],"duplicates":[]}]}`)
+	case asked.Get("label").Exists():
+		fields := []string{`"confidence":0.9`}
+		for name, property := range asked.Map() {
+			if first := property.Get("enum.0"); first.Exists() {
+				fields = append(fields, fmt.Sprintf("%q:%s", name, first.Raw))
+			}
+		}
+		return ct.Say("{" + strings.Join(fields, ",") + "}")
+	case len(sources) > 0:
+		return ct.Turn(ct.Cite(plainAnswer, sources[0].Passages[0]))
+	case r.Turn() == 0 && slices.Contains(r.Tools, "search_files"):
+		query, _ := json.Marshal(r.Task())
+		return ct.Call("search_files", fmt.Sprintf(`{"query":%s}`, query))
+	}
+	return ct.Say(plainAnswer)
+}
