@@ -265,6 +265,9 @@ func (e *engine) scan(rows *sql.Rows, result *Result) (row []any, size int, err 
 		return nil, 0, err
 	}
 	for i, value := range row {
+		if n, isWhole := value.(int64); isWhole && max(n, -n) >= exactUnits {
+			value = float64(n) // it may have been rounded when it was read
+		}
 		switch v := value.(type) {
 		case int64:
 			row[i] = json.Number(strconv.FormatInt(v, 10))

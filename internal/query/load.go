@@ -11,9 +11,9 @@ import (
 
 var errTablesTooLarge = fmt.Errorf("the tables of this query take over %d MiB; query fewer at a time", maxTableBytes>>20)
 
-// columnTypes are SQLite's. Whole numbers are REAL too, since it would drop the
-// fraction from the quotient of two integers.
-var columnTypes = map[kind]string{numberKind: "REAL", dateKind: "TEXT", textKind: "TEXT", booleanKind: "TEXT COLLATE " + booleanCollation}
+// columnTypes are SQLite's. NUMERIC stores a whole number as an integer, so that a
+// year is "2024" and not "2024.0" where SQL takes it as text.
+var columnTypes = map[kind]string{numberKind: "NUMERIC", dateKind: "TEXT", textKind: "TEXT", booleanKind: "TEXT COLLATE " + booleanCollation}
 
 // load copies a table into the database under a name. After an error the engine must
 // be closed.

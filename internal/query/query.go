@@ -135,6 +135,7 @@ func (d *Database) query(ctx context.Context, c *catalog, s statement, limits Li
 	if err != nil {
 		return nil, err
 	}
+	plan.sql = s.withFractions() // the columns keep the names that they were written with
 	result, err := d.engine.run(ctx, plan, limits)
 	if err != nil {
 		return nil, err

@@ -115,7 +115,7 @@ type queryInput struct {
 
 const queryDescription = "Run one SQLite SELECT over CSV files, spreadsheets and the tables in documents. sales.csv is the table sales. " +
 	`SHOW TABLES lists those of data files, DESCRIBE "report.pdf" those of a document, and DESCRIBE name the values in one. ` +
-	"Numbers and dates are typed, and sums are exact."
+	"Numbers and dates are typed, sums are exact, and / keeps the fraction."
 
 // QueryTables returns the query_tables tool. Its result is a source, which has up to
 // 200 rows and the warnings that bear on them.
