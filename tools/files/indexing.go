@@ -112,6 +112,7 @@ func (f *Folder) scan(ctx context.Context, x *index.Index, cores int) (*survey, 
 		return nil, ctx.Err()
 	}
 	f.lastScan.Store(nil)
+	began := time.Now()
 	s, err := f.survey(ctx, x, scope{whole: true})
 	if err != nil {
 		return nil, err
@@ -122,7 +123,7 @@ func (f *Folder) scan(ctx context.Context, x *index.Index, cores int) (*survey, 
 	if err := f.store(ctx, x, s.pending(), cores, f.options.Progress); err != nil {
 		return nil, err
 	}
-	f.lastScan.Store(&finishedScan{x, time.Now(), s.summary()})
+	f.lastScan.Store(&finishedScan{index: x, began: began, ended: time.Now(), summary: s.summary()})
 	return s, nil
 }
 

@@ -9,7 +9,8 @@ import (
 )
 
 // A search first looks for changes in the folder. Over smallFolder files that
-// costs more than the search, so it waits for rescanPerFile a file.
+// costs more than the search, so the later searches for one message do so only after
+// rescanPerFile a file.
 const (
 	smallFolder   = 1000
 	rescanPerFile = 2 * time.Millisecond
@@ -26,11 +27,7 @@ type Hit struct {
 }
 
 // Search returns up to limit passages that match query, best first. The query
-// is plain text, in Japanese or English.
-//
-// A hit always comes from the file as it is now. In a folder of over 1,000
-// files, new text may go unfound for 2 seconds a thousand files, unless
-// [Folder.Index] is called.
+// is plain text, in Japanese or English. It searches the files as they are now.
 func (f *Folder) Search(ctx context.Context, query string, limit int) ([]Hit, error) {
 	hits, _, err := f.SearchIn(ctx, "", query, limit)
 	return hits, err
@@ -40,7 +37,7 @@ func (f *Folder) Search(ctx context.Context, query string, limit int) ([]Hit, er
 // covered. It reads no other file. An empty path means all the files, and
 // one that matches none is a [shirabe.ErrInvalid].
 func (f *Folder) SearchIn(ctx context.Context, path, query string, limit int) ([]Hit, Summary, error) {
-	found, err := f.search(ctx, request{query: query, path: path, limit: limit})
+	found, err := f.search(ctx, request{query: query, path: path, limit: limit, asked: time.Now()})
 	if err != nil {
 		return nil, Summary{}, err
 	}
@@ -56,6 +53,8 @@ type request struct {
 	limit       int
 	// patience is how long to wait for many files to be indexed. Zero means for ever.
 	patience time.Duration
+	// asked is when the question was put. Whatever was saved before then is searched.
+	asked time.Time
 }
 
 type findings struct {
@@ -67,17 +66,18 @@ type findings struct {
 // finishedScan is the last scan of the whole folder.
 type finishedScan struct {
 	index   *index.Index
-	at      time.Time
+	began   time.Time
+	ended   time.Time
 	summary Summary
 }
 
 // isRecent reports whether a search of x can do without another scan.
-func (s *finishedScan) isRecent(x *index.Index) bool {
-	if s == nil || s.index != x {
+func (s *finishedScan) isRecent(x *index.Index, asked time.Time) bool {
+	if s == nil || s.index != x || s.began.Before(asked) {
 		return false
 	}
 	files := s.summary.Files + len(s.summary.Skipped)
-	return files > smallFolder && time.Since(s.at) < time.Duration(files)*rescanPerFile
+	return files > smallFolder && time.Since(s.ended) < time.Duration(files)*rescanPerFile
 }
 
 func (f *Folder) search(ctx context.Context, r request) (found findings, err error) {
@@ -88,7 +88,7 @@ func (f *Folder) search(ctx context.Context, r request) (found findings, err err
 	found.whole = within.whole
 	err = f.catalog.use(ctx, func(x *index.Index) error {
 		q := index.Query{Text: r.query, Limit: r.limit}
-		if last := f.lastScan.Load(); within.whole && last.isRecent(x) {
+		if last := f.lastScan.Load(); within.whole && last.isRecent(x, r.asked) {
 			found.summary = last.summary
 			isCurrent, err := f.ask(ctx, x, q, &found)
 			if err != nil || isCurrent {

@@ -89,6 +89,18 @@ func TestCancelAndStaleHits(t *testing.T) {
 	wantFound(t, f, "word7 word8 word9", "9.txt")
 }
 
+func TestAFileThatWasJustSavedIsFoundAmongMany(t *testing.T) {
+	dir := manyFiles(t)
+	f := open(t, Options{}, dir)
+	wantFound(t, f, "word7", "7.txt")
+	write(t, dir, map[string]string{"new.txt": "heron"})
+	wantFound(t, f, "heron", "new.txt")
+	write(t, dir, map[string]string{"newer.txt": "egret"})
+	if sources := search(t, f, "egret", "").Sources; len(sources) != 1 {
+		t.Errorf("the tool found %v", sources)
+	}
+}
+
 func TestProcessesShareAnIndex(t *testing.T) {
 	const variable = "FILES_TEST_CHILD"
 	if dir, cache, ok := strings.Cut(os.Getenv(variable), "\n"); ok {

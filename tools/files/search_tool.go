@@ -43,8 +43,12 @@ func (f *Folder) SearchFiles() shirabe.Tool {
 		f.searchTool, shirabe.ReadOnly(), shirabe.Private(), f.Preface())
 }
 
+// firstSearch is shared by the searches for one message.
+type firstSearch struct{ at time.Time }
+
 func (f *Folder) searchTool(ctx context.Context, in searchInput) (shirabe.ToolResult, error) {
-	found, err := f.search(ctx, request{in.Query, in.Path, deepestHit, f.patience})
+	first := shirabe.Shared(ctx, func() firstSearch { return firstSearch{time.Now()} })
+	found, err := f.search(ctx, request{query: in.Query, path: in.Path, limit: deepestHit, patience: f.patience, asked: first.at})
 	if err != nil {
 		return shirabe.ToolResult{}, err
 	}
