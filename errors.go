@@ -28,6 +28,10 @@ var (
 	// ErrJournal means that a step could not be stored or read back, so no more
 	// were taken. The run can be resumed once the journal works again.
 	ErrJournal = errors.New("shirabe: the run could not be stored")
+	// ErrOutcomeUnknown is for a tool to wrap when it cannot tell whether its side
+	// effect happened, as after a connection that broke. The call is then recorded
+	// as [OutcomeUnknown], and Claude is told to find out before it repeats it.
+	ErrOutcomeUnknown = errors.New("the call did not report back")
 	// ErrLimit matches each of the errors below.
 	ErrLimit = errors.New("shirabe: stopped at a limit")
 )

@@ -154,9 +154,10 @@ type invocation struct {
 	// These belong to the call's goroutine until it has finished.
 	result      ToolResult
 	err         error
-	timedOut    bool
 	outOfBudget bool
 	took        time.Duration
+	// outcomeUnknown is set if it ran out of time, or returned [ErrOutcomeUnknown].
+	outcomeUnknown bool
 	// unfinished is set if it was interrupted, or is a sub-agent that waits.
 	unfinished bool
 }
@@ -215,8 +216,9 @@ func (v *invocation) callTool(ctx context.Context, latest time.Time) {
 		v.result = result
 		return
 	}
-	v.timedOut = errors.Is(context.Cause(ctx), errToolTimeout)
-	if v.timedOut {
+	timedOut := errors.Is(context.Cause(ctx), errToolTimeout)
+	if timedOut {
 		v.err = errToolTimeout
 	}
+	v.outcomeUnknown = timedOut || errors.Is(v.err, ErrOutcomeUnknown)
 }

@@ -305,7 +305,7 @@ func (t *toolRunner) finish(ctx context.Context, v *invocation) error {
 		OutOfBudget: v.outOfBudget,
 		sideEffect:  v.tool.writes(),
 	}
-	if v.timedOut && v.tool.writes() {
+	if v.outcomeUnknown && v.tool.writes() {
 		f.Outcome = OutcomeUnknown
 		v.result.Text += ". " + unknownOutcome
 	}

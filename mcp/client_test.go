@@ -152,6 +152,10 @@ func TestAServerThatHangsOrDiesIsStartedAgain(t *testing.T) {
 	wantNewProcess()
 	wantResult(t, c, "die", `{}`, true, "may or may not have taken effect", "exit status 7", "out of memory")
 	wantNewProcess()
+	if died, _ := call(t, c, "die", `{}`); died.Outcome != shirabe.OutcomeUnknown {
+		t.Errorf("a call during which the server died has the outcome %q", died.Outcome)
+	}
+	wantNewProcess()
 
 	// Only the call that is never answered has a short limit.
 	c.SetToolTimeout(0.05)

@@ -182,5 +182,6 @@ func (p *peer) call(ctx context.Context, tool string, input json.RawMessage) (*s
 	case errors.As(context.Cause(ctx), new(silence)):
 		defer p.drop(l)
 	}
-	return nil, p.failure(ctx, "failed during the call, which may or may not have taken effect", l.explain(ctx, err))
+	failure := p.failure(ctx, "failed during the call", l.explain(ctx, err))
+	return nil, fmt.Errorf("%w; %w", failure, shirabe.ErrOutcomeUnknown)
 }
