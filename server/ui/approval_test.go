@@ -1,6 +1,7 @@
 package ui_test
 
 import (
+	"context"
 	"strings"
 	"testing"
 
@@ -102,4 +103,31 @@ func TestKeyboardOnly(t *testing.T) {
 	p.tabTo("#sign-out")
 	p.press(kb.Enter)
 	p.see("h1", "Sign in")
+}
+
+func TestACallThatIsInterruptedTwiceCanBeDecidedEachTime(t *testing.T) {
+	for _, view := range []string{"#/runs/ID", "#/approvals"} {
+		s := newSite(t, ct.NewServer(ct.Call("refund", firstRefund), ct.Say("That is settled.")))
+		begun := make(chan struct{})
+		s.afterRefund(func(ctx context.Context) error {
+			begun <- struct{}{}
+			<-ctx.Done()
+			return ctx.Err()
+		})
+		run := s.post("runs?wait=2m", `{"agent":"support","task":"Refund it."}`)
+		p := s.visit()
+		p.open(strings.Replace(view, "ID", run.ID, 1))
+		for cards := 1; cards <= 2; cards++ {
+			p.until(`all(".decision").length === %s`, cards)
+			p.click(".approve")
+			<-begun
+			s.stopWorker()
+			s.startWorker()
+		}
+		p.until(`all(".decision").length === 3`)
+		p.click(".deny")
+		p.see(".verdict", "Denied.")
+		s.awaitStop(run.ID)
+		s.wantRefunds(firstRefund, firstRefund)
+	}
 }

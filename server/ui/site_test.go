@@ -17,6 +17,7 @@ import (
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/agents/research"
 	ct "github.com/shirabe-agent/shirabe/claudetest"
+	"github.com/shirabe-agent/shirabe/internal/dbtest"
 	"github.com/shirabe-agent/shirabe/server"
 	"github.com/shirabe-agent/shirabe/store"
 	"github.com/shirabe-agent/shirabe/worker"
@@ -28,7 +29,7 @@ const (
 	tenant = "Example Ferries"
 )
 
-// A site is the real server, worker and SQLite store, on a scripted Claude.
+// A site is the real server, worker and store, on a scripted Claude.
 type site struct {
 	t      testing.TB
 	store  *store.Store
@@ -37,58 +38,121 @@ type site struct {
 	url    string
 	// down makes every request fail, as behind a proxy whose server has gone.
 	down atomic.Bool
+	// driver is the process whose worker drives the runs.
+	driver     *process
+	stopWorker func()
 
 	mu      sync.Mutex
 	refunds []string // the inputs that the refund tool ran with
+	// refundFails, if set, is what the refund tool does after it has paid.
+	refundFails func(context.Context) error
 	// delayed, if set, is called with the path of each request before it is served.
 	delayed func(path string)
+	// lost is the end of the path of the next POST that is served but not answered.
+	lost string
+}
+
+// A process is what one shirabe serve holds.
+type process struct {
+	store   *store.Store
+	queue   *worker.Queue
+	catalog *server.Catalog
+	handler http.Handler
 }
 
 func newSite(t testing.TB, claude *ct.Server) *site {
 	t.Helper()
+	s := emptySite(t, claude)
+	s.driver = s.startProcess(dbtest.SQLite(t))
+	s.startWorker()
+	s.listen(s.driver.handler)
+	return s
+}
+
+func emptySite(t testing.TB, claude *ct.Server) *site {
+	t.Helper()
 	t.Cleanup(claude.Close)
 	needBrowser(t)
-	s := &site{t: t, claude: claude}
-	var err error
-	s.store, err = store.Open(t.Context(), filepath.Join(t.TempDir(), "runs.db"))
+	return &site{t: t, claude: claude}
+}
+
+func (s *site) startProcess(database string) *process {
+	t := s.t
+	t.Helper()
+	runs, err := store.Open(t.Context(), database)
 	must(t, err)
-	t.Cleanup(func() { s.store.Close() })
-	queue, err := worker.NewQueue(t.Context(), s.store)
+	t.Cleanup(func() { runs.Close() })
+	queue, err := worker.NewQueue(t.Context(), runs)
 	must(t, err)
 	t.Cleanup(func() { queue.Close() })
 	catalog, err := server.NewCatalog(t.Context(), server.CatalogConfig{
-		Store: s.store, Agents: s.agents(), Base: shirabe.Config{BaseURL: claude.URL, APIKey: "test"},
+		Store: runs, Agents: s.agents(), Base: shirabe.Config{BaseURL: s.claude.URL, APIKey: "test"},
 	})
 	must(t, err)
-
-	w, err := worker.New(worker.Config{Queue: queue, Agent: catalog.Open})
-	must(t, err)
-	stopped := make(chan error, 1)
-	go func() { stopped <- w.Run(t.Context()) }()
-	t.Cleanup(func() { must(t, <-stopped) })
-
 	handler, err := server.New(server.Config{Catalog: catalog, Queue: queue, MaxUpload: 1 << 20, Closing: t.Context().Done()})
 	must(t, err)
+	return &process{store: runs, queue: queue, catalog: catalog, handler: handler}
+}
+
+// startWorker starts a worker which, when it is stopped, cuts its calls off at once.
+func (s *site) startWorker() {
+	s.t.Helper()
+	w, err := worker.New(worker.Config{Queue: s.driver.queue, Agent: s.driver.catalog.Open, Grace: time.Millisecond})
+	must(s.t, err)
+	ctx, stop := context.WithCancel(s.t.Context())
+	stopped := make(chan error, 1)
+	go func() { stopped <- w.Run(ctx) }()
+	s.stopWorker = sync.OnceFunc(func() {
+		stop()
+		must(s.t, <-stopped)
+	})
+	s.t.Cleanup(s.stopWorker)
+}
+
+func (s *site) listen(handler http.Handler) {
+	s.store = s.driver.store
 	s.http = httptest.NewServer(http.StripPrefix(prefix, s.unreliable(handler)))
-	t.Cleanup(s.http.Close)
+	s.t.Cleanup(s.http.Close)
 	s.url = s.http.URL + prefix + "/"
-	return s
 }
 
 func (s *site) unreliable(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s.mu.Lock()
 		delayed := s.delayed
+		lose := s.lost != "" && r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, s.lost)
+		if lose {
+			s.lost = ""
+		}
 		s.mu.Unlock()
 		if delayed != nil {
 			delayed(r.URL.Path)
 		}
-		if s.down.Load() {
+		switch {
+		case s.down.Load():
 			w.WriteHeader(http.StatusServiceUnavailable)
-			return
+		case lose:
+			next.ServeHTTP(httptest.NewRecorder(), r)
+			w.WriteHeader(http.StatusGatewayTimeout)
+		default:
+			next.ServeHTTP(w, r)
 		}
-		next.ServeHTTP(w, r)
 	})
+}
+
+// loseResponse has the next POST whose path has a suffix take effect, and then
+// look to the page as if it had failed.
+func (s *site) loseResponse(suffix string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.lost = suffix
+}
+
+// afterRefund sets what the refund tool does once it has paid. Nil lets it succeed.
+func (s *site) afterRefund(fail func(context.Context) error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.refundFails = fail
 }
 
 // delay holds up the next request whose path has a suffix.
@@ -149,10 +213,14 @@ func (s *site) call(method, path, body string) *shirabe.Result {
 
 func (s *site) agents() []server.Agent {
 	refund := shirabe.NewRawTool("refund", "Refund an order.", []byte(`{"type":"object"}`),
-		func(_ context.Context, input json.RawMessage) (shirabe.ToolResult, error) {
+		func(ctx context.Context, input json.RawMessage) (shirabe.ToolResult, error) {
 			s.mu.Lock()
-			defer s.mu.Unlock()
 			s.refunds = append(s.refunds, string(input))
+			fail := s.refundFails
+			s.mu.Unlock()
+			if fail != nil {
+				return shirabe.ToolResult{}, fail(ctx)
+			}
 			return shirabe.ToolResult{Text: "refunded"}, nil
 		}, shirabe.NeedsApproval())
 	type order struct {
