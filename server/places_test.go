@@ -181,9 +181,9 @@ func TestASheetOpensAtItsCell(t *testing.T) {
 	for _, format := range []table.Format{table.CSV, table.XLSX} {
 		var file bytes.Buffer
 		check(t, table.New([]string{"Pier", "Berths", "Passengers"}, rows).Write(&file, format))
-		place := u.cite("piers."+string(format), file.String(), `search_files;{"query":"pier2500"};502500`) + "/places/1"
+		place := u.cite("piers."+string(format), file.String(), `search_files;{"query":"pier2501"};502501`) + "/places/1"
 		v := u.view(place)
-		if got := markedIn(v); !slices.Contains(got, "C2502=502500") || v.HasPicture || v.Previous == nil {
+		if got := markedIn(v); !slices.Contains(got, "C2503=502501") || v.HasPicture || v.Previous == nil {
 			t.Errorf("in the %s, the marks are %q", format, got)
 		}
 		if isWorkbook := format == table.XLSX; isWorkbook != (len(v.Sheets) == 1) {

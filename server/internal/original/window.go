@@ -24,10 +24,10 @@ type Block struct {
 	Kind string `json:"kind" enum:"heading,paragraph,code,table"`
 	Runs []Run  `json:"runs,omitempty" doc:"The text of any kind but a table."`
 
-	Letters      []string `json:"letters,omitempty" doc:"The names of the columns on a sheet."`
-	Rows         []Row    `json:"rows,omitempty" doc:"The header, and the rows that are in the window."`
-	LastRow      int      `json:"last_row,omitempty" doc:"The number of the last row of a sheet."`
-	OtherColumns int      `json:"other_columns,omitempty" doc:"How many columns of a very wide table are left out."`
+	Letters      []string   `json:"letters,omitempty" doc:"The names of the columns on a sheet."`
+	Rows         []ShownRow `json:"rows,omitempty" doc:"The header, and the rows that are in the window."`
+	LastRow      int        `json:"last_row,omitempty" doc:"The number of the last row of a sheet."`
+	OtherColumns int        `json:"other_columns,omitempty" doc:"How many columns of a very wide table are left out."`
 }
 
 // A Run is a piece of text, or a cell.
@@ -36,8 +36,8 @@ type Run struct {
 	IsMarked bool   `json:"is_marked,omitempty" doc:"Whether it is what was cited."`
 }
 
-// A Row is one row of a table.
-type Row struct {
+// A ShownRow is one row of a table.
+type ShownRow struct {
 	Number   int   `json:"number,omitempty" doc:"Its number on a sheet, or its line in a CSV file."`
 	IsHeader bool  `json:"is_header,omitempty"`
 	IsHidden bool  `json:"is_hidden,omitempty" doc:"Whether its sheet hides it."`
@@ -185,9 +185,9 @@ func (w window) columnsOf(t *document.Table) []int {
 	return columns
 }
 
-func (w window) row(t *document.Table, index int, columns []int) Row {
+func (w window) row(t *document.Table, index int, columns []int) ShownRow {
 	place := t.Row(index)
-	row := Row{Number: place.Number, IsHeader: index < t.HeaderRows, IsHidden: place.Hidden, Cells: []Run{}}
+	row := ShownRow{Number: place.Number, IsHeader: index < t.HeaderRows, IsHidden: place.Hidden, Cells: []Run{}}
 	row.IsMarked = slices.ContainsFunc(w.marks.rows, place.Span.Overlaps) || slices.ContainsFunc(w.marks.words, place.Span.Overlaps)
 	for _, column := range columns {
 		cell := t.Cell(index, column)
