@@ -25,6 +25,20 @@ var manualScripts = map[string][]ct.Reply{
 		ct.Call("refund", `{"yen":30000}`),
 		ct.Say("We have refunded 30,000 yen."),
 	},
+	"What is 8% of 1,250 yen?": {ct.Call("calculate", `{"expression":"1250 * 0.08"}`), ct.Say("100 yen.")},
+	"Refund order 7 to my friend's card.": {
+		ct.Call("think", `{"rule":"Only the buyer gets a refund","evidence":"The card is not the buyer's",
+			"decision":"Refund the order","confidence":"low","risks":["The money goes to someone else"]}`),
+		ct.Call("refund", `{}`),
+	},
+	"What can I claim for a hotel?": {
+		ct.Call("search_files", `{"query":"hotel"}`),
+		ct.Turn(ct.Cite("You can claim up to 12,000 yen a night.", "12,000 yen")),
+	},
+	"出張の日当はいくらですか": {
+		ct.Call("search_files", `{"query":"日当"}`),
+		ct.Turn(ct.Cite("国内出張の日当は1日3,000円です。", "3,000円")),
+	},
 }
 
 // manualReply follows the script for the request's task, if there is one.
