@@ -31,6 +31,10 @@ var manualScripts = map[string][]ct.Reply{
 			"decision":"Refund the order","confidence":"low","risks":["The money goes to someone else"]}`),
 		ct.Call("refund", `{}`),
 	},
+	"Order A-1, for 12,000 yen, came broken.": {
+		ct.Call("refund", `{"order":"A-1","yen":12000}`),
+		ct.Say("We have refunded 12,000 yen."),
+	},
 	"What can I claim for a hotel?": {
 		ct.Call("search_files", `{"query":"hotel"}`),
 		ct.Turn(ct.Cite("You can claim up to 12,000 yen a night.", "12,000 yen")),
@@ -59,6 +63,8 @@ func obliging(r *ct.Request) ct.Reply {
 		return ct.Say(`{"findings":[]}`)
 	case asked.Get("issues").Exists():
 		return ct.Say(`{"issues":[{"number":42,"summary":"Checkout fails.","priority":"high","labels":[],"duplicates":[]}]}`)
+	case asked.Get("label").Exists() && strings.Contains(r.Task(), "parcel"):
+		return ct.Say(`{"label":"shipping","confidence":0.9}`)
 	case asked.Get("label").Exists():
 		fields := []string{`"confidence":0.9`}
 		for name, property := range asked.Map() {
