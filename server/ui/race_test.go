@@ -131,7 +131,7 @@ func TestCardsStayWhenTheConnectionOrTheRunEnds(t *testing.T) {
 		s.http.CloseClientConnections()
 		p.see(".view > :is(.notice, .error)", "")
 		p.do(chromedp.MouseClickXY(p.middle(".approve")))
-		p.see(".decision .error", "503")
+		p.see(".decision .error", "cannot be reached")
 		p.screenshot()
 		s.down.Store(false)
 		p.until(`shown(".view > :is(.notice, .error)").length === 0`)

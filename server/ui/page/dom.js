@@ -1,5 +1,7 @@
 // Building elements. A string only ever becomes a text node or an attribute's value.
 
+import { common } from "./words/common.js";
+
 /** Makes an element. A function is a listener; false, null and undefined are left out. */
 export function h(tag, attributes, ...children) {
   return fill(document.createElement(tag), attributes, children);
@@ -26,15 +28,26 @@ function fill(element, attributes, children) {
 
 const present = (value) => value !== false && value !== null && value !== undefined;
 
-/** Names Japanese text as such, so that it gets Japanese glyphs, line breaks and speech. */
-export const langOf = (text) => (/[\p{sc=Hiragana}\p{sc=Katakana}]/u.test(text) ? "ja" : null);
+export const icon = (path) => svg("svg", { class: "icon", viewBox: "0 0 24 24", "aria-hidden": "true" }, svg("path", { d: path }));
+
+/**
+ * Returns the lang attribute for a text, which chooses its glyphs, line breaks and speech.
+ * Kana make it Japanese. Kanji alone may be Chinese too, and are left to the page's language.
+ * Any other text is at least not Japanese.
+ */
+export function langOf(text) {
+  if (/[\p{sc=Hiragana}\p{sc=Katakana}]/u.test(text)) return "ja";
+  const onJapanesePage = document.documentElement.lang === "ja";
+  return onJapanesePage && /\p{L}/u.test(text) && !/\p{sc=Han}/u.test(text) ? "" : null;
+}
 
 /** Makes an element for text that a person, a tool or the model wrote. */
 export const written = (tag, className, text) => h(tag, { class: className, lang: langOf(text) }, text);
 
 /** Adds a piece of such text as it arrives. */
 export function extend(element, text) {
-  if (!element.lang && langOf(text)) element.lang = "ja";
+  const lang = langOf(text);
+  if (element.lang !== "ja" && lang !== null) element.lang = lang;
   element.append(text);
 }
 
@@ -49,6 +62,21 @@ export const emptyState = (title, ...advice) => h("div", { class: "empty" }, h("
 export const errorLine = () => h("p", { class: "error", role: "alert" });
 
 /**
+ * Shows an error in a line. If it is that the server cannot be reached, it gives way when
+ * the server is back: to a call of retry, or without one to a word that the user may try again.
+ */
+export function showError(line, error, retry = null) {
+  if (error.name === "AbortError") return;
+  const text = document.createTextNode(error.message);
+  put(line, text);
+  error.recovery?.then(() => {
+    if (!text.isConnected) return;
+    line.textContent = retry ? "" : common.serverIsBack;
+    retry?.();
+  });
+}
+
+/**
  * Does work for a control, once at a time, and shows its failure in line.
  * The control is not disabled, which would drop the keyboard's focus.
  */
@@ -59,10 +87,20 @@ export async function attempt(control, line, work) {
   try {
     await work();
   } catch (error) {
-    if (error.name !== "AbortError") line.textContent = error.message;
+    showError(line, error);
   } finally {
     control.ariaDisabled = null;
   }
+}
+
+/** Calls back once, when an element is on the screen or within a screen of it. */
+export function whenNear(element, callback) {
+  const observer = new IntersectionObserver((entries) => {
+    if (!entries.some((entry) => entry.isIntersecting)) return;
+    observer.disconnect();
+    callback();
+  }, { rootMargin: "100%" });
+  observer.observe(element);
 }
 
 /** Returns a function that has paint called before the next frame, however often it is asked. */
