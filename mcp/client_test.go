@@ -108,7 +108,7 @@ func TestResults(t *testing.T) {
 		{`{"content":[{"type":"text","text":"Found."}],"structuredContent":{"a":"<b>"}}`, "Found.\n" + `{"a":"<b>"}`, 0},
 		{`{"content":[{"type":"text","text":"{\"a\": 1}"}],"structuredContent":{"a":1}}`, `{"a": 1}`, 0},
 		{`{"content":[{"type":"text","text":"A"}],"structuredContent":{"result":"A"}}`, "A", 0},
-		{`{"structuredContent":{"id":9007199254740993}}`, `{"id":9007199254740992}` + "\n[Numbers of 16 digits or more in this JSON may have been rounded. Do not use them as ids.]", 0},
+		{`{"structuredContent":{"id":9007199254740993}}`, `{"id":9007199254740993}`, 0},
 	} {
 		got, req := call(t, c, "return", fmt.Sprintf(`{"file":%q}`, write(t, tt.result)))
 		if images := strings.Count(string(req.Body), `"image/png"`); got.Result != tt.want || got.IsError || images != tt.images {

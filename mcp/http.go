@@ -10,7 +10,16 @@ import (
 // httpClient returns a client for a server whose URL has been checked.
 func httpClient(s Server) *http.Client {
 	origin, _ := url.Parse(s.URL)
-	return &http.Client{Transport: originTransport{origin: origin, headers: s.Headers}}
+	return &http.Client{Transport: originTransport{origin: origin, headers: s.Headers}, CheckRedirect: limitRedirects}
+}
+
+// limitRedirects replaces the SDK's own check, which refuses another origin
+// without naming it. [originTransport] refuses it too, and says what to do.
+func limitRedirects(_ *http.Request, via []*http.Request) error {
+	if len(via) >= 10 {
+		return errors.New("it redirects in a loop")
+	}
+	return nil
 }
 
 // originTransport adds a server's headers to each request, and so sends none to

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"net/http"
 	"reflect"
 	"slices"
@@ -37,7 +36,7 @@ func toolResult(result *sdk.CallToolResult, hide *strings.Replacer) (shirabe.Too
 		c.add(block)
 	}
 	if data := result.StructuredContent; data != nil && !c.repeats(data) {
-		c.addStructured(data)
+		c.say("%s", compact(data))
 	}
 	text := hide.Replace(strings.Join(c.texts, "\n"))
 	text = secret.WithNote(secret.MaskKnown(text))
@@ -98,36 +97,22 @@ func (c *content) repeats(data any) bool {
 		}
 	}
 	return slices.ContainsFunc(c.texts, func(text string) bool {
-		var parsed any
-		isJSON := json.Unmarshal([]byte(text), &parsed) == nil
+		parsed, isJSON := parseValue(text)
 		return slices.ContainsFunc(forms, func(form any) bool {
 			return reflect.DeepEqual(form, text) || isJSON && reflect.DeepEqual(form, parsed)
 		})
 	})
 }
 
-func (c *content) addStructured(data any) {
-	c.say("%s", compact(data))
-	if hasRounded(data) {
-		c.say("[Numbers of 16 digits or more in this JSON may have been rounded. Do not use them as ids.]")
+// parseValue reads JSON as the SDK does, with each number as it was written.
+func parseValue(text string) (value any, ok bool) {
+	if !json.Valid([]byte(text)) {
+		return nil, false
 	}
-}
-
-// hasRounded looks for numbers that the SDK's float64 cannot have kept exactly.
-func hasRounded(data any) bool {
-	switch data := data.(type) {
-	case float64:
-		return math.Abs(data) >= 1<<53
-	case []any:
-		return slices.ContainsFunc(data, hasRounded)
-	case map[string]any:
-		for _, value := range data {
-			if hasRounded(value) {
-				return true
-			}
-		}
-	}
-	return false
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.UseNumber()
+	err := decoder.Decode(&value)
+	return value, err == nil
 }
 
 // compact writes a value that was read from JSON, with its keys sorted.

@@ -1,12 +1,10 @@
 package classify
 
 import (
-	_ "embed"
 	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
-	"text/template"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -55,9 +53,6 @@ type Field struct {
 	Description string   `json:"description,omitempty"`
 	Values      []string `json:"values"`
 }
-
-//go:embed prompt.md
-var prompt string
 
 // question is what is asked about every text.
 type question struct {
@@ -123,21 +118,6 @@ func match(names []string, name string) (string, bool) {
 		return names[i], true
 	}
 	return "", false
-}
-
-// escape keeps a text from closing the tag that it is in.
-func escape(text string) string { return strings.ReplaceAll(text, "<", "&lt;") }
-
-func task(text string) string { return "<text>\n" + escape(text) + "\n</text>" }
-
-func (q *question) system() (string, error) {
-	t, err := template.New("").Funcs(template.FuncMap{"escape": escape, "join": strings.Join}).Parse(prompt)
-	if err != nil {
-		return "", err
-	}
-	var b strings.Builder
-	err = t.Execute(&b, q)
-	return b.String(), err
 }
 
 // maxEnumBytes is the longest list of values to repeat in the schema. The schema is

@@ -32,17 +32,14 @@ type stage struct {
 const lowEffortTokens = 2048
 
 func newStage(cfg Config, q *question, model models.Model) (*stage, error) {
-	system, err := q.system()
-	if err != nil {
-		return nil, err
-	}
-	schema := q.schema()
+	system, schema := q.system(), q.schema()
 	a := requestConfig(cfg.Agent, model.ID)
 	a.System = system
 	a.Output = shirabe.OutputSchema([]byte(schema))
 
 	s := &stage{question: q, model: model, memory: cfg.Memory, prefix: tokens(system)}
 	s.id = hash(fmt.Sprintf("%q %q %q %q %d", system, schema, a.Effort, a.Thinking, a.ThinkingBudget), model.ID)
+	var err error
 	s.agent, err = shirabe.New(a)
 	if err != nil {
 		return nil, err

@@ -12,11 +12,11 @@ import (
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/exporters/otlp/otlpmetric/otlpmetrichttp"
-	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
 	"go.opentelemetry.io/otel/sdk/metric"
 	"go.opentelemetry.io/otel/sdk/resource"
 	"go.opentelemetry.io/otel/sdk/trace"
 
+	"github.com/shirabe-agent/shirabe/internal/otlp"
 	"github.com/shirabe-agent/shirabe/internal/term"
 )
 
@@ -42,7 +42,7 @@ func exportTelemetry(ctx context.Context) (flush func()) {
 
 	var shutdowns []func(context.Context) error
 	if traces {
-		exporter, err := otlptracehttp.New(ctx)
+		exporter, err := otlp.NewExporter(ctx)
 		warn(err)
 		if err == nil {
 			provider := trace.NewTracerProvider(trace.WithBatcher(exporter), trace.WithResource(service))

@@ -2,12 +2,8 @@ package cli
 
 import (
 	"cmp"
-	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
-
-	"github.com/shirabe-agent/shirabe/internal/cli/flags"
 )
 
 // walk calls visit for cmd and each command below it.
@@ -40,11 +36,7 @@ func setUpHelp(root *cobra.Command) {
 			cmd.Args = takesTopic
 		}
 	})
-	cobra.AddTemplateFunc("flagSections", flagSections)
-	root.SetUsageTemplate(strings.NewReplacer(
-		"Usage:{{if .Runnable}}", "Usage:{{if not .HasSubCommands}}",
-		"Flags:\n{{.LocalFlags.FlagUsages | trimTrailingWhitespaces}}", "{{flagSections .}}",
-	).Replace(root.UsageTemplate()))
+	root.SetUsageFunc(printUsage)
 }
 
 func takesTopic(help *cobra.Command, args []string) error {
@@ -53,20 +45,4 @@ func takesTopic(help *cobra.Command, args []string) error {
 		return err
 	}
 	return takesCommand(topic, rest)
-}
-
-func flagSections(cmd *cobra.Command) string {
-	var own, shared pflag.FlagSet
-	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
-		if _, ok := flag.Annotations[flags.SharedAnnotation]; ok {
-			shared.AddFlag(flag)
-		} else {
-			own.AddFlag(flag)
-		}
-	})
-	text := "Flags:\n" + own.FlagUsages()
-	if shared.HasFlags() {
-		text += "\nFlags shared by the commands that call Claude:\n" + shared.FlagUsages()
-	}
-	return strings.TrimRight(text, "\n")
 }
