@@ -80,7 +80,7 @@ func (f *instructed) apply(s *state) {
 
 func (f *said) text() string {
 	if blocks := wire.Split(f.blocks); len(blocks) > 0 {
-		return blocks[len(blocks)-1].Get("text").Str
+		return blocks[len(blocks)-1].Text()
 	}
 	return ""
 }
@@ -166,7 +166,7 @@ func (f *replied) apply(s *state) {
 			c.badInput = f.BadInputs[c.id]
 			s.calls = append(s.calls, c)
 		case b.Type == wire.TypeText && (f.Final || f.Stop == "max_tokens"):
-			s.lastText = b.Get("text").Str
+			s.lastText = b.Text()
 		case b.Summarises():
 			s.summarised(b)
 		case s.exposure != nil:

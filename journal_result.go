@@ -113,7 +113,7 @@ func (p *citedText) add(b wire.Block) {
 		return
 	}
 	start := len(p.text)
-	p.text = append(p.text, b.Get("text").Str...)
+	p.text = append(p.text, b.Text()...)
 	for _, c := range b.Get("citations").Array() {
 		p.citations = append(p.citations, readCitation(c, start, len(p.text)))
 	}

@@ -339,7 +339,7 @@ func (l *replyListener) repeat(written []wire.Block) {
 	for _, b := range written {
 		switch b.Type {
 		case wire.TypeText:
-			l.Text(b.Get("text").Str)
+			l.Text(b.Text())
 		case wire.TypeThinking:
 			l.Thinking("")
 			l.Thinking(b.Get("thinking").Str)

@@ -96,7 +96,7 @@ func readSource(blocks []wire.Block) (passages []string, rest []wire.Block) {
 	if blocks[0].Type == "search_result" {
 		return textsOf(wire.Split(blocks[0].Get("content").Raw)), blocks[1:]
 	}
-	heading := blocks[0].Get("text").Str
+	heading := blocks[0].Text()
 	mark := strings.LastIndex(heading, passageCountMark)
 	if mark < 0 {
 		return nil, blocks
@@ -112,7 +112,7 @@ func readSource(blocks []wire.Block) (passages []string, rest []wire.Block) {
 func textsOf(blocks []wire.Block) (texts []string) {
 	for _, b := range blocks {
 		if b.Type == wire.TypeText {
-			texts = append(texts, b.Get("text").Str)
+			texts = append(texts, b.Text())
 		}
 	}
 	return texts

@@ -61,6 +61,9 @@ var httpClient = sync.OnceValue(func() *http.Client {
 	t = t.Clone()
 	t.MaxIdleConns, t.MaxIdleConnsPerHost = 0, 1024
 	t.WriteBufferSize = 1 << 10 // each connection has one, and only the headers pass through it
+	if t.DialContext != nil {
+		t.DialContext = copying(t.DialContext)
+	}
 	return &http.Client{Transport: t}
 })
 

@@ -84,7 +84,7 @@ func (h *History) WithdrawCitations() {
 	h.editReplies(func(blocks []wire.Block) []wire.Block {
 		for i, b := range blocks {
 			if b.Cites() {
-				blocks[i] = wire.Text(b.Get("text").Str)
+				blocks[i] = wire.Text(b.Text())
 			}
 		}
 		return blocks

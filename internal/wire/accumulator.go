@@ -66,18 +66,24 @@ func (a *accumulator) whole(text string) error {
 }
 
 // event takes one server-sent event. It ignores kinds that it does not know.
-func (a *accumulator) event(kind, data string) error {
-	a.size += len(data)
+func (a *accumulator) event(kind string, event []byte) error {
+	a.size += len(event)
 	if a.size > maxReplyBytes {
 		return fmt.Errorf("%w: it is over %d MiB", ErrMalformed, maxReplyBytes>>20)
 	}
+	if kind == deltaEvent {
+		if piece, ok := readUsualDelta(event); ok {
+			return a.addDelta(piece)
+		}
+	}
+	data := string(event)
 	if kind == "" || kind == "message" { // the default name of a server-sent event
 		kind = gjson.Get(data, "type").Str
 	}
 	index := func() int { return int(gjson.Get(data, "index").Int()) }
 	switch kind {
 	case deltaEvent:
-		return a.delta(index(), gjson.Get(data, "delta"))
+		return a.addDelta(readDelta(data))
 	case "content_block_start":
 		return a.startBlock(index(), gjson.Get(data, "content_block"))
 	case "content_block_stop":
@@ -214,7 +220,7 @@ func (a *accumulator) startBlock(index int, start gjson.Result) error {
 	a.byIndex[index] = d
 	switch b.Type {
 	case TypeText:
-		if text := b.Get("text").Str; text != "" {
+		if text := b.Text(); text != "" {
 			a.listener.Text(text)
 		}
 	case TypeThinking:
@@ -225,25 +231,25 @@ func (a *accumulator) startBlock(index int, start gjson.Result) error {
 	return nil
 }
 
-func (a *accumulator) delta(index int, delta gjson.Result) error {
-	kind, d := delta.Get("type").Str, a.byIndex[index]
-	if kind == "text_delta" && (d == nil || d.block.Type != TypeText) {
+func (a *accumulator) addDelta(piece delta) error {
+	d := a.byIndex[piece.index]
+	if piece.kind == textDelta && (d == nil || d.block.Type != TypeText) {
 		// Text needs nothing from the event that should have started it.
-		if err := a.startBlock(index, gjson.Parse(Text("").JSON)); err != nil {
+		if err := a.startBlock(piece.index, gjson.Parse(Text("").JSON)); err != nil {
 			return err
 		}
-		d = a.byIndex[index]
+		d = a.byIndex[piece.index]
 	}
 	if d == nil {
-		return fmt.Errorf("%w: a delta for block %d, which has not started", ErrMalformed, index)
+		return fmt.Errorf("%w: a delta for block %d, which has not started", ErrMalformed, piece.index)
 	}
-	text, err := d.add(kind, delta)
+	text, err := d.add(piece)
 	a.reply.Streamed += len(text)
 	switch {
 	case text == "":
-	case kind == "text_delta":
+	case piece.kind == textDelta:
 		a.listener.Text(text)
-	case kind == "thinking_delta":
+	case piece.kind == thinkingDelta:
 		a.listener.Thinking(text)
 	}
 	return err

@@ -18,7 +18,7 @@ func TestAllocationsOfATextDelta(t *testing.T) {
 			}
 		})
 	}
-	const most = 6 // it takes 4, and 5 under the race detector
+	const most = 3 // it takes 2
 	each := (allocations(2000) - allocations(1000)) / 1000
 	t.Logf("%.1f allocations for each delta", each)
 	if each > most {

@@ -40,6 +40,20 @@ func newBlock(raw string) Block { return Block{Type: gjson.Get(raw, "type").Str,
 // Get returns the field at a gjson path.
 func (b Block) Get(path string) gjson.Result { return gjson.Get(b.JSON, path) }
 
+// textOpening is how the API, and [Text], begin a text block that has no citations.
+const textOpening = `{"type":"text","text":"`
+
+// Text returns the text of a text block.
+func (b Block) Text() string {
+	if rest, usual := strings.CutPrefix(b.JSON, textOpening); usual {
+		escaped, _, _ := cutString(rest)
+		if text, ok := unescape(escaped); ok {
+			return text
+		}
+	}
+	return b.Get("text").Str
+}
+
 // Thinks reports whether b is a signed thinking block of either kind.
 func (b Block) Thinks() bool { return b.Type == TypeThinking || b.Type == typeRedacted }
 

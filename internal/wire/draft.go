@@ -27,51 +27,38 @@ type draft struct {
 }
 
 // add takes a delta, and returns the text or input that it brought.
-func (d *draft) add(kind string, delta gjson.Result) (string, error) {
-	switch kind {
-	case "text_delta":
-		return extend(&d.text, delta.Get("text")), nil
-	case "thinking_delta":
-		return extend(&d.thinking, delta.Get("thinking")), nil
-	case "signature_delta":
-		if piece := inner(delta.Get("signature")); piece != string(d.signature) {
-			d.signature = append(d.signature, piece...)
+func (d *draft) add(piece delta) (string, error) {
+	switch piece.kind {
+	case textDelta:
+		d.text = append(d.text, piece.escaped...)
+		return piece.text, nil
+	case thinkingDelta:
+		d.thinking = append(d.thinking, piece.escaped...)
+		return piece.text, nil
+	case signatureDelta:
+		if piece.escaped != string(d.signature) {
+			d.signature = append(d.signature, piece.escaped...)
 		}
-	case "input_json_delta":
-		piece := delta.Get("partial_json").Str
-		if !d.open && piece != "" {
+	case inputDelta:
+		if !d.open && piece.text != "" {
 			return "", fmt.Errorf("%w: more input came for a call that had ended", ErrCut)
 		}
-		d.input = append(d.input, piece...)
-		return piece, nil
-	case "citations_delta":
+		d.input = append(d.input, piece.text...)
+		return piece.text, nil
+	case citationsDelta:
 		d.citations = append(d.citations, ',')
-		d.citations = append(d.citations, delta.Get("citation").Raw...)
-	case "compaction_delta":
+		d.citations = append(d.citations, gjson.Get(piece.object, "citation").Raw...)
+	case compactionDelta:
 		for _, field := range []string{"content", "encrypted_content"} {
-			if value := delta.Get(field); value.Exists() && gjson.Valid(value.Raw) {
+			if value := gjson.Get(piece.object, field); value.Exists() && gjson.Valid(value.Raw) {
 				d.block.set(field, value.Raw)
 			}
 		}
 	default:
 		// Going on would send back a block with a part missing.
-		return "", fmt.Errorf("%w: unknown delta type %q; upgrade shirabe", ErrMalformed, kind)
+		return "", fmt.Errorf("%w: unknown delta type %q; upgrade shirabe", ErrMalformed, piece.kind)
 	}
 	return "", nil
-}
-
-// extend adds a JSON string to field, still escaped, and returns its text.
-func extend(field *[]byte, piece gjson.Result) string {
-	*field = append(*field, inner(piece)...)
-	return piece.Str
-}
-
-// inner returns a JSON string without its quotes.
-func inner(s gjson.Result) string {
-	if s.Type != gjson.String || len(s.Raw) < 2 {
-		return ""
-	}
-	return s.Raw[1 : len(s.Raw)-1]
 }
 
 // close writes the deltas into the block, whose other fields stay as they came.

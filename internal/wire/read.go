@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"sync"
 
 	"github.com/tidwall/gjson"
 )
@@ -51,22 +52,28 @@ func readWhole(body io.Reader, a *accumulator) error {
 }
 
 const (
-	// usualEventBytes holds a few deltas. Each stream has a buffer, which grows for more.
-	usualEventBytes = 1 << 10
+	// usualEventBytes holds a few deltas or a signature. A buffer grows for more.
+	usualEventBytes = 2 << 10
 	// maxLineBytes is far above the largest event: a search result comes whole.
 	maxLineBytes = 32 << 20
 )
 
+// eventBuffers are what one stream needs for a line, and for the data of an event.
+type eventBuffers struct{ line, data [usualEventBytes]byte }
+
+var spareBuffers = sync.Pool{New: func() any { return new(eventBuffers) }}
+
 // readEvents reads server-sent events into buffers that it uses again. A crowd
 // of runs spends most of its time here.
 func readEvents(body io.Reader, a *accumulator) error {
+	buffers := spareBuffers.Get().(*eventBuffers)
+	defer spareBuffers.Put(buffers)
 	lines := bufio.NewScanner(body)
-	lines.Buffer(make([]byte, 0, usualEventBytes), maxLineBytes)
-	var kind string
-	var data []byte
+	lines.Buffer(buffers.line[:], maxLineBytes)
+	kind, data := "", buffers.data[:0]
 	for !a.done {
 		if !lines.Scan() {
-			return endEarly(a, kind, string(data), lines.Err())
+			return endEarly(a, kind, data, lines.Err())
 		}
 		field, value, _ := bytes.Cut(lines.Bytes(), []byte(":"))
 		value = bytes.TrimPrefix(value, []byte(" "))
@@ -80,7 +87,7 @@ func readEvents(body io.Reader, a *accumulator) error {
 		case string(field) == "event":
 			kind = string(value)
 		case len(lines.Bytes()) == 0:
-			if err := a.event(kind, string(data)); err != nil {
+			if err := a.event(kind, data); err != nil {
 				return err
 			}
 			kind, data = "", data[:0]
@@ -91,8 +98,8 @@ func readEvents(body io.Reader, a *accumulator) error {
 
 // endEarly ends a stream that has had no message_stop. Its last event may lack
 // only the blank line after it.
-func endEarly(a *accumulator, kind, data string, cause error) error {
-	if gjson.Valid(data) {
+func endEarly(a *accumulator, kind string, data []byte, cause error) error {
+	if gjson.ValidBytes(data) {
 		if err := a.event(kind, data); err != nil || a.done {
 			return err
 		}

@@ -22,7 +22,7 @@ func Unreplayable(blocks []Block, stop string) (omit []int) {
 		var drop bool
 		switch {
 		case b.Type == TypeText:
-			drop = Blank(b.Get("text").Str)
+			drop = Blank(b.Text())
 		case b.Type == TypeToolUse:
 			drop = declined || stop != "tool_use"
 		case b.Thinks():
