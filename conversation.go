@@ -85,6 +85,18 @@ func (c *Conversation) Submit(ctx context.Context, message string, options ...Ru
 	return err
 }
 
+// ErrNothingToResume means that a run has its answer, or stands at a limit that was
+// not raised. It is also an [ErrInvalid].
+var ErrNothingToResume = invalid("the run has nothing left to do, or its limit still stands")
+
+// SubmitResume is to [Conversation.Resume] what [Conversation.Submit] is to Run: it
+// leaves the run [StatusQueued]. It returns [ErrNothingToResume] if that would be of
+// no use.
+func (c *Conversation) SubmitResume(ctx context.Context, options ...RunOption) error {
+	_, err := c.drive(ctx, input{resume: true, queue: true}.with(options), nil, func(Event) {})
+	return err
+}
+
 func (c *Conversation) events(ctx context.Context, in input) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
 		ctx, cancel := context.WithCancel(ctx)

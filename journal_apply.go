@@ -119,6 +119,16 @@ func (f *said) apply(s *state) {
 	}
 }
 
+func (f *carried) apply(s *state) {
+	for _, e := range f.Exchanges {
+		s.fromUser(e.Task)
+	}
+	if f.Private && s.exposure != nil {
+		s.exposure.private.Store(true)
+	}
+	s.history.Say(wire.User, f.blocks, 0)
+}
+
 func (f *requested) apply(s *state) { s.inFlight, s.sent = f, s.updated }
 
 func (f *measured) apply(s *state) { s.history.Measure(f.Tokens) }

@@ -93,6 +93,15 @@ const (
 	whyPreface why = "preface"
 )
 
+// carried opens a run that continues another. Its body is what Claude is told.
+type carried struct {
+	content
+	From      string     `json:"from"`
+	Exchanges []Exchange `json:"exchanges"`
+	// Private is set if the earlier run saw private text, which its answers may repeat.
+	Private bool `json:"private,omitempty"`
+}
+
 // requested is stored before a request is sent. If nothing settles it, the
 // process died meanwhile.
 type requested struct{ budget.Stake }
@@ -246,6 +255,7 @@ func (*started) kind() string    { return "started" }
 func (*changed) kind() string    { return "changed" }
 func (*instructed) kind() string { return "instructed" }
 func (*said) kind() string       { return "said" }
+func (*carried) kind() string    { return "carried" }
 func (*requested) kind() string  { return "requested" }
 func (*measured) kind() string   { return "measured" }
 func (*replied) kind() string    { return "replied" }
@@ -313,6 +323,8 @@ func newFact(kind string) fact {
 		return new(instructed)
 	case "said":
 		return new(said)
+	case "carried":
+		return new(carried)
 	case "measured":
 		return new(measured)
 	case "compacted":

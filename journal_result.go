@@ -157,6 +157,10 @@ func (r *resultFold) add(f fact) {
 	switch f := f.(type) {
 	case *said:
 		r.addSaid(f, step.Text)
+	case *carried:
+		r.Continues = f.From
+		r.Carried = f.Exchanges
+		r.SawPrivate = f.Private
 	case *spent:
 		if f.blocks != "" {
 			r.lost = citedText{}
@@ -199,6 +203,7 @@ func (f *answered) fill(c *ToolCall) (sources []Source) {
 	c.Millis = f.Millis
 	c.Outcome = f.Outcome
 	c.Record = f.Record
+	c.HandedOver = f.HandedOver
 	if f.Respelled != "" {
 		c.Input = json.RawMessage(f.Respelled)
 	}
@@ -409,7 +414,7 @@ func stepOf(f fact) Step {
 	case *compacted:
 		return Step{Kind: StepCompaction, Spend: &f.Spend, Text: wire.Block{JSON: f.blocks}.Get("0.content").Str}
 	case *spent:
-		return Step{Kind: f.Kind, Spend: &f.Spend, Text: f.Error}
+		return Step{Kind: f.Kind, Spend: &f.Spend, Text: f.why()}
 	case *concluded:
 		note = f.Text
 	case *decided:
@@ -421,10 +426,19 @@ func stepOf(f fact) Step {
 	return Step{Kind: StepNote, Text: note}
 }
 
+// why says in words for people why a request brought nothing.
+func (f *spent) why() string {
+	if f.Error == context.Canceled.Error() {
+		return "the run was cancelled"
+	}
+	return f.Error
+}
+
 func (r *resultFold) exchange() exchange {
 	return exchange{
 		task: r.Task, text: r.Text, preamble: r.Preamble, citations: r.Citations, checks: r.Checks,
-		status: r.lastEnd.Status, reason: r.lastEnd.Reason, steps: len(r.Steps), toolCalls: len(r.ToolCalls),
+		status: r.lastEnd.Status, reason: r.lastEnd.Reason, outOfBudget: r.lastEnd.OutOfBudget,
+		steps: len(r.Steps), toolCalls: len(r.ToolCalls),
 	}
 }
 

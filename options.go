@@ -18,6 +18,7 @@ type input struct {
 	queue bool
 
 	attachments []Attachment
+	carried     *carried
 	context     string
 	owner       string
 	data        json.RawMessage
@@ -33,6 +34,11 @@ func (in input) with(options []RunOption) input {
 		o(&in)
 	}
 	return in
+}
+
+// isPrivate reports whether the call brings private text with it.
+func (in *input) isPrivate() bool {
+	return len(in.attachments) > 0 || in.carried != nil && in.carried.Private
 }
 
 func (in *input) check() error {
@@ -99,8 +105,15 @@ func WithBudget(b *Budget) RunOption { return func(in *input) { in.budget = b } 
 
 // WithFunds says how many dollars are left in the account that will pay. A
 // message whose first request needs more is refused with [ErrMaxCost], and is not
-// stored. It sets no money aside; [WithBudget] does that.
-func WithFunds(dollars float64) RunOption { return func(in *input) { in.funds = &dollars } }
+// stored. It sets no money aside; [WithBudget] does that. If the option is given
+// twice, the lower amount counts.
+func WithFunds(dollars float64) RunOption {
+	return func(in *input) {
+		if in.funds == nil || dollars < *in.funds {
+			in.funds = &dollars
+		}
+	}
+}
 
 // Interactive says that a person is waiting, so that the requests go ahead of
 // others under a rate limit.

@@ -84,6 +84,10 @@ type Result struct {
 	Limits  Limits    `json:"limits"`
 	// Task is the latest message.
 	Task string `json:"task"`
+	// Continues is the id of the run that was given to [Continuing], and Carried is
+	// what Claude was told of it.
+	Continues string     `json:"continues,omitempty"`
+	Carried   []Exchange `json:"-"`
 	// Data is what was given to [WithData].
 	Data json.RawMessage `json:"-"`
 
@@ -146,6 +150,8 @@ type ToolCall struct {
 	At      time.Time `json:"at"`
 	// Record is the tool's [ToolResult.Record].
 	Record json.RawMessage `json:"record,omitempty"`
+	// HandedOver is set for a call that passed the run to a person.
+	HandedOver bool `json:"handed_over,omitempty"`
 	// Server is set for a call that the API made itself, such as a web search.
 	Server bool `json:"server,omitempty"`
 	// SubRun is the id of the run that a sub-agent made of this call.
@@ -252,6 +258,7 @@ func (r *Result) clone() *Result {
 	c.Citations = slices.Clone(r.Citations)
 	c.Sources = slices.Clone(r.Sources)
 	c.Output = slices.Clone(r.Output)
+	c.Carried = slices.Clone(r.Carried)
 	for i, call := range r.ToolCalls {
 		c.ToolCalls[i].Input, c.ToolCalls[i].Record = slices.Clone(call.Input), slices.Clone(call.Record)
 	}
@@ -275,19 +282,20 @@ func copyOf[T any](p *T) *T {
 
 // exchange is a message and its answer, as they stood at some point in the run.
 type exchange struct {
-	task, text string
-	preamble   int
-	citations  []Citation
-	checks     []Check
-	status     Status
-	reason     string
+	task, text  string
+	preamble    int
+	citations   []Citation
+	checks      []Check
+	status      Status
+	reason      string
+	outOfBudget bool
 	// steps and toolCalls count those of the run up to that point.
 	steps, toolCalls int
 }
 
 // Earlier returns a result for each message before the latest, the oldest first.
-// Each has the Task, Text, Citations, Checks, Status and Reason of its message, and
-// the Steps and ToolCalls up to its end. Its other fields are those of r.
+// Each has the Task, Text, Citations, Checks, Status, Reason and OutOfBudget of its
+// message, and the Steps and ToolCalls up to its end. Its other fields are those of r.
 func (r *Result) Earlier() []*Result {
 	results := make([]*Result, len(r.earlier))
 	for i, e := range r.earlier {
@@ -295,6 +303,7 @@ func (r *Result) Earlier() []*Result {
 		res.restore(e)
 		res.Status = e.status
 		res.Reason = e.reason
+		res.OutOfBudget = e.outOfBudget
 		res.Steps = slices.Clip(r.Steps[:min(e.steps, len(r.Steps))])
 		res.ToolCalls = slices.Clip(r.ToolCalls[:min(e.toolCalls, len(r.ToolCalls))])
 		res.earlier = r.earlier[:i:i]

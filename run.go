@@ -191,7 +191,7 @@ func (c *Conversation) newRun(in input, parent *lineage, emit func(Event)) (*run
 			journal:      c.journal,
 			rootID:       c.id,
 			exposure:     new(exposure),
-			seesPrivate:  c.toolset().private() || len(in.attachments) > 0,
+			seesPrivate:  c.toolset().private() || in.isPrivate(),
 			interactive:  in.interactive,
 			maxSubAgents: cmp.Or(cfg.MaxSubAgents, DefaultMaxSubAgents),
 			maxDepth:     cmp.Or(cfg.MaxDepth, DefaultMaxDepth),

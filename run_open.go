@@ -94,6 +94,9 @@ func (r *run) begin(ctx context.Context, in input) error {
 	if err := r.requests.useModel(ctx); err != nil {
 		return err
 	}
+	if in.carried != nil {
+		r.writer.stage(in.carried)
+	}
 	if err := r.stageMessage(ctx, in); err != nil {
 		return err
 	}
@@ -138,7 +141,7 @@ func (r *run) stageMessage(ctx context.Context, in input) error {
 func (r *run) commitMessage(ctx context.Context, in input) error {
 	if in.funds != nil {
 		if need := r.budget.firstRequestNeeds(ctx, *in.funds); need > *in.funds {
-			return fmt.Errorf("%w: the first request needs $%g", ErrMaxCost, budget.RoundUp(need))
+			return fmt.Errorf("%w: %w", ErrMaxCost, &budget.Shortfall{Need: need})
 		}
 	}
 	if in.queue {
@@ -162,8 +165,12 @@ func (r *run) reopen(ctx context.Context, in input) (hasWork bool, err error) {
 		return false, ErrBusy // The last message has yet to be answered.
 	}
 	if in.resume && s.end != nil && !r.canGetFurther(limits) {
+		if in.queue {
+			return false, ErrNothingToResume
+		}
 		return false, nil
 	}
+	wasAtLimit := s.status() == StatusLimit
 	tellResumed := in.resume && r.cfg.Workflow == nil && s.needsResumeNote(limits)
 	if err := w.closeInterrupted(ctx); err != nil {
 		return false, err
@@ -180,6 +187,12 @@ func (r *run) reopen(ctx context.Context, in input) (hasWork bool, err error) {
 	r.stageDifferences(cmp.Or(r.lineage.context, s.inForce.context), Steering{})
 	if tellResumed {
 		w.stage(note(whyResume, resumeNote))
+	}
+	if in.resume && in.queue {
+		if !wasAtLimit || !tellResumed {
+			in.funds = nil // Whatever is left may still pay for an answer from the work so far.
+		}
+		return true, r.commitMessage(ctx, in)
 	}
 	if in.resume {
 		return true, w.commit(ctx)
@@ -206,6 +219,8 @@ func (r *run) checkContinues(in input) error {
 	switch {
 	case in.owner != "" && in.owner != head.Owner:
 		return fmt.Errorf("%w: %s", ErrNoRun, id)
+	case in.carried != nil:
+		return invalid("run %s has begun; only a new run can continue another", id)
 	case head.Parent != r.lineage.parentID:
 		return invalid("run %s is a sub-agent's; carry on with run %s", id, head.Root)
 	case head.Agent != r.cfg.Name:

@@ -22,11 +22,13 @@ func TestEveryRoute(t *testing.T) {
 	run, doc := owner.ask("refund the secret"), owner.upload("secret.md", "secret").documents()[0]
 	before := owner.get("/v1/runs/" + run.ID).body
 	bodies := map[string]string{
-		"start-run":    over("research", doc.ID),
-		"send-message": `{"task":"more"}`,
-		"decide":       fmt.Sprintf(`{"call_id":%q,"approve":true}`, run.Pending[0].ID),
-		"classify":     `{"text":"classify me","labels":["billing"],"fields":{"urgent":["yes","no"]}}`,
-		"upload":       "",
+		"start-run":       over("research", doc.ID),
+		"resume-run":      `{}`,
+		"close-hand-over": `{"closed":true}`,
+		"send-message":    `{"task":"more"}`,
+		"decide":          fmt.Sprintf(`{"call_id":%q,"approve":true}`, run.Pending[0].ID),
+		"classify":        `{"text":"classify me","labels":["billing"],"fields":{"urgent":["yes","no"]}}`,
+		"upload":          "",
 	}
 
 	spec := decode[struct {

@@ -47,12 +47,12 @@ func (s *server) require(right store.Right) func(huma.Context, func(huma.Context
 		switch {
 		case errors.Is(err, store.ErrNoToken):
 			ctx.SetHeader("WWW-Authenticate", "Bearer")
-			writeProblem(v, http.StatusUnauthorized, "the token is missing, unknown or revoked; send Authorization: Bearer TOKEN")
+			writeProblem(v, refuse(http.StatusUnauthorized, "unauthorized", "the token is missing, unknown or revoked; send Authorization: Bearer TOKEN"))
 		case err != nil:
-			p := loggedProblem(ctx.Context(), http.StatusServiceUnavailable, "the token could not be checked", err)
-			writeProblem(v, p.GetStatus(), p.Error())
+			writeProblem(v, loggedProblem(ctx.Context(), http.StatusServiceUnavailable, "the token could not be checked", err))
 		case right != anyRight && !slices.Contains(v.caller.Rights, right):
-			writeProblem(v, http.StatusForbidden, fmt.Sprintf("this token lacks the right %q; ask the operator for one that has it", right))
+			detail := fmt.Sprintf("this token lacks the right %q; ask the operator for one that has it", right)
+			writeProblem(v, refuse(http.StatusForbidden, "missing_right", detail).with(figures{Right: right}))
 		default:
 			next(huma.WithContext(ctx, fair.WithOwner(ctx.Context(), v.caller.Tenant)))
 		}

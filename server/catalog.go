@@ -137,13 +137,6 @@ func (c *Catalog) ceilingsOf(a Agent) spec.Ceilings {
 // ceiling is the most that a run of a may spend.
 func (c *Catalog) ceiling(a Agent) float64 { return c.ceilingsOf(a).Limits.MaxCost }
 
-func (c *Catalog) checkCost(a Agent, dollars float64) error {
-	if most := c.ceiling(a); dollars > most {
-		return shirabe.Invalid("max_cost_usd is %g, over this server's limit of %g for %s", dollars, most, a.Name)
-	}
-	return nil
-}
-
 func (c *Catalog) checkModel(id string) error {
 	if id != "" && !slices.Contains(c.cfg.Models, id) {
 		return shirabe.Invalid("this server does not offer the model %.64q; use %s", id, strings.Join(c.cfg.Models, ", "))

@@ -82,18 +82,20 @@ type approval struct {
 }
 
 type approvalList struct {
-	Approvals []approval `json:"approvals" nullable:"false"`
-	More      bool       `json:"more" doc:"Whether further runs wait."`
+	Approvals []approval   `json:"approvals" nullable:"false"`
+	Total     int          `json:"total" doc:"How many runs wait, on all pages."`
+	More      bool         `json:"more" doc:"Whether there is a further page."`
+	Next      store.Cursor `json:"next,omitempty" doc:"What to send as after, for that page."`
 }
 
-func (s *server) approvals(ctx context.Context, c caller, _ *struct{}) (*reply[approvalList], error) {
-	const most = 100
-	runs, err := s.store.Runs(ctx, store.Filter{Owner: c.Tenant, Status: shirabe.StatusWaiting, Limit: most + 1})
+func (s *server) approvals(ctx context.Context, c caller, in *pageInput) (*reply[approvalList], error) {
+	waiting := store.Filter{Owner: c.Tenant, Status: shirabe.StatusWaiting, LongestUnchanged: true, After: in.After, Limit: in.Limit}
+	runs, next, err := s.page(ctx, waiting)
 	if err != nil {
 		return nil, err
 	}
-	list := approvalList{Approvals: []approval{}, More: len(runs) > most}
-	for _, run := range runs[:min(len(runs), most)] {
+	list := approvalList{Approvals: []approval{}, More: next != "", Next: next}
+	for _, run := range runs {
 		res, err := shirabe.ReadResult(ctx, s.store, run.ID)
 		switch {
 		case errors.Is(err, shirabe.ErrNoRun): // deleted just now
@@ -105,7 +107,8 @@ func (s *server) approvals(ctx context.Context, c caller, _ *struct{}) (*reply[a
 			})
 		}
 	}
-	return replyWith(list), nil
+	list.Total, err = s.store.Count(ctx, waiting)
+	return replyWith(list), err
 }
 
 // abridge keeps a message short enough for a list that is fetched every few seconds.

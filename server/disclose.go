@@ -49,6 +49,14 @@ func readUpdate(e shirabe.Entry) (shirabe.Update, error) {
 	return u, err
 }
 
+// reasonCodeOf returns the code of an end or of a failed request, and otherwise "".
+func reasonCodeOf(u shirabe.Update) string {
+	if u.Kind == shirabe.StepFailed {
+		return disclose.FailureCode(u.Text)
+	}
+	return disclose.ReasonCode(u.Status, u.Reason, u.OutOfBudget)
+}
+
 func discloseStep(s *shirabe.Step) {
 	switch {
 	case s.Kind == shirabe.StepFailed:

@@ -39,6 +39,8 @@ type storedEvent struct {
 	Parent string `json:"parent,omitempty"`
 	Agent  string `json:"agent"`
 	shirabe.Update
+	// ReasonCode is set for an end that is short of an answer, and for a failed request.
+	ReasonCode string `json:"reason_code,omitempty"`
 }
 
 func (s *server) events(ctx context.Context, c caller, in *eventsInput) (*huma.StreamResponse, error) {
@@ -149,7 +151,7 @@ func (l *listener) drain(ctx context.Context, t *track) error {
 		}
 		l.advance(t, &u)
 		if u.Kind != "" {
-			l.send(l.at.String(), string(u.Kind), storedEvent{t.id, t.parent, t.agent, u})
+			l.send(l.at.String(), string(u.Kind), storedEvent{t.id, t.parent, t.agent, u, reasonCodeOf(u)})
 		}
 	}
 	return l.drainBelow(ctx, t)

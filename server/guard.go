@@ -70,7 +70,7 @@ func (s *server) guard(next http.Handler) http.Handler {
 			r.Body = io.NopCloser(r.Body) // so that it can be drained after a route
 		}
 		if origins.Check(r) != nil {
-			writeProblem(v, http.StatusForbidden, "a request from another site is refused; behind a proxy, pass the Host header on")
+			writeProblem(v, refuse(http.StatusForbidden, "cross_site", "a request from another site is refused; behind a proxy, pass the Host header on"))
 		} else {
 			next.ServeHTTP(v, r)
 		}

@@ -129,11 +129,23 @@ func (s *site) shop(r server.Request) (*shirabe.Agent, error) {
 
 func newSite(t *testing.T, adjust ...func(*server.CatalogConfig, *server.Config)) *site {
 	t.Helper()
+	return newSiteOn(t, database(t), adjust...)
+}
+
+// answeredBy has a site ask another fake API than its own.
+func answeredBy(t *testing.T, claude *claudetest.Server) func(*server.CatalogConfig, *server.Config) {
+	t.Cleanup(claude.Close)
+	return func(c *server.CatalogConfig, _ *server.Config) { c.Base.BaseURL = claude.URL }
+}
+
+// newSiteOn starts a site on a database that others may share.
+func newSiteOn(t *testing.T, dsn string, adjust ...func(*server.CatalogConfig, *server.Config)) *site {
+	t.Helper()
 	held := make(chan struct{})
 	s := &site{t: t, claude: claudetest.NewServerFunc(script(held)), closing: make(chan struct{}), release: sync.OnceFunc(func() { close(held) })}
 	t.Cleanup(s.claude.Close)
 	var err error
-	s.store, err = store.Open(t.Context(), database(t))
+	s.store, err = store.Open(t.Context(), dsn)
 	check(t, err)
 	t.Cleanup(func() { check(t, s.store.Close()) })
 	queue, err := worker.NewQueue(t.Context(), s.store)

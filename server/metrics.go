@@ -96,8 +96,7 @@ func (s *server) metrics(w http.ResponseWriter, r *http.Request) {
 	s.Metrics.addListeners(r.Context(), 0) // so that it is reported before the first stream
 	var collected metricdata.ResourceMetrics
 	if err := s.Metrics.get().reader.Collect(r.Context(), &collected); err != nil {
-		visitOf(r.Context()).err = err
-		writeProblem(w, http.StatusInternalServerError, "the metrics could not be collected")
+		writeProblem(w, loggedProblem(r.Context(), http.StatusInternalServerError, "the metrics could not be collected", err))
 		return
 	}
 	var text exposition
@@ -108,7 +107,7 @@ func (s *server) metrics(w http.ResponseWriter, r *http.Request) {
 	}
 
 	// Without the database, the rest is still worth having.
-	if depth, err := s.parts.Queue.Depth(r.Context()); err == nil {
+	if depth, err := probe(r.Context(), &s.probes, "depth", s.parts.Queue.Depth); err == nil {
 		text.addGauge("runs_queued", "Runs that have yet to get a worker, in the whole database.", float64(depth.Queued))
 		text.addGauge("runs_running", "Runs that have a worker, in the whole database.", float64(depth.Running))
 	}

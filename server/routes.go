@@ -36,9 +36,12 @@ func (s *server) addRoutes(api huma.API) {
 	handle(on(get, "/v1/runs/{id}/places/{place}/picture", read, "draw-place", "Get a picture of a page").gives("image/png", "image/jpeg"), s.drawPlace)
 	handle(on(get, "/v1/runs/{id}/places/{place}/file", read, "download-place", "Download the document").gives("application/octet-stream"), s.downloadPlace)
 	handle(on(post, "/v1/runs/{id}/messages", run, "send-message", "Ask a follow-up").queues(), s.followUp)
+	handle(on(post, "/v1/runs/{id}/resume", run, "resume-run", "Carry on with a run that stopped short").queues(), s.resume)
 	handle(on(post, "/v1/runs/{id}/cancel", run, "cancel-run", "Stop a run"), s.cancel)
 	handle(on(post, "/v1/runs/{id}/decisions", store.RightApprove, "decide", "Approve or deny a call").queues(), s.decide)
 	handle(on(get, "/v1/approvals", read, "list-approvals", "List the calls that wait for a decision"), s.approvals)
+	handle(on(get, "/v1/hand-overs", read, "list-hand-overs", "List the runs that were passed to a person"), s.handOvers)
+	handle(on(http.MethodPut, "/v1/runs/{id}/hand-over", store.RightApprove, "close-hand-over", "Mark a hand-over as dealt with, or open it again"), s.setHandOver)
 	handle(on(post, "/v1/classify", run, "classify", "Label one text now"), s.classify)
 	handle(on(get, "/v1/spend", read, "get-spend", "Add up spending by day, model and agent"), s.spend)
 	handle(on(get, "/v1/agents", anyRight, "list-agents", "List the agents and models on offer"), s.agents)
@@ -49,6 +52,7 @@ func (s *server) addRoutes(api huma.API) {
 	handle(uploads, s.upload)
 	// Described afterwards, or huma would read the body.
 	api.OpenAPI().Paths[uploads.op.Path].Post.RequestBody = uploadForm()
+	describeProblems(api)
 }
 
 func newAPI(mux *http.ServeMux) huma.API {
@@ -59,7 +63,7 @@ func newAPI(mux *http.ServeMux) huma.API {
 	cfg.Servers = []*huma.Server{{URL: "."}}
 	cfg.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	cfg.RejectUnknownQueryParameters = true
-	cfg.Transformers = []huma.Transformer{nameCause}
+	cfg.Transformers = []huma.Transformer{completeProblem}
 	format := huma.Format{Marshal: huma.DefaultJSONFormat.Marshal, Unmarshal: unmarshal}
 	cfg.Formats = map[string]huma.Format{"application/json": format, "json": format}
 	return humago.New(mux, cfg)

@@ -10,8 +10,6 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/shirabe-agent/shirabe"
-	"github.com/shirabe-agent/shirabe/internal/allowance"
-	"github.com/shirabe-agent/shirabe/internal/disclose"
 	"github.com/shirabe-agent/shirabe/internal/storage"
 	"github.com/shirabe-agent/shirabe/store"
 )
@@ -38,16 +36,6 @@ type runReply struct {
 	Status   int
 	Location string `header:"Location"`
 	Body     *runBody
-}
-
-// runBody is a run as the API gives it.
-type runBody struct {
-	*shirabe.Result
-	Detail string `json:"detail,omitempty" doc:"If the tenant's monthly cap has stopped the run, a sentence that says so."`
-}
-
-func bodyOf(ctx context.Context, s *store.Store, res *shirabe.Result) *runBody {
-	return &runBody{Result: res, Detail: allowance.ExplainStop(ctx, s, res)}
 }
 
 // ownRun returns the summary of a tenant's top-level run. Every route with an id
@@ -148,36 +136,6 @@ func (s *server) view(ctx context.Context, c caller, res *shirabe.Result) *runBo
 		return &runBody{Result: &shirabe.Result{ID: res.ID, Status: res.Status}}
 	}
 	return bodyOf(ctx, s.store, res)
-}
-
-type listInput struct {
-	Status     shirabe.Status `query:"status" enum:"queued,running,interrupted,waiting,done,failed,limit,refused,canceled"`
-	Agent      string         `query:"agent"`
-	Search     string         `query:"q" doc:"Words that must all occur in the first question."`
-	Limit      int            `query:"limit" default:"50" minimum:"1" maximum:"1000"`
-	Offset     int            `query:"offset" minimum:"0" maximum:"10000"`
-	Until      time.Time      `query:"until" doc:"Only runs that began before this time."`
-	HandedOver bool           `query:"handed_over" doc:"Only runs that the agent has passed to a person."`
-}
-
-type runList struct {
-	Runs []shirabe.RunInfo `json:"runs" nullable:"false"`
-	More bool              `json:"more" doc:"Whether a higher offset would bring more."`
-}
-
-func (s *server) list(ctx context.Context, c caller, in *listInput) (*reply[runList], error) {
-	end := in.Offset + in.Limit
-	runs, err := s.store.Runs(ctx, store.Filter{
-		Owner: c.Tenant, Status: in.Status, Agent: in.Agent, Search: in.Search, Until: in.Until, HandedOver: in.HandedOver, Limit: end + 1,
-	})
-	if err != nil {
-		return nil, err
-	}
-	page := runs[min(in.Offset, len(runs)):min(end, len(runs))]
-	for i, run := range page {
-		page[i].Reason = disclose.Reason(run.Status, run.Reason)
-	}
-	return replyWith(runList{Runs: page, More: len(runs) > end}), nil
 }
 
 type idInput struct {

@@ -7,9 +7,10 @@ package server
 
 import (
 	"cmp"
-	"fmt"
 	"log/slog"
 	"net/http"
+
+	"golang.org/x/sync/singleflight"
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/internal/storage"
@@ -54,6 +55,7 @@ type server struct {
 	store        *store.Store
 	parts        *storage.Parts
 	longRequests *longRequests
+	probes       singleflight.Group
 	uploadSlots  *uploadSlots
 	pictures     original.Cache
 }
@@ -97,20 +99,4 @@ func newServer(cfg Config) (*server, error) {
 	s := &server{Config: cfg, store: db, parts: storage.Of(db), uploadSlots: newUploadSlots()}
 	s.longRequests = &longRequests{authenticate: s.authenticate, closing: cfg.Closing, byToken: map[string]*tokenInUse{}}
 	return s, nil
-}
-
-func (s *server) health(w http.ResponseWriter, r *http.Request) {
-	select {
-	case <-s.Closing:
-		writeProblem(w, http.StatusServiceUnavailable, "the server is shutting down")
-		return
-	default:
-	}
-	if _, err := s.parts.Queue.Depth(r.Context()); err != nil {
-		visitOf(r.Context()).err = err
-		writeProblem(w, http.StatusServiceUnavailable, "the database does not answer")
-		return
-	}
-	w.Header().Set("Content-Type", "application/json")
-	fmt.Fprintln(w, `{"status":"ok"}`)
 }

@@ -3,24 +3,12 @@ package server
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
-	"errors"
-	"time"
-
-	"github.com/danielgtaylor/huma/v2"
+	"slices"
 
 	"github.com/shirabe-agent/shirabe"
-	"github.com/shirabe-agent/shirabe/internal/limits"
-	"github.com/shirabe-agent/shirabe/internal/pause"
 	"github.com/shirabe-agent/shirabe/internal/spec"
 	"github.com/shirabe-agent/shirabe/internal/storage"
 )
-
-// duplicateWait is how long a request waits for an earlier one with the same key to
-// store its run.
-const duplicateWait = 10 * time.Second
 
 type newRun struct {
 	Agent     string         `json:"agent" doc:"A name from /v1/agents."`
@@ -32,6 +20,7 @@ type newRun struct {
 	Documents []string       `json:"documents,omitempty" maxItems:"100" doc:"Ids from /v1/uploads."`
 	Web       bool           `json:"web,omitempty" doc:"For research: use the web as well as the documents."`
 	Customer  string         `json:"customer,omitempty" maxLength:"255" doc:"Who the messages come from. MCP servers are told, and Claude is not."`
+	Continues string         `json:"continues,omitempty" doc:"A run of the same agent that has ended. The new run is told its questions and answers, and has its documents and choices."`
 }
 
 type startInput struct {
@@ -41,11 +30,9 @@ type startInput struct {
 }
 
 func (s *server) start(ctx context.Context, c caller, in *startInput) (*runReply, error) {
-	a, chosen, err := s.specFor(ctx, c, &in.Body)
-	if err != nil {
-		return nil, err
-	}
-	id, err := s.submit(ctx, c, a, chosen, in)
+	id, err := s.once(ctx, c, in.Key, in.Body, func(ctx context.Context) (string, error) {
+		return s.submit(ctx, c, &in.Body)
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -54,6 +41,33 @@ func (s *server) start(ctx context.Context, c caller, in *startInput) (*runReply
 		out.Location = "runs/" + id
 	}
 	return out, err
+}
+
+// submit queues a new run.
+func (s *server) submit(ctx context.Context, c caller, req *newRun) (id string, err error) {
+	a, chosen, err := s.specFor(ctx, c, req)
+	if err != nil {
+		return "", err
+	}
+	var options []shirabe.RunOption
+	if req.Continues != "" {
+		earlier, err := s.inherit(ctx, c, req, chosen)
+		if err != nil {
+			return "", err
+		}
+		options = append(options, shirabe.Continuing(earlier))
+	}
+	agent, release, err := s.Catalog.build(ctx, a, c.Tenant, chosen, nil)
+	if err != nil {
+		return "", err
+	}
+	defer release()
+	run := agent.NewConversation()
+	options = append(options, chosen.Stored(), chosen.Today())
+	if err := s.Queue.Submit(ctx, c.Tenant, run, req.Task, options...); err != nil {
+		return "", err
+	}
+	return run.ID(), s.parts.Uploads.Use(ctx, run.ID(), chosen.Documents)
 }
 
 // specFor checks a request against what the operator allows.
@@ -65,7 +79,7 @@ func (s *server) specFor(ctx context.Context, c caller, req *newRun) (Agent, *sp
 	if err := s.Catalog.checkModel(req.Model); err != nil {
 		return a, nil, err
 	}
-	if err := s.Catalog.checkCost(a, req.MaxCost); err != nil {
+	if err := checkCeiling(req.MaxCost, s.Catalog.ceiling(a)); err != nil {
 		return a, nil, err
 	}
 	if len(req.Documents) > 0 && !a.Documents {
@@ -82,98 +96,34 @@ func (s *server) specFor(ctx context.Context, c caller, req *newRun) (Agent, *sp
 	return a, &chosen, nil
 }
 
-// submit queues a new run, unless the request's key already has one.
-func (s *server) submit(ctx context.Context, c caller, a Agent, chosen *spec.Spec, in *startInput) (id string, err error) {
-	// It goes on if the caller leaves, so that no key or document is left half
-	// bound, and ends well before its claim on the key could pass to another.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storage.KeyClaimLife/2)
-	defer cancel()
-	agent, release, err := s.Catalog.build(ctx, a, c.Tenant, chosen, nil)
+// inherit adds to chosen what the run that a request continues had, and returns that run.
+func (s *server) inherit(ctx context.Context, c caller, req *newRun, chosen *spec.Spec) (*shirabe.Result, error) {
+	earlier, err := s.stoppedRun(ctx, c, req.Continues)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	defer release()
-	run := agent.NewConversation()
-	if in.Key != "" {
-		if id, err := s.claim(ctx, c, in, run.ID()); err != nil || id != run.ID() {
-			return id, err
-		}
-	}
-	if err := s.Queue.Submit(ctx, c.Tenant, run, in.Body.Task, chosen.Stored(), chosen.Today()); err != nil {
-		if in.Key != "" {
-			_ = s.parts.RequestKeys.Release(ctx, run.ID()) // or else the claim runs out
-		}
-		return "", err
-	}
-	return run.ID(), s.parts.Uploads.Use(ctx, run.ID(), chosen.Documents)
-}
-
-// claim returns ours if the key is new, and otherwise the id of its stored run.
-func (s *server) claim(ctx context.Context, c caller, in *startInput, ours string) (string, error) {
-	// The request is hashed as it was understood, so that spacing and order do not count.
-	request, err := json.Marshal(in.Body)
-	if err != nil {
-		return "", err
-	}
-	sum := sha256.Sum256(request)
-	key := storage.RequestKey{Tenant: c.Tenant, Name: in.Key, Request: hex.EncodeToString(sum[:]), RunID: ours}
-	deadline := time.Now().Add(duplicateWait)
-	for delay := 5 * time.Millisecond; ; delay = min(2*delay, time.Second) {
-		id, err := s.parts.RequestKeys.Claim(ctx, key)
-		if err != nil || id == ours {
-			return id, err
-		}
-		if _, err := s.store.Run(ctx, id); !errors.Is(err, shirabe.ErrNoRun) {
-			return id, err
-		}
-		if time.Now().After(deadline) || pause.For(ctx, delay) != nil {
-			return "", huma.Error409Conflict("an earlier request with this idempotency key has not finished; try again in a minute")
-		}
-	}
-}
-
-type newMessage struct {
-	Task    string  `json:"task" doc:"The next message."`
-	MaxCost float64 `json:"max_cost_usd,omitempty" exclusiveMinimum:"0" doc:"A new cap on the whole run, up to the agent's."`
-}
-
-type messageInput struct {
-	ID   string `path:"id"`
-	Wait wait   `query:"wait"`
-	Body newMessage
-}
-
-func (s *server) followUp(ctx context.Context, c caller, in *messageInput) (*runReply, error) {
-	res, err := s.result(ctx, c, in.ID, wait{})
+	had := earlier.chosen
 	switch {
-	case err != nil:
-		return nil, err
-	case !storage.Stopped(res.Status):
-		return nil, shirabe.ErrBusy
+	case earlier.Status == shirabe.StatusWaiting:
+		return nil, shirabe.ErrWaiting
+	case earlier.Agent != req.Agent:
+		return nil, shirabe.Invalid("the run to continue belongs to the agent %q, not %q", earlier.Agent, req.Agent)
+	case req.Customer != "" && req.Customer != had.Customer:
+		return nil, shirabe.Invalid("the run to continue is another customer's")
 	}
-	// The operator may offer less than when the run began.
-	a, chosen, err := s.Catalog.stored(res.Agent, res.Data)
-	if err != nil {
-		return nil, conflict(err)
-	}
-	if err := s.Catalog.checkModel(chosen.Model); err != nil {
-		return nil, conflict(err)
-	}
-	if err := s.Catalog.checkCost(a, in.Body.MaxCost); err != nil {
-		return nil, err
-	}
-	allowed := limits.Lower(res.Limits, s.Catalog.ceilingsOf(a).Limits)
-	allowed.MaxCost = cmp.Or(in.Body.MaxCost, allowed.MaxCost)
-	chosen.MaxCost = allowed.MaxCost
+	chosen.Model = cmp.Or(chosen.Model, had.Model)
+	chosen.Effort = cmp.Or(chosen.Effort, had.Effort)
+	chosen.Lang = cmp.Or(chosen.Lang, had.Lang)
+	chosen.Web = chosen.Web || had.Web
+	chosen.Customer = had.Customer
 
-	agent, release, err := s.Catalog.build(ctx, a, c.Tenant, chosen, nil)
-	if err != nil {
-		return nil, err
+	documents := had.Documents
+	for _, added := range chosen.Documents {
+		if !slices.ContainsFunc(documents, func(d storage.Upload) bool { return d.ID == added.ID }) {
+			documents = append(documents, added)
+		}
 	}
-	err = s.Queue.Submit(ctx, c.Tenant, agent.Conversation(res.ID), in.Body.Task, shirabe.WithLimits(allowed), chosen.Stored(), chosen.Today())
-	release()
-	if err != nil {
-		return nil, err
-	}
-	return s.accepted(ctx, c, res.ID, in.Wait)
+	distinguish(documents)
+	chosen.Documents = documents
+	return earlier.Result, s.Catalog.checkModel(chosen.Model)
 }

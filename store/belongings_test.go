@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"testing"
 	"time"
 
@@ -22,19 +23,28 @@ func TestWhatIsLeftBehindExpires(t *testing.T) {
 				check(t, s.db().Exec(ctx, "UPDATE "+table+" SET created = created - $1", (d+time.Second).Milliseconds()))
 			}
 		}
-		claim := func(key, run, want string) {
+		key := storage.RequestKey{Tenant: "acme", Name: "a"}
+		wantRun := func(want string) {
 			t.Helper()
-			if got, err := s.parts().RequestKeys.Claim(ctx, storage.RequestKey{Tenant: "acme", Name: key, RunID: run}); err != nil || got != want {
-				t.Errorf("the key %s names the run %q (%v), want %q", key, got, err, want)
+			if got, err := s.parts().RequestKeys.Find(ctx, key); err != nil || got != want {
+				t.Errorf("the key names the run %q (%v), want %q", got, err, want)
 			}
 		}
-		claim("a", "stored", "stored")
-		claim("b", "died", "died")
-		claim("b", "next", "died")
-		pass(storage.KeyClaimLife)
-		check(t, s.parts().RequestKeys.Release(ctx, "stored"))
-		claim("a", "next", "stored")
-		claim("b", "next", "next")
+		queue := func(id string) error {
+			return s.parts().Queue.Enqueue(storage.WithRequestKey(ctx, key), shirabe.StatusWaiting, func(ctx context.Context) error {
+				lease, err := s.Create(ctx, shirabe.Commit{Run: shirabe.RunInfo{ID: id, Owner: "acme", Status: shirabe.StatusQueued}})
+				if err == nil {
+					lease.Release()
+				}
+				return err
+			})
+		}
+		wantRun("")
+		check(t, queue("first"))
+		if queue("second") == nil {
+			t.Error("a second run was queued with the same key")
+		}
+		wantRun("first")
 
 		used, err := s.parts().Uploads.Add(ctx, "acme", storage.Upload{Name: "a"}, []byte("a"), 10)
 		check(t, err)
@@ -42,7 +52,10 @@ func TestWhatIsLeftBehindExpires(t *testing.T) {
 		check(t, err)
 		check(t, s.parts().Uploads.Use(ctx, "stored", []storage.Upload{used}))
 		pass(24 * time.Hour)
-		claim("a", "later", "later")
+		wantRun("")
+		check(t, queue("later"))
+		check(t, s.parts().RequestKeys.Expire(ctx))
+		wantRun("later")
 		check(t, s.parts().Uploads.Expire(ctx))
 		_, err = s.parts().Uploads.Describe(ctx, "acme", unused.ID)
 		wantError(t, err, shirabe.ErrInvalid, "no document")

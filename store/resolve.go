@@ -90,7 +90,7 @@ func startingWith(ctx context.Context, parts *storage.Parts, ref string) (string
 	prefix := sqldb.Text(ref)
 	where := topLevel()
 	where.Add("r.id >= ? AND r.id < ?", prefix, prefix+string(utf8.MaxRune))
-	runs, err := runQuery{where: where, limit: maxCandidates}.read(ctx, parts)
+	runs, err := runQuery{where: where, order: newestFirst, limit: maxCandidates}.read(ctx, parts)
 	switch {
 	case err != nil || len(runs) == 0:
 		return "", err

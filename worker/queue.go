@@ -16,6 +16,7 @@ import (
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/internal/allowance"
+	"github.com/shirabe-agent/shirabe/internal/budget"
 	"github.com/shirabe-agent/shirabe/internal/pause"
 	"github.com/shirabe-agent/shirabe/internal/storage"
 	"github.com/shirabe-agent/shirabe/store"
@@ -88,6 +89,23 @@ func (q *Queue) Close() error {
 // [shirabe.ErrBusy] while an earlier message is unanswered, and [shirabe.ErrWaiting]
 // while a call waits for a decision, since a message would close that call.
 func (q *Queue) Submit(ctx context.Context, tenant string, c *shirabe.Conversation, message string, options ...shirabe.RunOption) error {
+	return q.admit(ctx, tenant, c.ID(), options, func(ctx context.Context, options ...shirabe.RunOption) error {
+		return c.Submit(ctx, message, options...)
+	})
+}
+
+// Resume queues a run that failed, was cancelled, or stopped at a limit that
+// [shirabe.WithLimits] now raises. It goes on from its last stored step, so nothing
+// is paid for twice. The errors are those of [Queue.Submit], and
+// [shirabe.ErrNothingToResume].
+func (q *Queue) Resume(ctx context.Context, tenant string, c *shirabe.Conversation, options ...shirabe.RunOption) error {
+	// A run that the monthly cap stopped can get further only if it has that budget.
+	options = append(slices.Clip(options), shirabe.WithBudget(q.Budget(tenant)))
+	return q.admit(ctx, tenant, c.ID(), options, c.SubmitResume)
+}
+
+// admit queues a run with submit, within its tenant's limits.
+func (q *Queue) admit(ctx context.Context, tenant, runID string, options []shirabe.RunOption, submit func(context.Context, ...shirabe.RunOption) error) error {
 	if err := q.parts.Queue.CheckRoom(ctx, tenant); err != nil {
 		return err
 	}
@@ -99,12 +117,13 @@ func (q *Queue) Submit(ctx context.Context, tenant string, c *shirabe.Conversati
 	if funds.Capped() {
 		options = append(options, shirabe.WithFunds(funds.Left()))
 	}
-	err = q.enqueue(ctx, c.ID(), shirabe.StatusWaiting, func(ctx context.Context) error { return c.Submit(ctx, message, options...) })
+	err = q.enqueue(ctx, runID, shirabe.StatusWaiting, func(ctx context.Context) error { return submit(ctx, options...) })
+	shortfall, isShort := errors.AsType[*budget.Shortfall](err)
 	switch {
-	case errors.Is(err, shirabe.ErrMaxCost) && funds.Capped():
+	case isShort && funds.Capped() && shortfall.Need > funds.Left():
 		return funds.Refuse(err)
 	case errors.Is(err, storage.ErrBarred):
-		return q.explainWaiting(ctx, tenant, c.ID())
+		return q.explainWaiting(ctx, tenant, runID)
 	}
 	return err
 }

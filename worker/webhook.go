@@ -76,6 +76,7 @@ type webhookRun struct {
 	Tenant      string         `json:"tenant"`
 	Status      shirabe.Status `json:"status"`
 	Reason      string         `json:"reason"`
+	ReasonCode  string         `json:"reason_code,omitempty"`
 	Cost        float64        `json:"cost_usd"`
 	Unconfirmed float64        `json:"unconfirmed_usd,omitempty"`
 	OutOfBudget bool           `json:"out_of_budget,omitempty"`
@@ -95,7 +96,8 @@ func deliveryOf(s storage.Stop) delivery {
 	}
 	run := webhookRun{
 		ID: s.RunID, Tenant: s.Tenant, Status: s.Status, Reason: disclose.Reason(s.Status, s.Reason),
-		Cost: s.Cost, Unconfirmed: s.Unconfirmed, OutOfBudget: s.OutOfBudget, HandedOver: s.HandedOver,
+		ReasonCode: disclose.ReasonCode(s.Status, s.Reason, s.OutOfBudget),
+		Cost:       s.Cost, Unconfirmed: s.Unconfirmed, OutOfBudget: s.OutOfBudget, HandedOver: s.HandedOver,
 	}
 	return delivery{ID: fmt.Sprintf("msg_%s_%d", s.RunID, s.Seq), Body: webhookBody{Type: kind, Timestamp: s.At, Data: run}}
 }

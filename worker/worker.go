@@ -190,6 +190,9 @@ func (w *Worker) deleteExpired(ctx context.Context) error {
 	if err := parts.Uploads.Expire(ctx); err != nil {
 		return err
 	}
+	if err := parts.RequestKeys.Expire(ctx); err != nil {
+		return err
+	}
 	if err := parts.Accounts.DropOldReservations(ctx); err != nil {
 		return err
 	}

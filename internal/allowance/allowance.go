@@ -4,10 +4,12 @@ package allowance
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"strings"
+	"time"
 
 	"github.com/shirabe-agent/shirabe"
+	"github.com/shirabe-agent/shirabe/internal/budget"
 	"github.com/shirabe-agent/shirabe/store"
 )
 
@@ -33,38 +35,60 @@ func (a Allowance) Capped() bool { return a.Tenant.MonthlyCap > 0 }
 // Left returns the dollars that the cap still allows.
 func (a Allowance) Left() float64 { return max(0, a.Tenant.MonthlyCap-a.Month.Spent) }
 
-// Refuse turns the [shirabe.ErrMaxCost] of a message that was not accepted into
-// one that names the month.
-func (a Allowance) Refuse(cause error) error {
-	reason := "which is too little"
-	if need, found := strings.CutPrefix(cause.Error(), shirabe.ErrMaxCost.Error()+": the first request needs "); found {
-		reason = "and the first request needs " + need
-	}
-	return &refusal{cause: cause, text: fmt.Sprintf("tenant %q has $%.2f left of its monthly cap of $%g for %s, %s; %s",
-		a.Tenant.Name, a.Left(), a.Tenant.MonthlyCap, a.Month.Title, reason, advice)}
-}
+// Refuse turns the [shirabe.ErrMaxCost] of a message that was not accepted into a
+// [Refusal].
+func (a Allowance) Refuse(cause error) error { return &Refusal{Allowance: a, cause: cause} }
 
 const advice = "raise the monthly cap, or wait for next month"
 
-type refusal struct {
+// A Refusal says that what is left of a tenant's month cannot pay for a message.
+type Refusal struct {
+	Allowance
 	cause error
-	text  string
 }
 
-func (e *refusal) Error() string { return e.text }
-func (e *refusal) Unwrap() error { return e.cause }
+func (e *Refusal) Error() string {
+	reason := "which is too little"
+	if shortfall, ok := errors.AsType[*budget.Shortfall](e.cause); ok {
+		reason = "and " + shortfall.Error()
+	}
+	return fmt.Sprintf("tenant %q has $%.2f left of its monthly cap of $%g for %s, %s; %s",
+		e.Tenant.Name, e.Left(), e.Tenant.MonthlyCap, e.Month.Title, reason, advice)
+}
 
-// ExplainStop returns a sentence about a run that its tenant's monthly cap has
-// stopped. For any other run it returns "".
-func ExplainStop(ctx context.Context, s *store.Store, res *shirabe.Result) string {
+func (e *Refusal) Unwrap() error { return e.cause }
+
+// A Stop is the end of a run at its tenant's monthly cap.
+type Stop struct {
+	Tenant store.Tenant
+	// At is in UTC, as months are.
+	At time.Time
+}
+
+// StopOf reports whether its tenant's monthly cap has stopped a run.
+func StopOf(ctx context.Context, s *store.Store, res *shirabe.Result) (Stop, bool) {
 	if !res.OutOfBudget || len(res.Steps) == 0 {
-		return ""
+		return Stop{}, false
 	}
 	// A tenant with no cap has met a budget of the operator's own.
 	tenant, err := s.Tenant(ctx, res.Owner)
 	if err != nil || tenant.MonthlyCap == 0 {
+		return Stop{}, false
+	}
+	return Stop{Tenant: tenant, At: res.Steps[len(res.Steps)-1].At.UTC()}, true
+}
+
+func (s Stop) String() string {
+	return fmt.Sprintf("the run stopped because too little was left of the monthly cap of tenant %q for %s, and not at its own cap; %s",
+		s.Tenant.Name, s.At.Format("January 2006"), advice)
+}
+
+// ExplainStop returns a sentence about a run that its tenant's monthly cap has
+// stopped. For any other run it returns "".
+func ExplainStop(ctx context.Context, s *store.Store, res *shirabe.Result) string {
+	stop, stopped := StopOf(ctx, s, res)
+	if !stopped {
 		return ""
 	}
-	month := res.Steps[len(res.Steps)-1].At.UTC().Format("January 2006")
-	return fmt.Sprintf("the run stopped because too little was left of the monthly cap of tenant %q for %s, and not at its own cap; %s", tenant.Name, month, advice)
+	return stop.String()
 }

@@ -37,7 +37,7 @@ var publicPart = sync.OnceValue(func() *regexp.Regexp {
 		`the answer does not match the output schema.*`,
 		`Claude gave an empty answer twice`,
 		`two replies in a row stopped with \w+`,
-		`(context canceled|timeout|the run was handed over)$`, // what cuts a request off
+		`(the run was cancelled|timeout|the run was handed over|the process stopped during the request)$`, // what cuts a request off
 	}, "|") + `)`)
 })
 

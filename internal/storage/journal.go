@@ -32,6 +32,7 @@ func (j *Journal) Create(ctx context.Context, first shirabe.Commit) (shirabe.Lea
 			return err
 		}
 		batch := entryInserts(held.run, first)
+		batch = append(batch, searchInserts(held.run, first)...)
 		batch = append(batch, j.leases.record(held.run))
 		batch = append(batch, j.queue.changes(ctx, held.run, first)...)
 		return sqldb.ExecAll(ctx, tx, batch...)
@@ -163,7 +164,7 @@ func (j *Journal) summaryUpdates(ctx context.Context, l *lease, c shirabe.Commit
 		batch = append(batch, sqldb.Bind(update, listed.model, listed.status, listed.reason, listed.handedOver, l.run))
 		batch = append(batch, j.queue.changes(ctx, l.run, c)...)
 	}
-	return batch
+	return slices.Concat(batch, searchInserts(l.run, c), reopenHandOver(l.run, c))
 }
 
 // whyFenced says why [updateIfHeld] refused the entries from seq on. It returns nil

@@ -121,13 +121,14 @@ func (q *Queue) changes(ctx context.Context, run int64, c shirabe.Commit) []sqld
 	}
 	q.admissionIn(ctx).admitted = true
 	tenant := sqldb.Text(c.Run.Owner)
-	return []sqldb.Statement{
+	batch := []sqldb.Statement{
 		sqldb.Bind("INSERT INTO shirabe_tenants (name) VALUES ($1) ON CONFLICT DO NOTHING", tenant),
 		sqldb.Bind(`
 			INSERT INTO shirabe_queue (run, tenant, since) VALUES ($1, $2, `+q.db.Now()+`)
 			ON CONFLICT (run) DO UPDATE SET state = 'queued', since = excluded.since, take_overs = 0, stop = FALSE
 			WHERE shirabe_queue.state = 'waiting'`, run, tenant),
 	}
+	return append(batch, storeRequestKey(ctx, q.db, c.Run.ID)...)
 }
 
 func endsOutOfBudget(c shirabe.Commit) bool {

@@ -3,65 +3,72 @@ package storage
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"time"
 
 	"github.com/shirabe-agent/shirabe/internal/storage/sqldb"
 )
 
-const (
-	// requestKeyLife is how long a key goes on naming its run.
-	requestKeyLife = 24 * time.Hour
-	// KeyClaimLife is how long the winner of [RequestKeys.Claim] has to store its
-	// run. After that it is taken for dead, and the key is free again.
-	KeyClaimLife = time.Minute
-)
+// requestKeyLife is how long a key goes on naming its run.
+const requestKeyLife = 24 * time.Hour
 
-// RequestKeys holds the idempotency keys that make a request to start a run safe
+// ErrKeyReused means that a key came with another request before.
+var ErrKeyReused = errors.New("store: this idempotency key came with another request before; use a new key for a new request")
+
+// RequestKeys holds the idempotency keys that make a request to queue a run safe
 // to repeat.
 type RequestKeys struct{ db *sqldb.DB }
 
-// RequestKey is a tenant's name for one request to start a run.
+// RequestKey is a tenant's name for one request.
 type RequestKey struct {
 	Tenant, Name string
 	// Request is a hash of what was asked.
 	Request string
-	RunID   string
 }
 
-// runNotStored is the condition that the run of a key does not exist.
-const runNotStored = "NOT EXISTS (SELECT 1 FROM shirabe_runs r WHERE r.id = run)"
+type requestKeyKey struct{}
 
-// Claim binds a key to k.RunID unless it is bound already, and returns the run that
-// it is bound to. The caller that gets its own id back must store that run or call
-// [RequestKeys.Release]; for the others it may not exist yet. A key that came with
-// another request is a [shirabe.ErrInvalid].
-func (ks *RequestKeys) Claim(ctx context.Context, k RequestKey) (runID string, err error) {
-	tenant, name, now := sqldb.Text(k.Tenant), sqldb.Text(k.Name), ks.db.Now()
-	deleteOld := sqldb.Bind("DELETE FROM shirabe_request_keys WHERE created < "+now+" - $1", requestKeyLife.Milliseconds())
-	deleteDeadClaim := sqldb.Bind("DELETE FROM shirabe_request_keys WHERE tenant = $1 AND name = $2 AND created < "+now+" - $3 AND "+runNotStored,
-		tenant, name, KeyClaimLife.Milliseconds())
-	// The update changes nothing, but makes the statement return the row that won.
-	insert := `
-		INSERT INTO shirabe_request_keys (tenant, name, request, run, created) VALUES ($1, $2, $3, $4, ` + now + `)
-		ON CONFLICT (tenant, name) DO UPDATE SET name = excluded.name RETURNING request, run`
+// WithRequestKey returns a context in which [Queue.Enqueue] stores k in the commit
+// that queues the run. That commit fails if k is taken, so of any number of requests
+// with one key, in any processes, exactly one has an effect.
+func WithRequestKey(ctx context.Context, k RequestKey) context.Context {
+	return context.WithValue(ctx, requestKeyKey{}, k)
+}
 
-	err = ks.db.Write(ctx, sqldb.SurviveCrash, func(ctx context.Context, tx *sql.Tx) error {
-		if err := sqldb.ExecAll(ctx, tx, deleteOld, deleteDeadClaim); err != nil {
-			return err
-		}
-		var request string
-		err := tx.QueryRowContext(ctx, insert, tenant, name, k.Request, k.RunID).Scan(&request, &runID)
-		if err == nil && request != k.Request {
-			return sqldb.Invalid("this idempotency key came with another request before; use a new key for a new request")
-		}
-		return err
+// Find returns the run that was queued with a key, or "" if there is none. It
+// returns [ErrKeyReused] if that was for another request.
+func (ks *RequestKeys) Find(ctx context.Context, k RequestKey) (runID string, err error) {
+	query := `SELECT k.request, k.run FROM shirabe_request_keys k JOIN shirabe_runs r ON r.id = k.run
+		WHERE k.tenant = $1 AND k.name = $2 AND k.created >= ` + ks.db.Now() + " - $3"
+	var request string
+	err = ks.db.Read(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		return tx.QueryRowContext(ctx, query, sqldb.Text(k.Tenant), sqldb.Text(k.Name), requestKeyLife.Milliseconds()).Scan(&request, &runID)
 	})
+	switch {
+	case errors.Is(err, sql.ErrNoRows):
+		return "", nil
+	case err == nil && request != k.Request:
+		return "", ErrKeyReused
+	}
 	return runID, err
 }
 
-// Release frees the key that was claimed for a run, unless the run was stored.
-func (ks *RequestKeys) Release(ctx context.Context, runID string) error {
-	return ks.db.Exec(ctx, "DELETE FROM shirabe_request_keys WHERE run = $1 AND "+runNotStored, runID)
+// Expire forgets the keys that are too old to name a run.
+func (ks *RequestKeys) Expire(ctx context.Context) error {
+	return ks.db.Exec(ctx, "DELETE FROM shirabe_request_keys WHERE created < "+ks.db.Now()+" - $1", requestKeyLife.Milliseconds())
+}
+
+// storeRequestKey binds the key in ctx, if there is one, to a run.
+func storeRequestKey(ctx context.Context, db *sqldb.DB, runID string) []sqldb.Statement {
+	k, hasKey := ctx.Value(requestKeyKey{}).(RequestKey)
+	if !hasKey {
+		return nil
+	}
+	tenant, name := sqldb.Text(k.Tenant), sqldb.Text(k.Name)
+	return []sqldb.Statement{
+		sqldb.Bind("DELETE FROM shirabe_request_keys WHERE tenant = $1 AND name = $2 AND created < "+db.Now()+" - $3", tenant, name, requestKeyLife.Milliseconds()),
+		sqldb.Bind("INSERT INTO shirabe_request_keys (tenant, name, request, run, created) VALUES ($1, $2, $3, $4, "+db.Now()+")", tenant, name, k.Request, runID),
+	}
 }
 
 // deleteRequestKeysOf must come before the deletion of the runs.

@@ -95,3 +95,8 @@ func (db *DB) withinLimit(ctx context.Context, f func(context.Context) error) er
 	}
 	return db.explain(err)
 }
+
+// CheckWritable returns once a transaction that writes could begin.
+func (db *DB) CheckWritable(ctx context.Context) error {
+	return db.Write(ctx, SurviveCrash, func(context.Context, *sql.Tx) error { return nil })
+}
