@@ -24,6 +24,9 @@ import (
 //go:embed report.css
 var stylesheet string
 
+//go:embed embedded.css
+var embeddedStylesheet string
+
 // HTML returns the report as one file that loads nothing and runs no script. Each
 // fault stands beside the answer with what the source has, and a citation opens its
 // evidence. The sources, the steps and the cost follow.
@@ -76,7 +79,11 @@ func (p *page) add(format string, args ...any) {
 }
 
 func (p *page) head(reports []*report) {
-	hash := sha256.Sum256([]byte(stylesheet))
+	style := stylesheet
+	if p.isEmbedded {
+		style += embeddedStylesheet
+	}
+	hash := sha256.Sum256([]byte(style))
 	title, _ := p.title()
 	p.add(`<!doctype html>
 <html lang="%s"><head><meta charset="utf-8">
@@ -86,7 +93,7 @@ func (p *page) head(reports []*report) {
 <meta http-equiv="x-dns-prefetch-control" content="off">
 <title>%s</title>
 <style>`, p.words.lang, base64.StdEncoding.EncodeToString(hash[:]), title)
-	p.out.WriteString(stylesheet)
+	p.out.WriteString(style)
 	width := "narrow"
 	for _, r := range reports {
 		if faults, _ := r.doubtsWith(shirabe.NotFound); len(faults) > 0 {
@@ -128,8 +135,8 @@ func (p *page) header() {
 		p.question()
 	}
 	v := p.verdict()
-	p.add(`<div class="byline verdict %s"><a class="headline" href="#%s"><span class="symbol">%s</span> %s</a>`,
-		v.tone, p.checksID, v.tone.symbol(), capitalized(v.headline))
+	p.add(`<div class="byline verdict %s">`, v.tone)
+	p.verdictLink(v)
 	if v.counts != nil {
 		p.add(`<ul class="counts">`)
 		for _, c := range v.counts {
@@ -144,6 +151,20 @@ func (p *page) header() {
 		p.add(`<p class="remark">%s</p>`, v.remark)
 	}
 	p.add("</div></header>\n")
+}
+
+// verdictLink writes the headline, which leads to the checks if there are any.
+func (p *page) verdictLink(v verdict) {
+	const content = `<span class="symbol">%s</span> %s`
+	symbol, headline := v.tone.symbol(), capitalized(v.headline)
+	switch {
+	case len(p.checks) == 0:
+		p.add(`<span class="headline">`+content+`</span>`, symbol, headline)
+	case p.isEmbedded:
+		p.add(`<button class="headline">`+content+`</button>`, symbol, headline)
+	default:
+		p.add(`<a class="headline" href="#%s">`+content+`</a>`, p.checksID, symbol, headline)
+	}
 }
 
 func (p *page) question() {

@@ -34,9 +34,10 @@ func (p *page) opener() string {
 func (p *page) embeddedCard(id, class string, places []Place, content func(withPictures bool)) {
 	p.add(`<div class="card %s" id="%s">`, class, id)
 	content(true)
-	p.add(`<p class="places">`)
+	p.add(`<p class="place-list">`)
 	for _, place := range places {
-		p.add(`<button class="place" data-card="%s" data-place="%d">%s</button>`, id, place.Number, p.placeName(place.Source, place.Page))
+		label := fmt.Sprintf(p.words.open, p.placeName(place.Source, place.Page))
+		p.add(`<button class="place" data-card="%s" data-place="%d">%s</button>`, id, place.Number, label)
 	}
 	p.add("</p></div>\n")
 }

@@ -26,7 +26,7 @@ func TestAnEmbeddedReportNamesItsPlacesAndVerdicts(t *testing.T) {
 		t.Fatalf("the places are %+v", places)
 	}
 	has(t, pageOf(t, res, Options{Embedded: true}),
-		`data-card="p1" data-place="1">ledger.md<`, `data-card="p2" data-place="2"`, `data-card="d1" data-place="3"`,
+		`data-card="p1" data-place="1">Open ledger.md<`, `data-card="p2" data-place="2"`, `data-card="d1" data-place="3"`,
 		`<button class="cite found" data-card="p1"`, `<button class="cite found supported" data-card="p2"`,
 		`<span class="badge">Contradicted</span> West Virginia had 25,603. <strong class="reason">the table has 25,063`,
 		`<span class="badge">Supported</span> In all there were 93,516.`,

@@ -34,9 +34,9 @@ type words struct {
 	noted, usage, seconds, estimate, unconfirmed string
 
 	// The evidence.
-	undated, page, pageList, citedIn, note, close, hint     string
-	calculation, queryOf, input, fromPicture, pictureOfPage string
-	sourceHas, modelWrites, originalGone, supportedNote     string
+	undated, page, pageList, citedIn, note, close, hint       string
+	calculation, queryOf, input, fromPicture, pictureOfPage   string
+	sourceHas, modelWrites, originalGone, supportedNote, open string
 
 	kinds     map[shirabe.CheckKind]string
 	statuses  map[shirabe.CheckStatus]string

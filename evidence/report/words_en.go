@@ -73,6 +73,7 @@ func english() *words {
 		sourceHas:     "In the source",
 		originalGone:  "the original is gone",
 		supportedNote: "Passage %d, supported",
+		open:          "Open %s",
 		modelWrites:   "In Claude's words",
 
 		verdicts: map[shirabe.ClaimVerdict]string{

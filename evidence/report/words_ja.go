@@ -70,6 +70,7 @@ func japanese() *words {
 		sourceHas:     "出典の記載",
 		originalGone:  "原本は削除または差し替え済み",
 		supportedNote: "引用箇所 %d（裏付けあり）",
+		open:          "%s を開く",
 		modelWrites:   "Claude の記述",
 
 		verdicts: map[shirabe.ClaimVerdict]string{

@@ -83,9 +83,9 @@ func TestKeyboardOnly(t *testing.T) {
 	p.press("Limit?" + kb.Enter)
 	p.tabTo(".cite")
 	p.press(kb.Enter)
-	p.see(":popover-open blockquote", hotelRule)
+	p.see(".viewer .cited", hotelRule)
 	p.press(kb.Escape)
-	p.until(`all(":popover-open").length === 0 && focused().matches(".cite")`)
+	p.until(`all(".viewer").length === 0 && focused().matches(".cite")`)
 
 	p.tabTo(`[href="#/"]`)
 	p.press(kb.Enter)

@@ -47,10 +47,10 @@ func TestAskWatchAndOpenACitation(t *testing.T) {
 	close(writing)
 	p.see("article", "The limit is $150 a night.")
 	p.see(".bar .badge", "Done")
-	p.wantCount(".musing, .answer > .text, :popover-open", 0)
+	p.wantCount(".musing, .answer > .text, .viewer", 0)
 	p.click(".cite")
-	p.see(":popover-open blockquote", hotelRule)
-	p.see(":popover-open", "policy.md")
+	p.see(".viewer .cited", hotelRule)
+	p.see(".viewer", "policy.md")
 
 	p.press(kb.Escape)
 	p.click("#follow-up")
@@ -63,7 +63,7 @@ func TestAskWatchAndOpenACitation(t *testing.T) {
 	p.do(chromedp.Reload())
 	p.until(`shown("article:has(.cite)").map((e) => e.innerText.slice(0, 4)).join() === "Here,Yes,"`)
 	p.click(".cite")
-	p.see(":popover-open blockquote", hotelRule)
+	p.see(".viewer .cited", hotelRule)
 }
 
 func TestSubAgentsAreShownUnderTheirCalls(t *testing.T) {
@@ -176,8 +176,9 @@ func TestMarkupStaysText(t *testing.T) {
 		p.see(line+" .body", planted)
 	}
 	p.click(".cite")
-	p.see(":popover-open blockquote", "hotel")
+	p.see(".viewer .cited", "hotel")
 	inert()
+	p.press(kb.Escape)
 
 	p.ask("support", planted)
 	p.see(".decision pre", planted)
@@ -218,7 +219,8 @@ func TestAFileThatIsRefusedHoldsTheQuestionBack(t *testing.T) {
 	p.click("[data-state=refused] button")
 	p.click("[data-state=refused] button")
 	p.click(".composer .primary")
-	p.see(".source h3", "出張規程.md")
+	p.click(".cite")
+	p.see(".viewer h2", "出張規程.md")
 }
 
 // scripts plays each run the replies for the first line of its task.

@@ -96,7 +96,7 @@ func (p *tab) observe(event any) {
 	switch e := event.(type) {
 	case *network.EventRequestWillBeSent:
 		p.requests = append(p.requests, e.Request)
-		if !strings.HasPrefix(e.Request.URL, p.base) {
+		if !strings.HasPrefix(e.Request.URL, p.base) && !strings.HasPrefix(e.Request.URL, "data:image/") {
 			p.faults = append(p.faults, "the page asked for "+e.Request.URL)
 		}
 	case *runtime.EventExceptionThrown:

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sort"
 	"strings"
-	"unicode"
+	"sync"
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/evidence/report"
@@ -87,11 +87,11 @@ func occurrences(text, part string) (spans []document.Span) {
 	return spans
 }
 
-// looseOccurrences finds a sentence that has lost its markup. Any punctuation, or
-// the address of a link, may stand between its words.
+// looseOccurrences finds a sentence that has lost its markup. Between its words may
+// stand the address of a link, struck or hidden text, a tag, or any punctuation.
 func looseOccurrences(text, sentence string) (spans []document.Span) {
-	const between = `(?:\]\([^\s)]*\)|[^\pL\pN])*`
-	words := strings.FieldsFunc(sentence, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) })
+	const between = `(?:\]\([^\s)]*\)|~~.*?~~|\[hidden: .*?\]|</?\w+>|[^\pL\pN])*`
+	words := wordPattern().FindAllString(sentence, -1)
 	pattern, err := regexp.Compile(strings.Join(words, between))
 	if err != nil || len(words) == 0 {
 		return nil
@@ -101,6 +101,9 @@ func looseOccurrences(text, sentence string) (spans []document.Span) {
 	}
 	return spans
 }
+
+// wordPattern takes each Japanese character as a word, since markup can stand between any two.
+var wordPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Za-z]+|[0-9]+|[\pL\pN]`) })
 
 // likeliest returns the first of the candidates with the highest score.
 func likeliest[T any](candidates []T, score func(T) int) (best T, ok bool) {

@@ -80,6 +80,7 @@ func TestThePlaceIsMarked(t *testing.T) {
 	}{
 		{"the second of two that read the same", "a.md", "North. It is shut.\n\nSouth. It is shut.", sentence("It is shut.", "South. It is shut."), "shut.South. «It is shut.»"},
 		{"a sentence that lost its markup", "a.md", "See the **new** [fares](https://a.example/x) now.", sentence("See the new fares now."), "«See the new fares now»."},
+		{"one without what is struck", "a.md", "期限は~~30~~45日です。", sentence("期限は45日です。"), "«期限は~~30~~45日です»"},
 		{"one that was cut short", "a.txt", "運賃は四十円です。", sentence("…四十円…"), "運賃は«四十円»です。"},
 		{"a line of code", "a.go", "package a\n\nconst fare = 40\n", sentence("3\tconst fare = 40"), "«const fare = 40»"},
 		{"far into a long text", "a.txt", strings.Repeat("Filler.\n", 9000) + "Here.\n", sentence("Here."), "Filler.\n«Here.»"},

@@ -5,31 +5,52 @@
 // lists below. The copy goes in a shadow tree, with the report's own style sheet.
 
 import { runPath } from "./api.js";
-import { attempt, errorLine, h } from "./dom.js";
+import { attempt, errorLine, h, langOf } from "./dom.js";
+import { language } from "./language.js";
+import { save } from "./save.js";
+import { openViewer } from "./viewer.js";
+import { words } from "./words/viewer.js";
 
-const tags = new Set(`a article blockquote br button code dd del div dl dt em figure h2 h3 h4 h5 h6 hr img li mark
-  ol p pre section span strong table tbody td th thead tr ul`.split(/\s+/));
-const attributes = `class id role aria-label align start popover popovertarget popovertargetaction data-header
-  width height alt`.split(/\s+/);
+const tags = new Set(`a article blockquote br button code dd del details div dl dt em figure h2 h3 h4 h5 h6 hr img li
+  mark ol p pre section span strong summary table tbody td th thead tr ul`.split(/\s+/));
+const attributes = "class id role aria-label align start data-card data-place data-header width height alt".split(" ");
 
 const forParser = globalThis.trustedTypes?.createPolicy("report", { createHTML: (text) => text });
 
 /** Returns the answer that a run had at an end event. Without evidence, that is only its text, formatted. */
 export async function reportOf(api, runID, at, withEvidence, signal) {
   const path = `${runPath(runID)}/report?at=${at}`;
-  const file = await (await api.fetch(`${path}&format=html`, { signal })).text();
+  const file = await (await api.fetch(`${path}&format=embedded&lang=${language}`, { signal })).text();
   // The head is cut off before parsing, where its style element would break the page's policy.
-  const [, lang, css, body] = file.match(/<html lang="(\w+)">.*?<style>(.*?)<\/style>.*?<body>(.*)/s);
+  const [, css, body] = file.match(/<style>(.*?)<\/style>.*?<body>(.*)/s);
   const parsed = new DOMParser().parseFromString(forParser?.createHTML(body) ?? body, "text/html");
-  // The title and the steps are on the page already.
-  const parts = parsed.querySelectorAll(withEvidence ? ".byline, main > :not(header, :has(> .steps))" : "article");
+  const parts = parsed.querySelectorAll(withEvidence ? ".byline, main > :not(header)" : "article");
 
-  const host = h("div", { class: "report", lang });
   const sheet = new CSSStyleSheet();
   sheet.replaceSync(css.replaceAll(":root", ":host"));
+  const host = styled(sheet, ...[...parts].map(copy));
+  const root = host.shadowRoot;
+  // The answer is in the language of its question, whatever that of the page.
+  const article = root.querySelector("article");
+  article.lang = langOf(article.textContent) ?? "en";
+  if (!withEvidence) return [host];
+
+  root.addEventListener("click", ({ target }) => {
+    if (target.closest("button.headline")) showChecks(root);
+    const opener = target.closest("[data-card]");
+    if (!opener) return;
+    const card = styled(sheet, root.getElementById(opener.dataset.card).cloneNode(true));
+    openViewer({ api, runID, at, card, opener }, signal);
+  });
+  return [host, downloads(api, path)];
+}
+
+/** Returns an element that shows parts of a report in the report's style. */
+function styled(sheet, ...parts) {
+  const host = h("div", { class: "report" });
   host.attachShadow({ mode: "open" }).adoptedStyleSheets = [sheet];
-  host.shadowRoot.append(...[...parts].map(copy));
-  return withEvidence ? [host, downloads(api, path, runID)] : [host];
+  host.shadowRoot.append(...parts);
+  return host;
 }
 
 function copy(node) {
@@ -37,7 +58,6 @@ function copy(node) {
   if (node.nodeType !== Node.ELEMENT_NODE) return "";
   if (!tags.has(node.localName)) return node.textContent;
   const kept = Object.fromEntries(attributes.map((name) => [name, node.getAttribute(name)]));
-  if (node.hasAttribute("popover")) kept.part = "passage"; // which the page places
   const src = node.getAttribute("src");
   if (node.localName === "img" && /^data:image\/(png|jpeg);base64,/.test(src)) kept.src = src;
   const href = node.getAttribute("href");
@@ -45,15 +65,16 @@ function copy(node) {
   return h(node.localName, kept, [...node.childNodes].map(copy));
 }
 
-function downloads(api, path, runID) {
+function showChecks(root) {
+  const checks = root.querySelector(".checks details");
+  checks.open = true;
+  checks.querySelector("summary").focus({ preventScroll: true });
+  checks.scrollIntoView({ block: "nearest" });
+}
+
+function downloads(api, path) {
   const error = errorLine();
-  const save = async (format, extension) => {
-    const response = await api.fetch(`${path}&format=${format}`);
-    const href = URL.createObjectURL(new Blob([await response.blob()], { type: "application/octet-stream" }));
-    h("a", { href, download: `report-${runID}.${extension}` }).click();
-    URL.revokeObjectURL(href);
-  };
-  const button = (name, format, extension) =>
-    h("button", { onclick: ({ target }) => attempt(target, error, () => save(format, extension)) }, `Save as ${name}`);
-  return h("div", { class: "downloads" }, button("HTML", "html", "html"), button("Markdown", "markdown", "md"), error);
+  const button = (name, format) =>
+    h("button", { "data-format": format, onclick: ({ target }) => attempt(target, error, () => save(api, `${path}&format=${format}`)) }, words.saveAs(name));
+  return h("div", { class: "downloads" }, button("HTML", "html"), button("Markdown", "markdown"), error);
 }
