@@ -22,6 +22,9 @@ type Source struct {
 	Date string `json:"date,omitempty"`
 	// Page counts from 1. A document with pages is one source for each.
 	Page int `json:"page,omitempty"`
+	// Version, if set, stands for the content that Location had when it was read. By it
+	// a server knows that a document has since been replaced. Claude does not see it.
+	Version string `json:"version,omitempty"`
 	// Passages are the units of citation, so a few sentences each works best.
 	Passages []string `json:"passages,omitempty"`
 	// Opaque marks a source of which Claude saw more than is stored here: a

@@ -17,10 +17,15 @@ import (
 func TestEveryRoute(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	owner, stranger, revoked, nobody := s.user("acme"), s.user("globex"), s.user("acme"), &user{site: s}
+	owner, revoked, nobody := s.user("acme"), s.user("acme"), &user{site: s}
 	check(t, s.store.RevokeToken(t.Context(), revoked.token.ID))
 	run, doc := owner.ask("refund the secret"), owner.upload("secret.md", "secret").documents()[0]
-	before := owner.get("/v1/runs/" + run.ID).body
+	owner.fill("hoard", "secret.md", "secret")
+	state := func() string { return owner.get("/v1/runs/"+run.ID).body + owner.get("/v1/collections/hoard").body }
+	before := state()
+	theirs := strings.NewReplacer("uploads/{id}", "uploads/"+doc.ID, "{id}", run.ID, "{place}", "1", "{name}", "hoard", "{document}", "secret.md")
+	// unknown turns a path into one that names nothing, and a reply into the one for that path.
+	unknown := strings.NewReplacer(run.ID, "nosuchrun", doc.ID, "doc_nosuch", "hoard", "nosuch")
 	bodies := map[string]string{
 		"start-run":       over("research", doc.ID),
 		"resume-run":      `{}`,
@@ -29,6 +34,8 @@ func TestEveryRoute(t *testing.T) {
 		"decide":          fmt.Sprintf(`{"call_id":%q,"approve":true}`, run.Pending[0].ID),
 		"classify":        `{"text":"classify me","labels":["billing"],"fields":{"urgent":["yes","no"]}}`,
 		"upload":          "",
+		"add-documents":   "",
+		"set-encoding":    `{"encoding":"euc-jp"}`,
 	}
 
 	spec := decode[struct {
@@ -42,7 +49,7 @@ func TestEveryRoute(t *testing.T) {
 	for pattern, methods := range spec.Paths {
 		for method, op := range methods {
 			walked++
-			method, path := strings.ToUpper(method), strings.NewReplacer("{id}", run.ID, "{place}", "1").Replace(pattern)
+			method, path := strings.ToUpper(method), theirs.Replace(pattern)
 			body, known := bodies[op.OperationID]
 			if op.RequestBody != nil && !known || strings.Contains(path, "{") {
 				t.Fatalf("teach this test to call %s %s", method, pattern)
@@ -60,11 +67,15 @@ func TestEveryRoute(t *testing.T) {
 				owner.do(method, path, body, "Origin", "https://elsewhere.example").want(403, "another site")
 			}
 
+			stranger := s.user("stranger to " + op.OperationID)
 			got := stranger.do(method, path, body)
 			got.lacks(run.ID, "secret", "acme", `"agent":"shop"`)
-			if path != pattern {
-				// Nothing tells it from a run that does not exist.
-				got.want(404, stranger.do(method, strings.ReplaceAll(path, run.ID, "nosuchrun"), body).body)
+			switch {
+			case op.OperationID == "create-collection":
+				got.want(201, `"documents":0`) // one of its own
+			case path != pattern:
+				// Nothing tells it from what does not exist.
+				stranger.do(method, unknown.Replace(path), body).want(404, unknown.Replace(got.want(404).body))
 			}
 			if got.header.Get("Content-Security-Policy") == "" || got.header.Get("X-Content-Type-Options") != "nosniff" {
 				t.Errorf("the headers are %v", got.header)
@@ -74,8 +85,8 @@ func TestEveryRoute(t *testing.T) {
 	if walked < 15 {
 		t.Errorf("only %d routes were found", walked)
 	}
-	if after := owner.get("/v1/runs/" + run.ID).body; after != before || s.refunds.Load() > 0 {
-		t.Errorf("the run was changed:\n%s\n%s", before, after)
+	if after := state(); after != before || s.refunds.Load() > 0 {
+		t.Errorf("the run or the collection was changed:\n%s\n%s", before, after)
 	}
 	owner.get("/v1/runs").want(200, run.ID).lacks("research")
 }
@@ -83,7 +94,7 @@ func TestEveryRoute(t *testing.T) {
 func TestConfiguredToken(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, func(_ *server.CatalogConfig, c *server.Config) { c.Token = "from-the-environment" })
-	(&user{site: s, secret: "from-the-environment"}).get("/v1/me").want(200, `"tenant":"default"`, `"rights":["read","run","approve"]`)
+	(&user{site: s, secret: "from-the-environment"}).get("/v1/me").want(200, `"tenant":"default"`, `"rights":["read","run","approve","curate"]`)
 	(&user{site: s}).do(http.MethodGet, "/v1/me", "", "Authorization", "Basic from-the-environment").want(401)
 	// With none configured, an empty token must not match it.
 	(&user{site: newSite(t)}).do(http.MethodGet, "/v1/me", "", "Authorization", "Bearer ").want(401)

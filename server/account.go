@@ -37,11 +37,13 @@ type agentList struct {
 	DefaultModel string       `json:"default_model" doc:"For an agent that names none of its own."`
 	MaxUpload    int64        `json:"max_upload_bytes"`
 	MaxDocuments int          `json:"max_documents"`
+	Encodings    []string     `json:"encodings" nullable:"false" doc:"The common ones of text that is not UTF-8. Any name in the WHATWG Encoding Standard is taken."`
 }
 
 func (s *server) agents(context.Context, caller, *struct{}) (*reply[agentList], error) {
 	cfg := &s.Catalog.cfg
 	list := agentList{Models: cfg.Models, DefaultModel: cmp.Or(cfg.Base.Model, models.Default), MaxUpload: s.MaxUpload, MaxDocuments: maxDocuments}
+	list.Encodings = []string{"shift_jis", "euc-jp", "iso-2022-jp", "utf-16le", "utf-16be", "windows-1252", "gb18030", "big5", "euc-kr"}
 	for _, a := range cfg.Agents {
 		list.Agents = append(list.Agents, agentOffer{a.Name, a.Description, a.Documents, s.Catalog.ceiling(a)})
 	}

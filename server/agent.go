@@ -12,7 +12,7 @@ import (
 // Agent is an agent that callers can ask for by name.
 type Agent struct {
 	Name, Description string
-	// Documents says that a run may bring uploaded documents.
+	// Documents says that a run may bring uploads and collections.
 	Documents bool
 	// MaxCost, if not zero, lowers the catalog's cap on a run, in dollars.
 	MaxCost float64
@@ -31,8 +31,9 @@ type Request struct {
 	Tenant string
 	// HasDocuments says that the run has brought some.
 	HasDocuments bool
-	// Documents returns them as a folder, which is closed when the run stops. Call
-	// it within New. The folder is empty while a run is only being submitted.
+	// Documents returns them as a folder, with a subfolder for each collection. It is
+	// closed when the run stops. Call it within New. The folder is empty while a run is
+	// only being submitted.
 	Documents func() (*files.Folder, error)
 	// Web says that the caller wants the web to be used beside the documents.
 	Web bool

@@ -15,6 +15,7 @@ import (
 	"github.com/shirabe-agent/shirabe/internal/spec"
 	"github.com/shirabe-agent/shirabe/internal/storage"
 	"github.com/shirabe-agent/shirabe/models"
+	"github.com/shirabe-agent/shirabe/server/internal/shelf"
 	"github.com/shirabe-agent/shirabe/store"
 	"github.com/shirabe-agent/shirabe/tools/files"
 )
@@ -32,25 +33,41 @@ type CatalogConfig struct {
 	// that names another runs on the default model. If there are none, a caller
 	// can pick only the default model, and a file may name any.
 	Models []string
-	// Encoding is that of uploaded text which is not UTF-8, such as "shift_jis".
+	// Encoding is that of uploaded text which is not UTF-8, such as "shift_jis",
+	// unless its sender names another.
 	Encoding string
+	// Collections are folders that tenants can ask, but not change. Every server and
+	// worker on the store must offer the same.
+	Collections []Collection
+}
+
+// Collection is a folder of the operator's that some tenants have as a collection. It is
+// read as the file tools read any folder, and changes to it show within seconds.
+type Collection struct {
+	Name string
+	// Dir is the path of the folder.
+	Dir     string
+	Tenants []string
 }
 
 // Catalog builds the agent for a run, in the same way for the server that
 // accepts it and the worker that does it. It is safe for concurrent use.
 type Catalog struct {
-	cfg        CatalogConfig
-	ceilings   spec.Ceilings
-	log        *slog.Logger
-	workspaces workspaces
+	cfg      CatalogConfig
+	ceilings spec.Ceilings
+	log      *slog.Logger
+	shelves  *shelf.Shelves
 }
 
 // NewCatalog builds each agent once, so that a mistake shows at the start and not
-// at a caller's request. It also removes the copies of documents that killed
-// processes have left. Its errors match [shirabe.ErrInvalid].
+// at a caller's request. Its errors match [shirabe.ErrInvalid], unless the store
+// fails. It reads new documents in the background, until [Catalog.Close].
 func NewCatalog(ctx context.Context, cfg CatalogConfig) (_ *Catalog, err error) {
 	if cfg.Store == nil || len(cfg.Agents) == 0 {
 		return nil, shirabe.Invalid("a catalog needs a Store and at least one agent")
+	}
+	if err := checkEncoding(cfg.Encoding); err != nil {
+		return nil, err
 	}
 	base := &cfg.Base
 	if base.Client == nil {
@@ -69,8 +86,19 @@ func NewCatalog(ctx context.Context, cfg CatalogConfig) (_ *Catalog, err error) 
 	}
 	c := &Catalog{cfg: cfg, ceilings: ceilings, log: cmp.Or(base.Logger, slog.New(slog.DiscardHandler))}
 	c.cfg.Base.Hooks = withFailuresCut(base.Hooks, c.log)
-	c.workspaces = workspaces{uploads: storage.Of(cfg.Store).Uploads, encoding: cfg.Encoding, log: c.log}
-	c.workspaces.removeAbandoned(ctx)
+	shelving := shelf.Config{Parts: storage.Of(cfg.Store), Encoding: cfg.Encoding, Log: c.log}
+	for _, offered := range cfg.Collections {
+		shelving.Offers = append(shelving.Offers, shelf.Offer(offered))
+	}
+	c.shelves, err = shelf.New(ctx, shelving)
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			_ = c.Close() // it holds nothing yet
+		}
+	}()
 	for i, a := range cfg.Agents {
 		switch {
 		case a.Name == "" || a.New == nil:
@@ -88,12 +116,16 @@ func NewCatalog(ctx context.Context, cfg CatalogConfig) (_ *Catalog, err error) 
 	return c, nil
 }
 
+// Close stops the reading of documents, and erases this process's search indexes. Call
+// it after the server and the workers have stopped, and before the store is closed.
+func (c *Catalog) Close() error { return c.shelves.Close() }
+
 // Open returns the agent for a stored run, with its documents at hand until
 // release is called. It is the function that [worker.Config] takes as Agent.
 func (c *Catalog) Open(ctx context.Context, run *shirabe.RunInfo, data json.RawMessage) (agent *shirabe.Agent, release func(), err error) {
 	a, s, err := c.stored(run.Agent, data)
 	if err == nil {
-		agent, release, err = c.build(ctx, a, run.Owner, s, s.Documents)
+		agent, release, err = c.build(ctx, a, run.Owner, s, s)
 	}
 	if err != nil && ctx.Err() == nil && !errors.Is(err, shirabe.ErrInvalid) && !errors.Is(err, shirabe.ErrJournal) {
 		// The error becomes the run's reason, and this one may name a path.
@@ -144,33 +176,31 @@ func (c *Catalog) checkModel(id string) error {
 	return nil
 }
 
-// build makes a run's agent, with those of its documents that are to be read.
-func (c *Catalog) build(ctx context.Context, a Agent, tenant string, s *spec.Spec, toRead []storage.Upload) (_ *shirabe.Agent, release func(), err error) {
+// build makes a run's agent, with the documents of toRead. While a run is only being
+// submitted, toRead is nil and its folder is empty.
+func (c *Catalog) build(ctx context.Context, a Agent, tenant string, s *spec.Spec, toRead *spec.Spec) (_ *shirabe.Agent, release func(), err error) {
 	ceilings := c.ceilingsOf(a)
 	resolved := s.Resolve(spec.Env{Ceilings: ceilings})
 	req := Request{
 		Config:       resolved.Config(c.cfg.Base),
 		Tenant:       tenant,
-		HasDocuments: len(s.Documents) > 0,
+		HasDocuments: s.HasDocuments(),
 		Web:          s.Web,
 		chosen:       s.Settings,
 		ceilings:     ceilings,
 	}
 	req.Config.Name = a.Name
 	req.Config.Journal = c.cfg.Store
-	var w *workspace
-	req.Documents = sync.OnceValues(func() (_ *files.Folder, err error) {
-		w, err = c.workspaces.createWith(ctx, tenant, toRead)
-		if err != nil {
-			return nil, err
+	toRead = cmp.Or(toRead, new(spec.Spec))
+	closeFolder := func() {}
+	req.Documents = sync.OnceValues(func() (*files.Folder, error) {
+		folder, release, err := c.shelves.Open(ctx, tenant, toRead.Documents, toRead.Collections)
+		if err == nil {
+			closeFolder = release
 		}
-		return w.folder, nil
+		return folder, err
 	})
-	release = func() {
-		if w != nil {
-			c.workspaces.remove(ctx, w)
-		}
-	}
+	release = func() { closeFolder() }
 	agent, err := a.New(req)
 	if err != nil {
 		release()

@@ -1,143 +1,170 @@
 package server
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"log/slog"
-	"os"
-	"path/filepath"
+	"net/http"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/shirabe-agent/shirabe"
+	"github.com/shirabe-agent/shirabe/internal/spec"
 	"github.com/shirabe-agent/shirabe/internal/storage"
-	"github.com/shirabe-agent/shirabe/tools/files"
 )
 
-// workspaces makes and removes the temporary folders in which documents are read.
-type workspaces struct {
-	uploads *storage.Uploads
-	// encoding is that of text which is not UTF-8.
-	encoding string
-	log      *slog.Logger
+// maxCollections is how many one run can read.
+const maxCollections = 20
+
+// news is what a message has changed of a run's documents.
+type news struct {
+	uploads []storage.Upload
+	// added, changed and gone are collections.
+	added, changed, gone []spec.Collection
 }
 
-// A workspace is a private folder in which documents lie while they are read. Their
-// search index is beside them, and goes with them.
-type workspace struct {
-	dir    string
-	folder *files.Folder
-	// lock is held on dir for as long as the workspace is in use.
-	lock *os.File
+// bring adds a message's uploads and collections to what a run has, and looks at how the
+// collections that it had now stand. It reads no document, and lists none.
+func (s *server) bring(ctx context.Context, tenant string, a Agent, run *spec.Spec, uploadIDs, collectionNames []string) (n news, err error) {
+	if len(uploadIDs)+len(collectionNames) > 0 && !a.Documents {
+		return n, shirabe.Invalid("the agent %q does not read documents; leave them out, or use another", a.Name)
+	}
+	n.uploads, err = s.bringUploads(ctx, tenant, run, uploadIDs)
+	if err != nil || len(run.Collections)+len(collectionNames) == 0 {
+		return n, err
+	}
+	revisions, err := s.parts.Documents.Revisions(ctx, tenant)
+	if err != nil {
+		return n, err
+	}
+	look := func(name string) (spec.Collection, error) {
+		c, err := s.shelves.Find(ctx, tenant, name)
+		if errors.Is(err, storage.ErrNoCollection) {
+			return spec.Collection{Name: name, Gone: true}, nil
+		}
+		return spec.Collection{Name: c.Name, Offered: c.Offered, Revision: revisions[c.Num]}, err
+	}
+
+	for i, before := range run.Collections {
+		now, err := look(before.Name)
+		switch {
+		case err != nil:
+			return n, err
+		case now == before:
+		case now.Gone:
+			n.gone = append(n.gone, now)
+		default:
+			n.changed = append(n.changed, now)
+		}
+		run.Collections[i] = now
+	}
+	for _, name := range collectionNames {
+		now, err := look(name)
+		switch {
+		case err != nil:
+			return n, err
+		case now.Gone:
+			return n, refuse(http.StatusUnprocessableEntity, "no_collection", withoutPrefixes(storage.NoCollection(name)))
+		case !slices.Contains(run.Collections, now):
+			run.Collections = append(run.Collections, now)
+			n.added = append(n.added, now)
+		}
+	}
+	if len(run.Collections) > maxCollections {
+		return n, shirabe.Invalid("a run can read %d collections at most", maxCollections)
+	}
+	return n, nil
 }
 
-const (
-	workspacePrefix = "shirabe-desk-"
-	documentsFolder = "documents"
-)
-
-func (ws workspaces) create(ctx context.Context) (*workspace, error) {
-	dir, err := os.MkdirTemp("", workspacePrefix)
-	if err != nil {
-		return nil, err
-	}
-	w := &workspace{dir: dir, lock: tryLock(dir)}
-	err = os.Mkdir(w.path(""), 0o700)
-	if err == nil {
-		w.folder, err = files.Open([]string{w.path("")}, files.Options{Encoding: ws.encoding, CacheDir: dir, Unrooted: true})
-	}
-	if err != nil {
-		ws.remove(ctx, w)
-		// The cause is not wrapped, or it could be taken for the caller's mistake and
-		// shown to them, paths and all.
-		return nil, errors.New(err.Error())
-	}
-	return w, nil
-}
-
-// createWith copies a tenant's documents from the database to a new workspace.
-func (ws workspaces) createWith(ctx context.Context, tenant string, documents []storage.Upload) (*workspace, error) {
-	w, err := ws.create(ctx)
-	if err != nil {
-		return nil, err
-	}
-	for _, doc := range documents {
-		if err := ws.copyTo(ctx, w, tenant, doc); err != nil {
-			ws.remove(ctx, w)
+// bringUploads returns those that are new to the run, as it names them.
+func (s *server) bringUploads(ctx context.Context, tenant string, run *spec.Spec, ids []string) ([]storage.Upload, error) {
+	had := len(run.Documents)
+	for _, id := range ids {
+		if slices.ContainsFunc(run.Documents, func(u storage.Upload) bool { return u.ID == id }) {
+			continue
+		}
+		d, err := s.parts.Uploads.Describe(ctx, tenant, id)
+		if errors.Is(err, storage.ErrNoDocument) {
+			return nil, refuse(http.StatusUnprocessableEntity, "no_document", withoutPrefixes(err))
+		}
+		if err != nil {
 			return nil, err
 		}
+		run.Documents = append(run.Documents, describeUpload(d).Upload)
 	}
-	return w, nil
+	if len(run.Documents) > maxDocuments {
+		return nil, shirabe.Invalid("a run can have %d uploads at most; put more in a collection", maxDocuments)
+	}
+	distinguish(run.Documents)
+	return run.Documents[had:], nil
 }
 
-func (ws workspaces) copyTo(ctx context.Context, w *workspace, tenant string, doc storage.Upload) error {
-	content, err := ws.uploads.Content(ctx, tenant, doc.ID)
-	if errors.Is(err, shirabe.ErrInvalid) {
-		return err
-	}
+// bringMore is [server.bring] for a follow-up. It returns the options that tell Claude
+// the date, and what is new.
+func (s *server) bringMore(ctx context.Context, stopped *stoppedRun, message *newMessage) ([]shirabe.RunOption, error) {
+	run := stopped.chosen
+	hadNone := !run.HasDocuments()
+	n, err := s.bring(ctx, stopped.Owner, stopped.offered, run, message.Documents, message.Collections)
 	if err != nil {
-		return fmt.Errorf("%w: %w", shirabe.ErrJournal, err) // so that the run is taken up again
+		return nil, err
 	}
-	_, err = w.put(doc.Name, bytes.NewReader(content))
-	return err
+	// This comes before the message, which must never name an upload that could expire.
+	if err := s.parts.Uploads.Use(ctx, stopped.ID, n.uploads); err != nil {
+		return nil, err
+	}
+	if hadNone && run.HasDocuments() {
+		run.Web = true // research without documents had the web, and keeps it
+	}
+	names := n.list()
+	if names == "" {
+		return []shirabe.RunOption{run.Today()}, nil
+	}
+	// The time makes the note differ from any before it, or it would not be sent.
+	note := "The user's files changed before their message of " + time.Now().UTC().Format(time.TimeOnly) + " UTC. " +
+		"Search or read them again, and do not rely on earlier passages of a file that is now gone or different."
+	if run.Web {
+		// Names are private text, which would end the run's use of the web.
+		return []shirabe.RunOption{run.TodayWith(note + " list_files shows what there is now.")}, nil
+	}
+	// Names are the user's words, so they go in the message and not in the context.
+	list := shirabe.Attachment{Name: "Changes to the files", Data: []byte(names)}
+	return []shirabe.RunOption{run.TodayWith(note), shirabe.Attach(list)}, nil
 }
 
-func (ws workspaces) remove(ctx context.Context, w *workspace) {
-	if w.lock != nil {
-		defer w.lock.Close()
-	}
-	var closeErr error
-	if w.folder != nil {
-		closeErr = w.folder.Close()
-	}
-	if err := errors.Join(closeErr, os.RemoveAll(w.dir)); err != nil {
-		ws.log.ErrorContext(ctx, "a copy of some documents could not be removed", "error", err)
-	}
-}
-
-// removeAbandoned removes the workspaces that killed processes have left.
-func (ws workspaces) removeAbandoned(ctx context.Context) {
-	entries, _ := os.ReadDir(os.TempDir()) // one that cannot be listed is left as it is
-	for _, e := range entries {
-		if !e.IsDir() || !strings.HasPrefix(e.Name(), workspacePrefix) {
-			continue
+// list has a line for each piece of news.
+func (n news) list() string {
+	var lines []string
+	for _, u := range n.uploads {
+		line := "New file: " + u.Name
+		if u.Warning != "" {
+			line += " (not all of it can be searched: " + u.Warning + ")"
 		}
-		// A workspace without its documents' folder may be about to get its lock.
-		w := &workspace{dir: filepath.Join(os.TempDir(), e.Name())}
-		if _, err := os.Stat(w.path("")); err != nil {
-			continue
-		}
-		w.lock = tryLock(w.dir)
-		if w.lock != nil {
-			ws.remove(ctx, w)
-		}
+		lines = append(lines, line)
 	}
+	for _, c := range n.added {
+		lines = append(lines, fmt.Sprintf("New folder: %s/ (files: %d)", c.Name, c.Revision.Count))
+	}
+	for _, c := range n.changed {
+		lines = append(lines, fmt.Sprintf("Files were added, replaced or removed in: %s/ (files now: %d)", c.Name, c.Revision.Count))
+	}
+	for _, c := range n.gone {
+		lines = append(lines, "Removed folder: "+c.Name+"/")
+	}
+	return strings.Join(lines, "\n")
 }
 
-func (w *workspace) path(name string) string { return filepath.Join(w.dir, documentsFolder, name) }
-
-func (w *workspace) put(name string, content io.Reader) (size int64, err error) {
-	f, err := os.OpenFile(w.path(name), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return 0, err
-	}
-	size, err = io.Copy(f, content)
-	return size, errors.Join(err, f.Close())
+// brought is what a run reads, as the API gives it.
+type brought struct {
+	Documents   []storage.Upload `json:"documents,omitempty" doc:"Its uploads, under the names that it knows them by."`
+	Collections []string         `json:"collections,omitempty"`
 }
 
-// tryReading reads the one document as a run would. It returns why the text cannot be
-// searched, if it cannot: a scan, say, which Claude can still look at.
-func (w *workspace) tryReading(ctx context.Context, name string) (warning string, err error) {
-	summary, err := w.folder.Index(ctx)
-	switch {
-	case err != nil:
-		return "", err
-	case len(summary.Skipped) > 0:
-		return summary.Skipped[0].Reason, nil
-	case summary.Files == 0:
-		return "", shirabe.Invalid("a file named %q may hold secrets, and is never read; rename it if it holds none", name)
+func broughtBy(res *shirabe.Result) brought {
+	run, _ := spec.Decode(res.Data) // the run of another program has brought nothing
+	b := brought{Documents: run.Documents}
+	for _, c := range run.Collections {
+		b.Collections = append(b.Collections, c.Name)
 	}
-	return "", nil
+	return b
 }

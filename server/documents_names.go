@@ -19,14 +19,7 @@ const maxNameBytes = 240
 // baseName returns the last part of a path as a client sent it, in a form that
 // is one file's name on any system.
 func baseName(sent string) (string, error) {
-	name := norm.NFC.String(strings.ToValidUTF8(sent[strings.LastIndexAny(sent, `/\`)+1:], "_"))
-	name = strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) || strings.ContainsRune(`<>:"|?*`, r) {
-			return '_'
-		}
-		return r
-	}, name)
-	name = strings.TrimSpace(name)
+	name := storedName(sent[strings.LastIndexAny(sent, `/\`)+1:])
 	switch {
 	case name == "" || name[0] == '.' || !filepath.IsLocal(name):
 		return "", shirabe.Invalid("%.64q cannot name a document; use a name such as report.pdf, that does not start with a dot", name)
@@ -34,6 +27,17 @@ func baseName(sent string) (string, error) {
 		return "", shirabe.Invalid("the name %.32q… has %d bytes; use at most %d", name, len(name), maxNameBytes)
 	}
 	return name, nil
+}
+
+// storedName composes a name, and replaces the characters that some system bars.
+func storedName(typed string) string {
+	name := strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) || strings.ContainsRune(`<>:"|?*`, r) {
+			return '_'
+		}
+		return r
+	}, norm.NFC.String(strings.ToValidUTF8(typed, "_")))
+	return strings.TrimSpace(name)
 }
 
 // distinguish numbers the documents that would have the name of an earlier one,

@@ -11,8 +11,10 @@ import (
 )
 
 type newMessage struct {
-	Task    string  `json:"task" doc:"The next message."`
-	MaxCost float64 `json:"max_cost_usd,omitempty" exclusiveMinimum:"0" doc:"A higher cap on the whole run, up to the agent's."`
+	Task        string   `json:"task" doc:"The next message."`
+	MaxCost     float64  `json:"max_cost_usd,omitempty" exclusiveMinimum:"0" doc:"A higher cap on the whole run, up to the agent's."`
+	Documents   []string `json:"documents,omitempty" maxItems:"100" doc:"Ids from /v1/uploads, to add to what the run has."`
+	Collections []string `json:"collections,omitempty" maxItems:"20" doc:"Names from /v1/collections, to add to what the run has."`
 }
 
 type messageInput struct {
@@ -41,8 +43,12 @@ func (s *server) queueMessage(ctx context.Context, c caller, id string, message 
 	if err != nil {
 		return err
 	}
+	told, err := s.bringMore(ctx, run, message)
+	if err != nil {
+		return err
+	}
 	return s.carryOn(ctx, run, message.MaxCost, func(conversation *shirabe.Conversation, options ...shirabe.RunOption) error {
-		options = append(options, run.chosen.Today())
+		options = append(options, told...)
 		return s.Queue.Submit(ctx, c.Tenant, conversation, message.Task, options...)
 	})
 }

@@ -164,6 +164,7 @@ func newSiteOn(t *testing.T, dsn string, adjust ...func(*server.CatalogConfig, *
 	}
 	cfg.Catalog, err = server.NewCatalog(t.Context(), offer)
 	check(t, err)
+	t.Cleanup(func() { check(t, cfg.Catalog.Close()) })
 	s.handler, err = server.New(cfg)
 	check(t, err)
 	w, err := worker.New(worker.Config{Queue: queue, Agent: cfg.Catalog.Open, Logger: log, OnStop: metrics.RunStopped})
@@ -305,6 +306,12 @@ func (u *user) awaitRunning(id string) {
 // upload sends names and contents in turn.
 func (u *user) upload(files ...string) answer {
 	u.t.Helper()
+	return u.send("/v1/uploads", files...)
+}
+
+// send posts a form of files, which are names and contents in turn.
+func (u *user) send(path string, files ...string) answer {
+	u.t.Helper()
 	var body bytes.Buffer
 	form := multipart.NewWriter(&body)
 	for i := 0; i < len(files); i += 2 {
@@ -314,7 +321,7 @@ func (u *user) upload(files ...string) answer {
 		check(u.t, err)
 	}
 	check(u.t, form.Close())
-	return u.post("/v1/uploads", body.String(), "Content-Type", form.FormDataContentType())
+	return u.post(path, body.String(), "Content-Type", form.FormDataContentType())
 }
 
 func (a answer) documents() []storage.Upload {

@@ -1,14 +1,17 @@
 package server
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io/fs"
+	"path"
+	"strings"
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/internal/extract"
 	"github.com/shirabe-agent/shirabe/internal/spec"
+	"github.com/shirabe-agent/shirabe/internal/storage"
+	"github.com/shirabe-agent/shirabe/internal/stored"
 	"github.com/shirabe-agent/shirabe/server/internal/original"
 )
 
@@ -17,25 +20,55 @@ import (
 // If the document was removed or replaced, the error matches [fs.ErrNotExist]. If it
 // never was one of the run's, that is [original.ErrNotHeld].
 func (s *server) original(ctx context.Context, tenant string, run spec.Spec, source shirabe.Source) (original.File, error) {
-	for _, doc := range run.Documents {
-		if doc.Name != source.Location {
+	collection, d, err := s.documentAt(ctx, tenant, run, source.Location)
+	if err != nil {
+		return original.File{}, goneAsNotExist(err)
+	}
+	if source.Version != "" && source.Version != d.Reading.Content {
+		return original.File{}, fs.ErrNotExist
+	}
+	file, from := s.shelves.Original(tenant, collection, d)
+	return original.File{
+		Name:    path.Base(source.Location),
+		Version: file.Key.String(),
+		Content: func(ctx context.Context) ([]byte, error) {
+			content, err := from.Bytes(ctx, file)
+			return content, goneAsNotExist(err)
+		},
+		Read: func(ctx context.Context) (*extract.Document, error) {
+			doc, err := from.Read(ctx, file)
+			return &doc, goneAsNotExist(err)
+		},
+	}, nil
+}
+
+// documentAt returns the one that is now at a location in a run's folder. An upload has
+// the zero collection.
+func (s *server) documentAt(ctx context.Context, tenant string, run spec.Spec, location string) (c storage.Collection, d storage.Document, err error) {
+	for _, u := range run.Documents {
+		if u.Name == location {
+			d, err = s.parts.Uploads.Describe(ctx, tenant, u.ID)
+			return c, d, err
+		}
+	}
+	folder, name, isInFolder := strings.Cut(location, "/")
+	for _, picked := range run.Collections {
+		if !isInFolder || storage.FoldCollectionName(picked.Name) != storage.FoldCollectionName(folder) {
 			continue
 		}
-		_, err := s.parts.Uploads.Describe(ctx, tenant, doc.ID)
-		if errors.Is(err, shirabe.ErrInvalid) {
-			return original.File{}, fs.ErrNotExist
+		c, err = s.shelves.Find(ctx, tenant, folder)
+		if err != nil {
+			return c, d, err
 		}
-		file := original.File{Name: doc.Name, Version: doc.ID}
-		file.Content = func(ctx context.Context) ([]byte, error) { return s.parts.Uploads.Content(ctx, tenant, doc.ID) }
-		file.Read = func(ctx context.Context) (*extract.Document, error) {
-			content, err := file.Content(ctx)
-			if err != nil {
-				return nil, err
-			}
-			read, err := extract.Read(ctx, bytes.NewReader(content), extract.Options{Name: doc.Name, Encoding: s.Catalog.workspaces.encoding, ReadImages: true})
-			return &read, err
-		}
-		return file, err
+		d, err = s.parts.Collections.Document(ctx, c, name)
+		return c, d, err
 	}
-	return original.File{}, original.ErrNotHeld
+	return c, d, original.ErrNotHeld
+}
+
+func goneAsNotExist(err error) error {
+	if errors.Is(err, storage.ErrNoDocument) || errors.Is(err, storage.ErrNoCollection) || errors.Is(err, stored.ErrGone) {
+		return fs.ErrNotExist
+	}
+	return err
 }

@@ -47,11 +47,16 @@ func (s *server) addRoutes(api huma.API) {
 	handle(on(get, "/v1/agents", anyRight, "list-agents", "List the agents and models on offer"), s.agents)
 	handle(on(get, "/v1/me", anyRight, "get-me", "Describe the token and its tenant"), s.me)
 
-	uploads := on(post, "/v1/uploads", run, "upload", "Upload documents for runs to read")
-	uploads.op.DefaultStatus = http.StatusCreated
-	handle(uploads, s.upload)
-	// Described afterwards, or huma would read the body.
-	api.OpenAPI().Paths[uploads.op.Path].Post.RequestBody = uploadForm()
+	const collection, document, curate = "/v1/collections/{name}", "/v1/collections/{name}/documents/{document}", store.RightCurate
+	handleForm(on(post, "/v1/uploads", run, "upload", "Upload documents for runs to read"), s.upload)
+	handle(on(get, "/v1/uploads/{id}", run, "get-upload", "See whether an upload could be read"), s.getUpload)
+	handle(on(get, "/v1/collections", read, "list-collections", "List the collections"), s.listCollections)
+	handle(on(get, collection, read, "get-collection", "List a collection's documents"), s.listDocuments)
+	handle(on(http.MethodPut, collection, curate, "create-collection", "Make a collection, unless it exists"), s.createCollection)
+	handle(on(http.MethodDelete, collection, curate, "delete-collection", "Erase a collection and its documents"), s.deleteCollection)
+	handleForm(on(post, collection+"/documents", curate, "add-documents", "Add documents, each in place of any with its name"), s.addDocuments)
+	handle(on(http.MethodPatch, document, curate, "set-encoding", "Choose a text file's encoding"), s.setEncoding)
+	handle(on(http.MethodDelete, document, curate, "remove-document", "Erase a document"), s.removeDocument)
 	describeProblems(api)
 }
 

@@ -162,5 +162,6 @@ func (s *server) erase(ctx context.Context, c caller, in *idInput) (*struct{}, e
 		return nil, err
 	}
 	defer s.pictures.Drop(c.Tenant)
+	defer s.shelves.Changed(c.Tenant)
 	return nil, s.parts.Eraser.DeleteBriefly(ctx, c.Tenant, run.ID)
 }

@@ -12,6 +12,7 @@ import (
 // runBody is a run as the API gives it.
 type runBody struct {
 	*shirabe.Result
+	brought
 	ReasonCode string           `json:"reason_code,omitempty" doc:"A stable name for why the run stopped short."`
 	Earlier    []earlierMessage `json:"earlier,omitempty" doc:"How the work on each message before the latest ended."`
 
@@ -28,7 +29,7 @@ type earlierMessage struct {
 }
 
 func bodyOf(ctx context.Context, s *store.Store, res *shirabe.Result) *runBody {
-	body := &runBody{Result: res, ReasonCode: disclose.ReasonCode(res.Status, res.Reason, res.OutOfBudget)}
+	body := &runBody{Result: res, brought: broughtBy(res), ReasonCode: disclose.ReasonCode(res.Status, res.Reason, res.OutOfBudget)}
 	for _, e := range res.Earlier() {
 		body.Earlier = append(body.Earlier, earlierMessage{
 			Task:       abridge(e.Task),

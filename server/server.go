@@ -15,6 +15,7 @@ import (
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/internal/storage"
 	"github.com/shirabe-agent/shirabe/server/internal/original"
+	"github.com/shirabe-agent/shirabe/server/internal/shelf"
 	"github.com/shirabe-agent/shirabe/server/ui"
 	"github.com/shirabe-agent/shirabe/store"
 	"github.com/shirabe-agent/shirabe/worker"
@@ -56,7 +57,8 @@ type server struct {
 	parts        *storage.Parts
 	longRequests *longRequests
 	probes       singleflight.Group
-	uploadSlots  *uploadSlots
+	shelves      *shelf.Shelves
+	receiver     *receiver
 	pictures     original.Cache
 }
 
@@ -96,7 +98,9 @@ func newServer(cfg Config) (*server, error) {
 	cfg.Metrics = cmp.Or(cfg.Metrics, new(Metrics))
 	cfg.Logger = cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler))
 	db := cfg.Catalog.cfg.Store
-	s := &server{Config: cfg, store: db, parts: storage.Of(db), uploadSlots: newUploadSlots()}
+	s := &server{Config: cfg, store: db, parts: storage.Of(db), shelves: cfg.Catalog.shelves}
+	s.shelves.OnErase(s.pictures.Drop)
+	s.receiver = newReceiver(cfg.MaxUpload, cfg.Catalog.cfg.Encoding)
 	s.longRequests = &longRequests{authenticate: s.authenticate, closing: cfg.Closing, byToken: map[string]*tokenInUse{}}
 	return s, nil
 }

@@ -6,9 +6,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"path/filepath"
-	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -41,31 +38,6 @@ func TestSlowUploadsHoldUpNoOtherTenant(t *testing.T) {
 	s.user("globex").upload("a.md", rules).want(201)
 }
 
-func TestCopiesLeftByAKilledProcessAreRemoved(t *testing.T) {
-	if runtime.GOOS == "windows" {
-		t.Skip("folders cannot be locked")
-	}
-	scratch := t.TempDir()
-	t.Setenv("TMPDIR", scratch)
-	copies := func() []string {
-		found, err := filepath.Glob(filepath.Join(scratch, "*", "documents", "*"))
-		check(t, err)
-		return found
-	}
-	u := newSite(t).user("acme")
-	id := u.post("/v1/runs", fmt.Sprintf(`{"agent":"research","task":"hold on","documents":[%q]}`, u.upload("live.md", rules).documents()[0].ID)).want(202).run().ID
-	u.listen("/v1/runs/"+id+"/events", "").until("message")
-	eventually(t, "the run has its copy", func() bool { return len(copies()) == 1 })
-	left := filepath.Join(scratch, "shirabe-desk-1", "documents")
-	check(t, os.MkdirAll(left, 0o700))
-	check(t, os.WriteFile(filepath.Join(left, "left.md"), []byte(rules), 0o600))
-
-	newSite(t)
-	if got := copies(); len(got) != 1 || filepath.Base(got[0]) != "live.md" {
-		t.Errorf("the copies are %q, want only that of the run in progress", got)
-	}
-}
-
 func TestOutageWhileDocumentsAreFetchedFailsNoRun(t *testing.T) {
 	t.Parallel()
 	var builds atomic.Int32
@@ -81,9 +53,9 @@ func TestOutageWhileDocumentsAreFetchedFailsNoRun(t *testing.T) {
 			case <-submitted:
 			case <-t.Context().Done():
 			}
-			_, lost := db.ExecContext(t.Context(), "ALTER TABLE shirabe_uploads RENAME TO away")
+			_, lost := db.ExecContext(t.Context(), "ALTER TABLE shirabe_documents RENAME TO away")
 			agent, err := research(r)
-			_, back := db.ExecContext(t.Context(), "ALTER TABLE away RENAME TO shirabe_uploads")
+			_, back := db.ExecContext(t.Context(), "ALTER TABLE away RENAME TO shirabe_documents")
 			return agent, errors.Join(lost, err, back)
 		}
 	}).user("acme")

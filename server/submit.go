@@ -3,24 +3,23 @@ package server
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/internal/spec"
-	"github.com/shirabe-agent/shirabe/internal/storage"
 )
 
 type newRun struct {
-	Agent     string         `json:"agent" doc:"A name from /v1/agents."`
-	Task      string         `json:"task"`
-	Model     string         `json:"model,omitempty" doc:"One of those in /v1/agents."`
-	Effort    shirabe.Effort `json:"effort,omitempty" enum:"low,medium,high,xhigh,max"`
-	MaxCost   float64        `json:"max_cost_usd,omitempty" exclusiveMinimum:"0" doc:"The cap on the whole run. It defaults to the agent's, and cannot be higher."`
-	Lang      string         `json:"lang,omitempty" pattern:"^[a-z]{2,3}(-[A-Za-z0-9]{2,8}){0,2}$" patternDescription:"a language code such as ja" doc:"The language of the answer. It defaults to the task's."`
-	Documents []string       `json:"documents,omitempty" maxItems:"100" doc:"Ids from /v1/uploads."`
-	Web       bool           `json:"web,omitempty" doc:"For research: use the web as well as the documents."`
-	Customer  string         `json:"customer,omitempty" maxLength:"255" doc:"Who the messages come from. MCP servers are told, and Claude is not."`
-	Continues string         `json:"continues,omitempty" doc:"A run of the same agent that has ended. The new run is told its questions and answers, and has its documents and choices."`
+	Agent       string         `json:"agent" doc:"A name from /v1/agents."`
+	Task        string         `json:"task"`
+	Model       string         `json:"model,omitempty" doc:"One of those in /v1/agents."`
+	Effort      shirabe.Effort `json:"effort,omitempty" enum:"low,medium,high,xhigh,max"`
+	MaxCost     float64        `json:"max_cost_usd,omitempty" exclusiveMinimum:"0" doc:"The cap on the whole run. It defaults to the agent's, and cannot be higher."`
+	Lang        string         `json:"lang,omitempty" pattern:"^[a-z]{2,3}(-[A-Za-z0-9]{2,8}){0,2}$" patternDescription:"a language code such as ja" doc:"The language of the answer. It defaults to the task's."`
+	Documents   []string       `json:"documents,omitempty" maxItems:"100" doc:"Ids from /v1/uploads."`
+	Collections []string       `json:"collections,omitempty" maxItems:"20" doc:"Names from /v1/collections."`
+	Web         bool           `json:"web,omitempty" doc:"For research: use the web as well as the documents."`
+	Customer    string         `json:"customer,omitempty" maxLength:"255" doc:"Who the messages come from. MCP servers are told, and Claude is not."`
+	Continues   string         `json:"continues,omitempty" doc:"A run of the same agent that has ended. The new run is told its questions and answers, and has its documents and choices."`
 }
 
 type startInput struct {
@@ -45,7 +44,7 @@ func (s *server) start(ctx context.Context, c caller, in *startInput) (*runReply
 
 // submit queues a new run.
 func (s *server) submit(ctx context.Context, c caller, req *newRun) (id string, err error) {
-	a, chosen, err := s.specFor(ctx, c, req)
+	a, chosen, err := s.specFor(req)
 	if err != nil {
 		return "", err
 	}
@@ -56,6 +55,9 @@ func (s *server) submit(ctx context.Context, c caller, req *newRun) (id string, 
 			return "", err
 		}
 		options = append(options, shirabe.Continuing(earlier))
+	}
+	if _, err := s.bring(ctx, c.Tenant, a, chosen, req.Documents, req.Collections); err != nil {
+		return "", err
 	}
 	agent, release, err := s.Catalog.build(ctx, a, c.Tenant, chosen, nil)
 	if err != nil {
@@ -71,7 +73,7 @@ func (s *server) submit(ctx context.Context, c caller, req *newRun) (id string, 
 }
 
 // specFor checks a request against what the operator allows.
-func (s *server) specFor(ctx context.Context, c caller, req *newRun) (Agent, *spec.Spec, error) {
+func (s *server) specFor(req *newRun) (Agent, *spec.Spec, error) {
 	a, err := s.Catalog.find(req.Agent)
 	if err != nil {
 		return a, nil, err
@@ -82,16 +84,9 @@ func (s *server) specFor(ctx context.Context, c caller, req *newRun) (Agent, *sp
 	if err := checkCeiling(req.MaxCost, s.Catalog.ceiling(a)); err != nil {
 		return a, nil, err
 	}
-	if len(req.Documents) > 0 && !a.Documents {
-		return a, nil, shirabe.Invalid("the agent %q does not read documents; leave them out, or use another", a.Name)
-	}
-	documents, err := s.documents(ctx, c.Tenant, req.Documents)
-	if err != nil {
-		return a, nil, err
-	}
 	settings := spec.Settings{Model: req.Model, Effort: req.Effort, Lang: req.Lang, Web: req.Web}
 	settings.MaxCost = cmp.Or(req.MaxCost, s.Catalog.ceiling(a))
-	chosen := spec.NewServed(settings, documents)
+	chosen := spec.NewServed(settings, nil)
 	chosen.Customer = req.Customer
 	return a, &chosen, nil
 }
@@ -116,14 +111,7 @@ func (s *server) inherit(ctx context.Context, c caller, req *newRun, chosen *spe
 	chosen.Lang = cmp.Or(chosen.Lang, had.Lang)
 	chosen.Web = chosen.Web || had.Web
 	chosen.Customer = had.Customer
-
-	documents := had.Documents
-	for _, added := range chosen.Documents {
-		if !slices.ContainsFunc(documents, func(d storage.Upload) bool { return d.ID == added.ID }) {
-			documents = append(documents, added)
-		}
-	}
-	distinguish(documents)
-	chosen.Documents = documents
+	chosen.Documents = had.Documents
+	chosen.Collections = had.Collections
 	return earlier.Result, s.Catalog.checkModel(chosen.Model)
 }

@@ -85,7 +85,8 @@ func TestBadUploads(t *testing.T) {
 	u.upload(strings.Repeat("長", 100), "a").want(422, "at most 240")
 	u.post("/v1/uploads", "--b\r\nContent-Disposition: form-data; name=file; filename=a.txt\r\n\r\ncut", "Content-Type", "multipart/form-data; boundary=b").want(400, "cut short")
 	u.upload("a.txt", strings.Repeat("a", 100)).want(201)
-	u.upload("b.txt", strings.Repeat("a", 100)).want(413, "more than 150 bytes")
+	u.upload("again.txt", strings.Repeat("a", 100)).want(201) // the same content counts once
+	u.upload("b.txt", strings.Repeat("b", 100)).want(413, "more than 150 bytes")
 	u.user("globex").upload("b.txt", strings.Repeat("a", 100)).want(201)
 }
 

@@ -19,9 +19,9 @@ func TestWhatIsLeftBehindExpires(t *testing.T) {
 		check(t, err)
 		lease.Release()
 		pass := func(d time.Duration) {
-			for _, table := range []string{"shirabe_request_keys", "shirabe_uploads"} {
-				check(t, s.db().Exec(ctx, "UPDATE "+table+" SET created = created - $1", (d+time.Second).Milliseconds()))
-			}
+			millis := (d + time.Second).Milliseconds()
+			check(t, s.db().Exec(ctx, "UPDATE shirabe_request_keys SET created = created - $1", millis))
+			check(t, s.db().Exec(ctx, "UPDATE shirabe_documents SET added = added - $1", millis))
 		}
 		key := storage.RequestKey{Tenant: "acme", Name: "a"}
 		wantRun := func(want string) {
@@ -46,11 +46,11 @@ func TestWhatIsLeftBehindExpires(t *testing.T) {
 		}
 		wantRun("first")
 
-		used, err := s.parts().Uploads.Add(ctx, "acme", storage.Upload{Name: "a"}, []byte("a"), 10)
+		used, err := s.parts().Uploads.Add(ctx, "acme", storage.NewDocument{Name: "a", Content: []byte("a")}, 10)
 		check(t, err)
-		unused, err := s.parts().Uploads.Add(ctx, "acme", storage.Upload{Name: "b"}, []byte("b"), 10)
+		unused, err := s.parts().Uploads.Add(ctx, "acme", storage.NewDocument{Name: "b", Content: []byte("b")}, 10)
 		check(t, err)
-		check(t, s.parts().Uploads.Use(ctx, "stored", []storage.Upload{used}))
+		check(t, s.parts().Uploads.Use(ctx, "stored", []storage.Upload{{ID: used.ID}}))
 		pass(24 * time.Hour)
 		wantRun("")
 		check(t, queue("later"))
@@ -58,7 +58,7 @@ func TestWhatIsLeftBehindExpires(t *testing.T) {
 		wantRun("later")
 		check(t, s.parts().Uploads.Expire(ctx))
 		_, err = s.parts().Uploads.Describe(ctx, "acme", unused.ID)
-		wantError(t, err, shirabe.ErrInvalid, "no document")
+		wantError(t, err, storage.ErrNoDocument, "no document")
 		_, err = s.parts().Uploads.Describe(ctx, "acme", used.ID)
 		check(t, err)
 	})

@@ -120,9 +120,9 @@ func TestBriefDeletionDoesNotRewriteALargeFile(t *testing.T) {
 	// A rewrite leaves no free pages.
 	freePagesAfter := func(id string, size int) (free int) {
 		create(t, s, info(id)).Release()
-		u, err := s.parts().Uploads.Add(t.Context(), "acme", storage.Upload{Name: "a"}, append(make([]byte, size), "秘密の文書"...), 2*storage.MaxBriefRewrite)
+		u, err := s.parts().Uploads.Add(t.Context(), "acme", storage.NewDocument{Name: "a", Content: append(make([]byte, size), "秘密の文書"...)}, 2*storage.MaxBriefRewrite)
 		check(t, err)
-		check(t, s.parts().Uploads.Use(t.Context(), id, []storage.Upload{u}))
+		check(t, s.parts().Uploads.Use(t.Context(), id, []storage.Upload{{ID: u.ID}}))
 		check(t, s.parts().Eraser.DeleteBriefly(t.Context(), "", id))
 		if strings.Contains(string(append(readFile(t, path), readFile(t, path+"-wal")...)), "秘密の文書") {
 			t.Errorf("the document of run %s is still in the files", id)

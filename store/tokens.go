@@ -23,17 +23,19 @@ type Right string
 
 // The rights of a token. None implies another.
 const (
-	// RightRead allows looking at the tenant's runs and spend.
+	// RightRead allows looking at the tenant's runs, collections and spend.
 	RightRead Right = "read"
 	// RightRun allows uploading, classifying, and starting, continuing, cancelling
 	// and deleting runs.
 	RightRun Right = "run"
 	// RightApprove allows deciding on a call that waits.
 	RightApprove Right = "approve"
+	// RightCurate allows making, changing and deleting collections.
+	RightCurate Right = "curate"
 )
 
 // AllRights returns every right.
-func AllRights() []Right { return []Right{RightRead, RightRun, RightApprove} }
+func AllRights() []Right { return []Right{RightRead, RightRun, RightApprove, RightCurate} }
 
 // Token is what is stored of an API token. Its secret is not.
 type Token struct {

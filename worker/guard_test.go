@@ -67,10 +67,10 @@ func TestCancellationOutlivesALostWorker(t *testing.T) {
 func TestUnusedUploadGoesWithoutRetention(t *testing.T) {
 	t.Parallel()
 	n := newNode(t, dbtest.SQLite(t), fakeAPI(t, echo))
-	u, err := n.parts.Uploads.Add(t.Context(), "acme", storage.Upload{Name: "a"}, []byte("a"), 1)
+	u, err := n.parts.Uploads.Add(t.Context(), "acme", storage.NewDocument{Name: "a", Content: []byte("a")}, 1)
 	check(t, err)
-	n.exec("UPDATE shirabe_uploads SET created = $1", time.Now().Add(-25*time.Hour).UnixMilli())
+	n.exec("UPDATE shirabe_documents SET added = $1", time.Now().Add(-25*time.Hour).UnixMilli())
 	check(t, (&Worker{cfg: Config{Queue: n.Queue}}).deleteExpired(t.Context()))
 	_, err = n.parts.Uploads.Describe(t.Context(), "acme", u.ID)
-	wantError(t, err, shirabe.ErrInvalid)
+	wantError(t, err, storage.ErrNoDocument)
 }

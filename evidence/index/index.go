@@ -94,6 +94,12 @@ func Open(path string) (*Index, error) {
 // Close releases the file.
 func (x *Index) Close() error { return x.db.Close() }
 
+// Bytes returns the size of its file.
+func (x *Index) Bytes() (size int64, err error) {
+	err = x.db.QueryRow(`SELECT page_count * page_size FROM pragma_page_count, pragma_page_size`).Scan(&size)
+	return size, err
+}
+
 // States returns the state of each document, by name.
 func (x *Index) States() (map[string]State, error) {
 	states := map[string]State{}

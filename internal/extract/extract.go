@@ -13,6 +13,8 @@ import (
 	"io"
 	"io/fs"
 	"net/url"
+	"path"
+	"slices"
 	"strings"
 
 	"github.com/shirabe-agent/shirabe/internal/document"
@@ -48,6 +50,17 @@ type Options struct {
 	ReadImages bool
 	// SkipOCR leaves the scans of a PDF unread, for a caller that shows it whole.
 	SkipOCR bool
+}
+
+// FileOptions returns those with which a file is read in order to be searched.
+func FileOptions(name, encoding string) Options {
+	return Options{Name: name, Encoding: encoding, ReadImages: IsImageName(name)}
+}
+
+// IsImageName reports whether a name is that of an image which is searched by the
+// text in it, but is read by showing it.
+func IsImageName(name string) bool {
+	return slices.Contains([]string{".png", ".jpg", ".jpeg", ".gif", ".webp"}, strings.ToLower(path.Ext(name)))
 }
 
 // Read returns the text of the document in r, of which it reads at most one

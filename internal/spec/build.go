@@ -72,8 +72,15 @@ func (s *Spec) Stored() shirabe.RunOption { return shirabe.WithData(s) }
 // Today is the option to send each message with. It tells Claude the date and the
 // language of the answer, with any background notes. They follow the system prompt, whose cache entry is
 // therefore shared from one day to the next.
-func (s *Spec) Today() shirabe.RunOption {
-	return shirabe.WithContextText(research.ContextText(time.Now(), s.Lang) + research.Background(s.Background))
+func (s *Spec) Today() shirabe.RunOption { return s.TodayWith("") }
+
+// TodayWith is [Spec.Today] with a note of ours after it.
+func (s *Spec) TodayWith(note string) shirabe.RunOption {
+	text := research.ContextText(time.Now(), s.Lang) + research.Background(s.Background)
+	if note != "" {
+		text += "\n\n" + note
+	}
+	return shirabe.WithContextText(text)
 }
 
 // KeepsWaitingCalls reports whether a new message is refused while a call waits.

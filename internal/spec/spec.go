@@ -51,12 +51,28 @@ type Spec struct {
 	Customer string `json:"customer,omitempty"`
 	// Documents are the uploads that a served run reads.
 	Documents []storage.Upload `json:"documents,omitempty"`
+	// Collections are those that it reads. Their documents are not stored with it.
+	Collections []Collection `json:"collections,omitempty"`
 
 	// Indexed counts the local files that could be searched, and Skipped lists
 	// the others, for the report to say.
 	Indexed int           `json:"files,omitempty"`
 	Skipped []report.Skip `json:"skipped,omitempty"`
 }
+
+// Collection is one of a tenant's, as it stood at a run's latest message.
+type Collection struct {
+	Name string `json:"name"`
+	// Offered is set for a folder of the operator's.
+	Offered bool `json:"offered,omitempty"`
+	// Gone is set if there was no longer any of that name.
+	Gone bool `json:"gone,omitempty"`
+	// Revision tells the next message whether it has changed.
+	Revision storage.Revision `json:"revision,omitzero"`
+}
+
+// HasDocuments reports whether a served run has brought uploads or collections.
+func (s *Spec) HasDocuments() bool { return len(s.Documents) > 0 || len(s.Collections) > 0 }
 
 // New returns the specification of a run that has yet to begin. file may be nil.
 func New(kind Kind, chosen Settings, file *agents.File) Spec {

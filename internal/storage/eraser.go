@@ -61,8 +61,11 @@ func (e *Eraser) deleteAll(ctx context.Context, where *sqldb.Conditions) (delete
 	for {
 		n, err := e.deleteSome(ctx, where)
 		deleted += n
-		if err != nil || n < runsPerTransaction {
+		if err != nil {
 			return deleted, err
+		}
+		if n < runsPerTransaction {
+			return deleted, purgeBlobs(ctx, e.db)
 		}
 	}
 }
@@ -86,8 +89,11 @@ func (e *Eraser) deleteSome(ctx context.Context, where *sqldb.Conditions) (int, 
 		if len(holders) > 0 {
 			return Busy("run %s is being driven by process %d; cancel it before you delete it", holders[0].root, holders[0].pid)
 		}
+		if err := eraseUploadsOf(ctx, e.db, tx, runs); err != nil {
+			return err
+		}
 		deleteRuns := sqldb.Bind("DELETE FROM shirabe_runs WHERE num IN " + sqldb.List(runs))
-		return sqldb.ExecAll(ctx, tx, deleteRequestKeysOf(runs), deleteUploadsOf(runs), deleteRuns)
+		return sqldb.ExecAll(ctx, tx, deleteRequestKeysOf(runs), deleteRuns)
 	})
 	if err != nil {
 		return 0, err

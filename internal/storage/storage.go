@@ -22,7 +22,10 @@ type Parts struct {
 	Queue       *Queue
 	Stops       *Stops
 	Accounts    *Accounts
+	Documents   *Documents
 	Uploads     *Uploads
+	Collections *Collections
+	Readings    *Readings
 	RequestKeys *RequestKeys
 	Eraser      *Eraser
 }
@@ -42,7 +45,10 @@ func NewHandle(db *sqldb.DB) Handle {
 		Queue:       queue,
 		Stops:       &Stops{db: db},
 		Accounts:    accounts,
+		Documents:   &Documents{db: db},
 		Uploads:     &Uploads{db: db},
+		Collections: &Collections{db: db},
+		Readings:    &Readings{db: db},
 		RequestKeys: &RequestKeys{db: db},
 		Eraser:      &Eraser{db: db, leases: leases},
 	}}

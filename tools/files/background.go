@@ -14,8 +14,9 @@ type background struct {
 	running sync.WaitGroup
 }
 
-func newBackground() *background {
-	ctx, cancel := context.WithCancel(context.Background())
+// newBackground returns one whose work also stops when ctx ends.
+func newBackground(ctx context.Context) *background {
+	ctx, cancel := context.WithCancel(ctx)
 	return &background{ctx: ctx, cancel: cancel}
 }
 

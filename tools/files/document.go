@@ -1,6 +1,7 @@
 package files
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -45,23 +46,30 @@ func (d *document) state() index.State {
 
 // version is a file as it was at one time.
 type version struct {
-	realPath string
-	stamp    int64
+	// name is the file's in the index.
+	name  string
+	stamp int64
 }
 
-func (f *Folder) version(e entry) version { return version{e.realPath(), f.stamp(e)} }
+func (f *Folder) version(e entry) version { return version{e.indexName(), f.stamp(e)} }
 
 // document returns the text of a file, which is parsed only if it is not kept. A
 // parse that has begun is finished and kept even if ctx ends, for the next call.
 func (f *Folder) document(ctx context.Context, e entry) (*document, error) {
 	const worthRemembering = 256 << 10
-	if isPlain(e.path) && e.info.Size() < worthRemembering {
+	if e.stored == nil && isPlain(e.path) && e.info.Size() < worthRemembering {
 		return f.parse(ctx, e, f.version(e))
 	}
-	letSettle(e.info)
+	letSettle(e)
 	v := f.version(e)
 	r, isNew := f.readings.get(v)
-	if isNew && !f.background.start(func(ctx context.Context) { f.readings.finish(r, f.recallOrParse(ctx, e, v)) }) {
+	read := func(ctx context.Context) {
+		f.readings.finish(r, f.recallOrParse(ctx, e, v))
+		if e.stored != nil {
+			f.shared.hold(e.stored.Key, false)
+		}
+	}
+	if isNew && !f.parsing.start(read) {
 		f.readings.finish(r, outcome{err: fs.ErrClosed})
 	}
 	select {
@@ -81,12 +89,6 @@ func isPlain(name string) bool {
 	return sourcecode.Is(name)
 }
 
-// isImage reports whether a name is that of an image which is searched by the text
-// in it, but is read by showing it.
-func isImage(name string) bool {
-	return slices.Contains([]string{".png", ".jpg", ".jpeg", ".gif", ".webp"}, strings.ToLower(path.Ext(name)))
-}
-
 func (f *Folder) recallOrParse(ctx context.Context, e entry, v version) outcome {
 	if isPlain(e.path) || v.stamp == unsettled || f.cache() == "" {
 		doc, err := f.parse(ctx, e, v)
@@ -103,12 +105,7 @@ func (f *Folder) recallOrParse(ctx context.Context, e entry, v version) outcome 
 }
 
 func (f *Folder) parse(ctx context.Context, e entry, v version) (*document, error) {
-	file, err := e.open()
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	doc, err := extract.Read(ctx, file, extract.Options{Name: e.path, Encoding: f.options.Encoding, ReadImages: isImage(e.path)})
+	doc, err := f.extract(ctx, e)
 	if err != nil {
 		return nil, err
 	}
@@ -118,10 +115,44 @@ func (f *Folder) parse(ctx context.Context, e entry, v version) (*document, erro
 	return &document{doc, v}, nil
 }
 
+func (f *Folder) extract(ctx context.Context, e entry) (extract.Document, error) {
+	if e.stored != nil {
+		return f.shared.source.Read(ctx, e.stored)
+	}
+	file, err := e.open()
+	if err != nil {
+		return extract.Document{}, err
+	}
+	defer file.Close()
+	return extract.Read(ctx, file, extract.FileOptions(e.path, f.options.Encoding))
+}
+
+// encoding returns that of a file's text, if it is not UTF-8.
+func (f *Folder) encoding(e entry) string {
+	if e.stored != nil {
+		return e.stored.Encoding
+	}
+	return f.options.Encoding
+}
+
+// open returns a reader of a file as it is, with its secrets.
+func (f *Folder) open(ctx context.Context, e entry) (io.ReadCloser, error) {
+	if e.root != nil {
+		return e.open()
+	}
+	data, err := f.bytes(ctx, e)
+	return io.NopCloser(bytes.NewReader(data)), err
+}
+
 // bytes returns a file as it is, with its secrets.
-func (e entry) bytes() ([]byte, error) {
-	if e.info.Size() > extract.MaxBytes {
+func (f *Folder) bytes(ctx context.Context, e entry) ([]byte, error) {
+	switch {
+	case e.info.Size() > extract.MaxBytes:
 		return nil, fmt.Errorf("%w: the file is over %d MiB", extract.ErrTooLarge, extract.MaxBytes>>20)
+	case e.info.IsDir():
+		return nil, errSpecial
+	case e.stored != nil:
+		return f.shared.source.Bytes(ctx, e.stored)
 	}
 	file, err := e.open()
 	if err != nil {
@@ -134,6 +165,9 @@ func (e entry) bytes() ([]byte, error) {
 // readings are the documents being read, and the last few that were. Everyone who
 // asks for one of them shares it.
 type readings struct {
+	// most is how many are kept.
+	most int
+
 	mu sync.Mutex
 	// all is in order of use, the latest last.
 	all []*reading
@@ -167,7 +201,7 @@ func (rs *readings) get(v version) (r *reading, isNew bool) {
 
 // finish hands over an outcome, and lets go of the failures and the oldest documents.
 func (rs *readings) finish(r *reading, o outcome) {
-	const mostDocuments, mostBytes = 4, 32 << 20
+	const mostBytes = 32 << 20
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
 	r.outcome = o
@@ -178,9 +212,16 @@ func (rs *readings) finish(r *reading, o outcome) {
 			documents++
 			size += other.doc.Size()
 		}
-		isSurplus := other.doc != nil && other != r && (documents > mostDocuments || size > mostBytes)
+		isSurplus := other.doc != nil && other != r && (documents > rs.most || size > mostBytes)
 		if other.err != nil || isSurplus {
 			rs.all = slices.Delete(rs.all, i, i+1)
 		}
 	}
+}
+
+// forget lets go of some documents. Those that are being read are not among them.
+func (rs *readings) forget(isMeant func(version) bool) {
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	rs.all = slices.DeleteFunc(rs.all, func(r *reading) bool { return r.doc != nil && isMeant(r.version) })
 }

@@ -7,6 +7,7 @@
 package files
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"sync"
@@ -39,15 +40,19 @@ type Options struct {
 
 // Folder is a set of roots that Claude can read. It is safe for concurrent use.
 type Folder struct {
+	tree tree
+	// A folder has either roots, or what it shares with others of stored files.
 	roots   []*root
+	shared  *Shared
 	options Options
 
 	// cache returns the folder of the index and the kept documents, or "" if there is none.
-	cache      func() string
-	catalog    catalog
-	readings   readings
-	background *background
-	tables     *query.Database
+	cache    func() string
+	catalog  *catalog
+	readings *readings
+	tables   *query.Database
+	// background runs the scans, and parsing the work that readings wait for.
+	background, parsing *background
 
 	// scanning holds a token during a scan of the whole folder. It is a lock that a
 	// context can stop waiting for.
@@ -69,7 +74,17 @@ func Open(roots []string, o Options) (*Folder, error) {
 	if err := extract.CheckEncoding(o.Encoding); err != nil {
 		return nil, shirabe.Invalid("%w", err)
 	}
-	f := &Folder{options: o, background: newBackground(), tables: query.New(), scanning: make(chan struct{}, 1), patience: searchPatience}
+	const mostTexts = 4
+	f := &Folder{
+		options:    o,
+		catalog:    new(catalog),
+		readings:   &readings{most: mostTexts},
+		tables:     query.New(),
+		background: newBackground(context.Background()),
+		scanning:   make(chan struct{}, 1),
+		patience:   searchPatience,
+	}
+	f.parsing = f.background
 	for _, name := range roots {
 		r, err := openRoot(name, o.Base)
 		if err != nil {
@@ -85,6 +100,7 @@ func Open(roots []string, o Options) (*Folder, error) {
 		}
 		f.roots = append(f.roots, r)
 	}
+	f.tree = diskTree(f.roots)
 	f.cache = sync.OnceValue(func() string { return openCache(o.CacheDir, f.roots) })
 	f.catalog.cache, f.catalog.name = f.cache, indexName(f.roots)
 	return f, nil
@@ -99,6 +115,9 @@ func (f *Folder) Tools() []shirabe.Tool {
 // Close stops any indexing in the background, and releases the roots and the index.
 func (f *Folder) Close() error {
 	f.background.stop()
+	if f.shared != nil {
+		return nil
+	}
 	f.tables.Close()
 	errs := []error{f.catalog.close()}
 	for _, r := range f.roots {

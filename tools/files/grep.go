@@ -81,7 +81,7 @@ func (f *Folder) grepWith(ctx context.Context, in codeGrepInput, read grepReader
 		if err != nil || text.isPartial {
 			g.unread = append(g.unread, e.location())
 		}
-		g.addFile(e.location(), text)
+		g.addFile(e, text)
 	}
 	if g.first > g.matches && g.matches > 0 {
 		return shirabe.ToolResult{}, fmt.Errorf("offset %d is past the end: %s", g.first, g.count())
@@ -122,10 +122,11 @@ type grepper struct {
 	unread         []string
 }
 
-func (g *grepper) addFile(location string, text grepText) {
+func (g *grepper) addFile(e entry, text grepText) {
 	before := g.matches
 	for i, page := range text.pages {
-		source := shirabe.Source{Location: location, Title: text.title}
+		source := e.source()
+		source.Title = text.title
 		if text.isPaged {
 			source.Page = i + 1
 		}

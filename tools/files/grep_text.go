@@ -32,14 +32,14 @@ func (f *Folder) textToGrep(ctx context.Context, e entry, pattern linePattern, i
 	var data []byte
 	if !isEncodedDocument(e.path) {
 		var err error
-		data, err = e.bytes()
+		data, err = f.bytes(ctx, e)
 		if err != nil {
 			return grepText{}, err
 		}
 		if picture.Is(data) && !isNamed {
 			return grepText{isPartial: true}, nil // recognising its text could take seconds
 		}
-		text, err := extract.Text(data, f.options.Encoding)
+		text, err := extract.Text(data, f.encoding(e))
 		if err == nil && !strings.HasPrefix(text, "%PDF-") {
 			return plainGrepText(text, pattern), nil
 		}
@@ -65,11 +65,11 @@ func (f *Folder) codeToGrep(ctx context.Context, e entry, pattern linePattern, i
 	if isEncodedDocument(e.path) {
 		return grepText{}, nil
 	}
-	data, err := e.bytes()
+	data, err := f.bytes(ctx, e)
 	if err != nil {
 		return grepText{}, err
 	}
-	text, err := extract.Text(data, f.options.Encoding)
+	text, err := extract.Text(data, f.encoding(e))
 	if err != nil && slices.Contains(data, 0) {
 		return grepText{}, nil
 	}

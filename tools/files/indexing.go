@@ -86,6 +86,9 @@ func (f *Folder) updateWithin(ctx context.Context, x *index.Index, within scope,
 // for a scan of the whole folder that is under way.
 func (f *Folder) update(ctx context.Context, x *index.Index, within scope) (*survey, error) {
 	cores := runtime.GOMAXPROCS(0)
+	if f.shared != nil {
+		return f.updateShared(ctx, x, within, 0)
+	}
 	if within.whole {
 		return f.scan(ctx, x, cores)
 	}
@@ -105,6 +108,9 @@ func (f *Folder) update(ctx context.Context, x *index.Index, within scope) (*sur
 
 // scan compares the whole folder with the index, and stores the difference.
 func (f *Folder) scan(ctx context.Context, x *index.Index, cores int) (*survey, error) {
+	if f.shared != nil {
+		return f.updateShared(ctx, x, scope{whole: true}, 0)
+	}
 	select {
 	case f.scanning <- struct{}{}:
 		defer func() { <-f.scanning }()

@@ -28,7 +28,7 @@ func keptPath(cache, realPath string) string {
 
 // keep writes a document to the cache, in place of any earlier version.
 func keep(cache string, doc *document) error {
-	header, err := json.Marshal(keptHeader{doc.realPath, doc.stamp, doc.Masked, doc.Digest})
+	header, err := json.Marshal(keptHeader{doc.name, doc.stamp, doc.Masked, doc.Digest})
 	if err != nil {
 		return err
 	}
@@ -46,12 +46,12 @@ func keep(cache string, doc *document) error {
 	if err := errors.Join(headerErr, err, file.Close()); err != nil {
 		return err
 	}
-	return os.Rename(file.Name(), keptPath(cache, doc.realPath))
+	return os.Rename(file.Name(), keptPath(cache, doc.name))
 }
 
 // loadKept returns an error if the cache lacks that version, or has it damaged.
 func loadKept(cache string, v version) (*document, error) {
-	path := keptPath(cache, v.realPath)
+	path := keptPath(cache, v.name)
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err

@@ -31,7 +31,7 @@ func TestAFileIsParsedOnce(t *testing.T) {
 	wantFound(t, first, "fare", "a.html")
 
 	// The copy is altered, so that whatever comes from it can be told.
-	e, err := first.resolve("a.html")
+	e, err := first.tree.resolve("a.html")
 	must(t, err)
 	doc, err := loadKept(first.cache(), first.version(e))
 	must(t, err)
@@ -42,7 +42,7 @@ func TestAFileIsParsedOnce(t *testing.T) {
 	wantContains(t, text, "copied")
 	wantFound(t, other, "copied", "a.html")
 
-	kept := keptPath(first.cache(), e.realPath())
+	kept := keptPath(first.cache(), e.indexName())
 	data, err := os.ReadFile(kept)
 	must(t, err)
 	must(t, os.WriteFile(kept, bytes.Replace(data, []byte("copied"), []byte("broken"), 1), 0o600))

@@ -25,7 +25,7 @@ func (f *Folder) ListFiles() shirabe.Tool {
 }
 
 func (f *Folder) list(ctx context.Context, in listInput) (string, error) {
-	if e, err := f.resolve(in.Path); err == nil && !e.info.IsDir() {
+	if e, err := f.tree.resolve(in.Path); err == nil && !e.info.IsDir() {
 		return f.outlineOf(ctx, e)
 	}
 	files, err := f.match(ctx, in.Path)

@@ -14,17 +14,15 @@ import (
 // if there is neither, those that match name as a glob. An empty name means all.
 func (f *Folder) match(ctx context.Context, name string) ([]entry, error) {
 	var files []entry
-	w := walker{roots: f.roots, skip: func(string, error) {}}
-	w.file = func(e entry) { files = append(files, e) }
+	add := func(e entry) { files = append(files, e) }
 	name = path.Clean(filepath.ToSlash(name))
 	if name == "." {
-		err := w.walkAll(ctx)
+		err := f.tree.walkAll(ctx, add, skipSilently)
 		return files, err
 	}
-	start, err := f.resolve(name)
+	start, err := f.tree.resolve(name)
 	if err == nil {
-		w.roots = nil // only one root is walked, so no file can come twice
-		err = w.walk(ctx, start)
+		err = f.tree.walk(ctx, start, add)
 		return files, err
 	}
 	if !strings.ContainsAny(name, "*?[{") {
@@ -38,11 +36,11 @@ func (f *Folder) match(ctx context.Context, name string) ([]entry, error) {
 	if !strings.Contains(glob, "/") {
 		glob = "**/" + glob
 	}
-	w.file = func(e entry) {
+	addIfMatching := func(e entry) {
 		if doublestar.MatchUnvalidated(glob, foldCase(e.path)) || doublestar.MatchUnvalidated(glob, foldCase(e.location())) {
-			files = append(files, e)
+			add(e)
 		}
 	}
-	err = w.walkAll(ctx)
+	err = f.tree.walkAll(ctx, addIfMatching, skipSilently)
 	return files, err
 }

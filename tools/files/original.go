@@ -11,12 +11,12 @@ import (
 
 // Original returns the file at the location of a source as it is now, with no
 // secret masked. It is for report.Options.Original, and reads only what the tools could.
-func (f *Folder) Original(_ context.Context, location string) ([]byte, error) {
-	e, err := f.resolve(location)
+func (f *Folder) Original(ctx context.Context, location string) ([]byte, error) {
+	e, err := f.tree.resolve(location)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %.200q: %w", location, cause(err))
 	}
-	return e.bytes()
+	return f.bytes(ctx, e)
 }
 
 // layout returns that of some passages of a page. It names the version of the file,

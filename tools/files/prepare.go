@@ -9,6 +9,7 @@ import (
 
 	"github.com/shirabe-agent/shirabe/evidence/index"
 	"github.com/shirabe-agent/shirabe/internal/passage"
+	"github.com/shirabe-agent/shirabe/internal/stored"
 )
 
 // pagePassages is the most passages that are ranked as one page. A sheet, or a
@@ -20,19 +21,24 @@ func (f *Folder) prepare(ctx context.Context, e entry) index.Document {
 	if ctx.Err() != nil {
 		return index.Document{}
 	}
-	letSettle(e.info)
-	d := index.Document{Name: e.realPath(), State: index.State{Stamp: f.stamp(e)}}
+	letSettle(e)
+	d := index.Document{Name: e.indexName(), State: index.State{Stamp: f.stamp(e)}}
 	doc, err := f.document(ctx, e)
 	if err != nil {
 		d.Problem = cause(err).Error()
 		_, ofDisk := errors.AsType[*fs.PathError](err)
-		if ofDisk || errors.Is(err, errChanged) || f.background.ctx.Err() != nil {
+		ofServer := errors.Is(err, stored.ErrGone) || errors.Is(err, stored.ErrUnavailable)
+		if ofDisk || ofServer || errors.Is(err, errChanged) || f.background.ctx.Err() != nil {
 			d.Stamp = unsettled // the fault is not the document's, so try again next time
 		}
 		return d
 	}
 	d.State, d.Date = doc.state(), doc.Date
-	d.Identity = doc.Title + " " + strings.TrimSuffix(e.path, path.Ext(e.path))
+	name := e.path
+	if e.stored != nil {
+		name = e.stored.Key.Name // its path differs from one folder to the next
+	}
+	d.Identity = doc.Title + " " + strings.TrimSuffix(name, path.Ext(name))
 	d.Passages = indexedPassages(doc)
 	return d
 }

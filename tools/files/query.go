@@ -61,11 +61,18 @@ func (f *Folder) query(ctx context.Context, sql string, rows, bytes int) (*Query
 	if err != nil {
 		return nil, err
 	}
-	var files []query.File
-	for _, e := range entries {
-		files = append(files, f.queryFile(e))
+	var read []entry
+	onRead := func(e entry) { read = append(read, e) }
+	files := make([]query.File, len(entries))
+	for i, e := range entries {
+		files[i] = f.queryFile(e, onRead)
 	}
 	found, err := f.tables.Run(ctx, files, sql, query.Limits{Time: queryTime, Memory: queryMemory, Rows: rows, Bytes: bytes})
+	for _, e := range read {
+		if e.stored != nil {
+			f.shared.hold(e.stored.Key, true)
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -86,20 +93,26 @@ func (f *Folder) query(ctx context.Context, sql string, rows, bytes int) (*Query
 }
 
 // queryFile has secrets masked before they reach SQLite, where a query could take
-// them apart.
-func (f *Folder) queryFile(e entry) query.File {
+// them apart. onRead is called if the query reads the file.
+func (f *Folder) queryFile(e entry, onRead func(entry)) query.File {
 	readTable := func(ctx context.Context) (*table.Table, error) {
-		file, err := e.open()
+		onRead(e)
+		file, err := f.open(ctx, e)
 		if err != nil {
 			return nil, err
 		}
 		defer file.Close()
-		return table.Read(ctx, file, table.Options{Encoding: f.options.Encoding, Rewrite: func(text string) string {
+		t, err := table.Read(ctx, file, table.Options{Encoding: f.encoding(e), Rewrite: func(text string) string {
 			masked, _ := secret.Mask(text)
 			return masked
 		}})
+		if err != nil && f.shared != nil {
+			return nil, f.shared.source.Reword(err)
+		}
+		return t, err
 	}
 	readDocument := func(ctx context.Context) (*model.Document, error) {
+		onRead(e)
 		doc, err := f.document(ctx, e)
 		if err != nil {
 			return nil, err

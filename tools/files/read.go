@@ -57,7 +57,7 @@ func (f *Folder) readFile(ctx context.Context, in readInput) (shirabe.ToolResult
 		return shirabe.ToolResult{}, err
 	}
 	// Its text is given only if the image would show a secret.
-	if isImage(e.path) && len(doc.Blocks) > 0 && doc.Blocks[0].OCR && doc.Masked.Count == 0 {
+	if extract.IsImageName(e.path) && len(doc.Blocks) > 0 && doc.Blocks[0].OCR && doc.Masked.Count == 0 {
 		return f.show(ctx, e, page)
 	}
 	part, err := cutExcerpt(doc.Pages, position{page, max(in.Offset, 1)}, in.Limit)
@@ -82,7 +82,8 @@ func (x excerpt) sources(doc *document, e entry) []shirabe.Source {
 	var sources []shirabe.Source
 	for i, span := range x.spans {
 		page := x.first.page + i
-		source := shirabe.Source{Location: e.location(), Title: doc.Title, Date: doc.Date, Page: doc.pageNumber(page)}
+		source := e.source()
+		source.Title, source.Date, source.Page = doc.Title, doc.Date, doc.pageNumber(page)
 		if sourcecode.Is(e.path) && !doc.Paged {
 			source.Passages = numberedPassages(doc.Pages[0][span.Start:span.End], x.first.line)
 		} else {
@@ -149,12 +150,12 @@ func readNote(doc *document, e entry, part excerpt, hasText bool) string {
 
 // resolvePage is [Folder.resolve] for the path of a file, which may end in a page number.
 func (f *Folder) resolvePage(name string) (e entry, page int, err error) {
-	e, err = f.resolve(name)
+	e, err = f.tree.resolve(name)
 	page = 1
 	if i := strings.LastIndex(name, pageMark); i >= 0 && err != nil {
 		if number, convErr := strconv.Atoi(name[i+len(pageMark):]); convErr == nil {
 			page = number
-			e, err = f.resolve(name[:i])
+			e, err = f.tree.resolve(name[:i])
 		}
 	}
 	if err == nil && e.info.IsDir() {

@@ -58,7 +58,7 @@ func TestCitationsLeadToTheRightFile(t *testing.T) {
 			t.Errorf("%s: cited %+v", path, res.Citations)
 			continue
 		}
-		e, err := f.resolve(path)
+		e, err := f.tree.resolve(path)
 		must(t, err)
 		if doc, err := f.document(t.Context(), e); err != nil || !strings.Contains(doc.Pages[0], lastLine(res.Citations[0].Quote)) {
 			t.Errorf("%s lacks the quotation %q (%v)", path, res.Citations[0].Quote, err)

@@ -11,22 +11,22 @@ import (
 
 // resolve finds what Claude means by a path. That is a location as the tools
 // gave it or, failing that, a path within a root, if only one root has it.
-func (f *Folder) resolve(name string) (entry, error) {
-	e, err := f.resolveExact(name)
+func (roots diskTree) resolve(name string) (entry, error) {
+	e, err := roots.resolveExact(name)
 	// macOS writes が in a name as two characters, and Claude writes it as one.
 	if errors.Is(err, errMissing) && !norm.NFD.IsNormalString(name) {
-		return f.resolveExact(norm.NFD.String(name))
+		return roots.resolveExact(norm.NFD.String(name))
 	}
 	return e, err
 }
 
-func (f *Folder) resolveExact(name string) (entry, error) {
+func (roots diskTree) resolveExact(name string) (entry, error) {
 	name = filepath.Clean(name)
 	failure := errOutside
 	if filepath.IsLocal(name) {
 		failure = errMissing
 	}
-	for _, r := range f.roots {
+	for _, r := range roots {
 		if p, ok := r.within(name); ok {
 			e, err := r.find(p)
 			if err == nil {
@@ -40,7 +40,7 @@ func (f *Folder) resolveExact(name string) (entry, error) {
 	}
 	var found []entry
 	var locations []string
-	for _, r := range f.roots {
+	for _, r := range roots {
 		if r.only != "" && r.only != name {
 			continue
 		}

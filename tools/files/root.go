@@ -10,7 +10,9 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/internal/secret"
+	"github.com/shirabe-agent/shirabe/internal/stored"
 )
 
 // The reasons why a path cannot be used.
@@ -100,14 +102,38 @@ func inside(base, target string) (string, bool) {
 
 // entry is a file or folder that may be shown. Its path has no link in it.
 type entry struct {
-	root *root
-	path string
-	info fs.FileInfo
+	// root is nil for what is stored by a server, and stored is then set for a file.
+	root   *root
+	path   string
+	info   fs.FileInfo
+	stored *stored.File
 }
 
-func (e entry) location() string { return e.root.location(e.path) }
+func (e entry) location() string {
+	if e.root == nil {
+		return e.path
+	}
+	return e.root.location(e.path)
+}
 
 func (e entry) realPath() string { return filepath.Join(e.root.real, e.path) }
+
+// indexName is what the index and the caches know a file by.
+func (e entry) indexName() string {
+	if e.stored != nil {
+		return e.stored.Key.String()
+	}
+	return e.realPath()
+}
+
+// source returns one with no text, which stands for the file.
+func (e entry) source() shirabe.Source {
+	source := shirabe.Source{Location: e.location()}
+	if e.stored != nil {
+		source.Version = e.stored.Version
+	}
+	return source
+}
 
 // find is the one way from a path to an entry. It checks each step of the path
 // and, if one is a link, each step of the path that the link leads to.
@@ -131,7 +157,7 @@ func (r *root) find(p string) (entry, error) {
 func (r *root) findDirect(p string) (entry, error) {
 	if p == "." || r.only != "" {
 		info, err := r.dir.Lstat(p)
-		return entry{r, p, info}, cause(err)
+		return entry{root: r, path: p, info: info}, cause(err)
 	}
 	rules, err := r.outerRules()
 	if err != nil {

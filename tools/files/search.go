@@ -100,7 +100,8 @@ func (f *Folder) search(ctx context.Context, r request) (found findings, err err
 			return err
 		}
 		found.summary = s.summary()
-		if !within.whole || found.summary.Pending > 0 {
+		// A shared index also has the files of other folders.
+		if !within.whole || found.summary.Pending > 0 || f.shared != nil {
 			q.Within = s.indexed()
 		}
 		_, err = f.ask(ctx, x, q, &found)
@@ -111,8 +112,11 @@ func (f *Folder) search(ctx context.Context, r request) (found findings, err err
 
 // updateFor always waits for a single file, since nothing can be found without it.
 func (f *Folder) updateFor(ctx context.Context, x *index.Index, within scope, patience time.Duration) (*survey, error) {
-	if patience == 0 || len(within.files) == 1 {
+	switch {
+	case patience == 0 || len(within.files) == 1:
 		return f.update(ctx, x, within)
+	case f.shared != nil:
+		return f.updateShared(ctx, x, within, patience)
 	}
 	return f.updateWithin(ctx, x, within, patience)
 }
@@ -128,7 +132,7 @@ func (f *Folder) ask(ctx context.Context, x *index.Index, q index.Query, found *
 	found.hits = nil
 	isCurrent = true
 	for _, h := range hits {
-		e, err := f.findReal(h.Name)
+		e, err := f.tree.findIndexed(h.Name)
 		isCurrent = isCurrent && err == nil && sameStamp(h.Stamp, f.stamp(e))
 		if err == nil {
 			h.Name = e.location()
@@ -138,11 +142,11 @@ func (f *Folder) ask(ctx context.Context, x *index.Index, q index.Query, found *
 	return isCurrent, nil
 }
 
-// findReal finds a real path in the innermost root that has it, as a walk does.
-func (f *Folder) findReal(realPath string) (entry, error) {
+// findIndexed finds a real path in the innermost root that has it, as a walk does.
+func (roots diskTree) findIndexed(realPath string) (entry, error) {
 	var owner *root
 	var pathInOwner string
-	for _, r := range f.roots {
+	for _, r := range roots {
 		if p, ok := inside(r.whole, realPath); ok && (owner == nil || len(r.whole) > len(owner.whole)) {
 			owner, pathInOwner = r, path.Join(r.only, p)
 		}

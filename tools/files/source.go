@@ -24,7 +24,8 @@ func (f *Folder) sourcesOf(ctx context.Context, hits []hit) []shirabe.Source {
 	for _, page := range pages {
 		slices.SortFunc(page, func(a, b hit) int { return a.Start - b.Start })
 		first := page[0]
-		source := shirabe.Source{Location: first.Name, Title: first.Title, Date: first.Date, Page: first.Page}
+		source := first.file.source()
+		source.Title, source.Date, source.Page = first.Title, first.Date, first.Page
 		var spans []model.Span
 		for _, h := range page {
 			source.Passages = append(source.Passages, h.Lead+h.Text)

@@ -18,14 +18,22 @@ const fineTick, coarseTick = 20 * time.Millisecond, 2 * time.Second
 
 // letSettle waits out the tick of a file that has only just been written, which
 // would otherwise be read now and again at the next search.
-func letSettle(info fs.FileInfo) {
-	if age := time.Since(changeTime(info)); age >= 0 {
+func letSettle(e entry) {
+	if e.stored != nil {
+		return
+	}
+	if age := time.Since(changeTime(e.info)); age >= 0 {
 		time.Sleep(fineTick - age)
 	}
 }
 
 // stamp stands for the version of a file that was found.
-func (f *Folder) stamp(e entry) int64 { return stampOf(e.info, f.options.Encoding+extract.Version()) }
+func (f *Folder) stamp(e entry) int64 {
+	if e.stored != nil {
+		return e.stored.Key.Reading
+	}
+	return stampOf(e.info, f.options.Encoding+extract.Version())
+}
 
 // stampOf stands for a version of a file, as read by a reader with an encoding.
 func stampOf(info fs.FileInfo, reader string) int64 {

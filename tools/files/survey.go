@@ -78,19 +78,28 @@ func (f *Folder) isWhole(path string) bool {
 	if path == "" || path == "." {
 		return true
 	}
-	e, err := f.resolve(path)
-	return err == nil && e.path == "." && len(f.roots) == 1
+	e, err := f.tree.resolve(path)
+	return err == nil && e.path == "." && len(f.roots) <= 1
 }
 
 func (f *Folder) survey(ctx context.Context, x *index.Index, within scope) (*survey, error) {
-	states, err := x.States()
-	if err != nil {
-		return nil, err
-	}
 	s := new(survey)
+	// states is left with the documents that are not among the files. Those of a shared
+	// index belong to other folders, so it stays empty.
+	var states map[string]index.State
+	if f.shared == nil {
+		var err error
+		states, err = x.States()
+		if err != nil {
+			return nil, err
+		}
+	}
 	add := func(e entry) {
-		name := e.realPath()
+		name := e.indexName()
 		state := states[name]
+		if f.shared != nil {
+			state = f.shared.indexed.state(x, name)
+		}
 		s.files = append(s.files, surveyed{e, state, !sameStamp(state.Stamp, f.stamp(e))})
 		delete(states, name)
 	}
@@ -100,9 +109,8 @@ func (f *Folder) survey(ctx context.Context, x *index.Index, within scope) (*sur
 		}
 		return s, nil
 	}
-	w := walker{roots: f.roots, file: add}
-	w.skip = func(location string, reason error) { s.skipped = append(s.skipped, Skip{location, reason.Error()}) }
-	err = w.walkAll(ctx)
+	skip := func(location string, reason error) { s.skipped = append(s.skipped, Skip{location, reason.Error()}) }
+	err := f.tree.walkAll(ctx, add, skip)
 	for name := range states {
 		s.others = append(s.others, name)
 	}
@@ -124,7 +132,7 @@ func (s *survey) indexed() []string {
 	names := []string{}
 	for _, file := range s.files {
 		if !file.pending {
-			names = append(names, file.realPath())
+			names = append(names, file.indexName())
 		}
 	}
 	return names

@@ -54,7 +54,7 @@ func (f *Folder) view(ctx context.Context, in viewInput) (shirabe.ToolResult, er
 }
 
 func (f *Folder) show(ctx context.Context, e entry, page int) (shirabe.ToolResult, error) {
-	data, err := e.bytes()
+	data, err := f.bytes(ctx, e)
 	if err != nil {
 		return shirabe.ToolResult{}, err
 	}
@@ -66,7 +66,8 @@ func (f *Folder) show(ctx context.Context, e entry, page int) (shirabe.ToolResul
 	if err != nil {
 		return shirabe.ToolResult{}, err
 	}
-	source := shirabe.Source{Location: e.location(), Title: doc.Title, Date: doc.Date}
+	source := e.source()
+	source.Title, source.Date = doc.Title, doc.Date
 	switch {
 	case isPDF(data):
 		return showPDFPage(ctx, source, doc, data, page)
@@ -124,14 +125,21 @@ func addPicture(result *shirabe.ToolResult, source shirabe.Source, name string, 
 
 // showVisual answers read_file for an image, or a PDF with no text. The PDF goes
 // whole if it can, and otherwise a page at a time.
-func (f *Folder) showVisual(ctx context.Context, e entry, visual *extract.VisualError, page int) (shirabe.ToolResult, error) {
-	if !isPDF(visual.Data) {
-		return showImage(shirabe.Source{Location: e.location()}, new(document), visual.Data)
+func (f *Folder) showVisual(ctx context.Context, e entry, visual *extract.VisualError, page int) (_ shirabe.ToolResult, err error) {
+	data := visual.Data
+	if data == nil {
+		data, err = f.bytes(ctx, e)
+		if err != nil {
+			return shirabe.ToolResult{}, err
+		}
 	}
-	if page == 1 && len(visual.Data) <= maxScanBytes && !media.IsEncryptedPDF(visual.Data) {
-		return shirabe.ToolResult{Attachments: []shirabe.Attachment{{Name: e.location(), Data: visual.Data}}}, nil
+	if !isPDF(data) {
+		return showImage(e.source(), new(document), data)
 	}
-	result, err := showPDFPage(ctx, shirabe.Source{Location: e.location()}, new(document), visual.Data, page)
+	if page == 1 && len(data) <= maxScanBytes && !media.IsEncryptedPDF(data) {
+		return shirabe.ToolResult{Attachments: []shirabe.Attachment{{Name: e.location(), Data: data}}}, nil
+	}
+	result, err := showPDFPage(ctx, e.source(), new(document), data, page)
 	result.Text = "The file is a scan. To see another page, call again with its number as scan."
 	return result, err
 }

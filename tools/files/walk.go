@@ -82,7 +82,7 @@ func (w walker) visitFolder(ctx context.Context, dir entry, above rules) error {
 		return nil
 	}
 	for _, info := range children {
-		e := entry{dir.root, path.Join(dir.path, info.Name()), info}
+		e := entry{root: dir.root, path: path.Join(dir.path, info.Name()), info: info}
 		switch err := dir.root.checkName(e.path, info.IsDir()); {
 		case errors.Is(err, errSecret), above.ignore(e.path, info.IsDir()), w.isAnotherRoot(e):
 		case err != nil:

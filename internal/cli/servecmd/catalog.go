@@ -33,6 +33,10 @@ func newCatalog(ctx context.Context, h *host.Host, o *nodeOptions, base shirabe.
 		return nil, err
 	}
 	cfg := server.CatalogConfig{Encoding: defaults.Encoding, Models: o.offeredModels(base.Client.Models(), offered)}
+	cfg.Collections, err = parseCollections(o.collections)
+	if err != nil {
+		return nil, err
+	}
 	if defaults.Model == "" && !slices.Contains(cfg.Models, models.Default) {
 		defaults.Model = cfg.Models[0]
 	}
@@ -63,7 +67,12 @@ func newCatalog(ctx context.Context, h *host.Host, o *nodeOptions, base shirabe.
 	if err != nil {
 		return nil, err
 	}
-	return server.NewCatalog(ctx, cfg)
+	catalog, err := server.NewCatalog(ctx, cfg)
+	if err != nil {
+		return nil, err
+	}
+	h.CloseAtEnd(catalog)
+	return catalog, nil
 }
 
 // offeredAgents returns research, support if there is a policy, and what --agent names.

@@ -29,6 +29,7 @@ type nodeOptions struct {
 	flags.Options
 	addr, webhook  string
 	agents, models []string
+	collections    []string
 	concurrency    int
 	retention      time.Duration
 	grace          time.Duration
@@ -37,6 +38,7 @@ type nodeOptions struct {
 
 func (o *nodeOptions) addFlags(f *pflag.FlagSet) {
 	f.StringArrayVar(&o.agents, "agent", nil, "also offer an `AGENT`: support, or a Markdown file (repeatable)")
+	f.StringArrayVar(&o.collections, "collection", nil, "offer a folder to tenants, as `TENANT,...:NAME=PATH` (repeatable)")
 	o.AddPolicy(f)
 	o.AddServers(f)
 	f.StringSliceVar(&o.models, "allow-model", nil, "let callers pick only `MODEL` (repeatable; default: any in \"shirabe models\" that is not retired)")

@@ -45,6 +45,7 @@ in, unless SHIRABE_TOKEN is set; "shirabe token" makes more. The limits given he
 are the most that a caller can have.`,
 		Example: `  shirabe serve
   shirabe serve --max-cost 2 --agent bookkeeper.md --retention 30d
+  shirabe serve --collection default,sales:Handbook=/srv/handbook
   SHIRABE_DB=postgres://db/shirabe shirabe serve --addr :8080 --no-worker`,
 		Args: flags.Takes(),
 		RunE: func(cmd *cobra.Command, _ []string) error { return serve(cmd.Context(), h, o) },
@@ -109,7 +110,7 @@ func welcome(ctx context.Context, st *store.Store, log *slog.Logger, url string)
 		return err
 	}
 	if len(tokens) > 0 {
-		log.InfoContext(ctx, "a token exists, so no sign-in link is printed; `shirabe token create --rights read,run,approve` makes another")
+		log.InfoContext(ctx, "a token exists, so no sign-in link is printed; `shirabe token create --rights read,run,approve,curate` makes another")
 		return nil
 	}
 	_, secret, err := st.CreateToken(ctx, store.Token{Tenant: server.DefaultTenant, Name: "first", Rights: store.AllRights()})

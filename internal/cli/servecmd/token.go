@@ -68,7 +68,7 @@ func tokenCreate(h *host.Host) *cobra.Command {
 	f := cmd.Flags()
 	f.Var(flags.Word(&token.Tenant, "NAME"), "tenant", "whose runs it sees (default \""+server.DefaultTenant+"\")")
 	f.Var(flags.Word(&token.Name, "NAME"), "name", "who holds it; decisions record this")
-	f.Var(flags.Choices(&token.Rights, "RIGHTS", store.AllRights()...), "rights", "any of read, run and approve (default read,run)")
+	f.Var(flags.Choices(&token.Rights, "RIGHTS", store.AllRights()...), "rights", "any of read, run, approve and curate (default read,run)")
 	limits.add(f)
 	f.BoolVar(&asJSON, "json", false, "print the token as one JSON object, with its secret")
 	return cmd
