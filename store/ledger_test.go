@@ -10,6 +10,7 @@ import (
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/internal/dbtest"
+	"github.com/shirabe-agent/shirabe/internal/fair"
 	"github.com/shirabe-agent/shirabe/internal/storage"
 )
 
@@ -120,7 +121,7 @@ func TestTakeOverReplacesADeadWorkersReservation(t *testing.T) {
 		run := info("a")
 		run.Owner = "acme"
 		enqueueRun(t, dead, run)
-		assignments, err := dead.parts().Queue.Take(ctx, 1)
+		assignments, err := dead.parts().Queue.Take(ctx, fair.NewShares(1))
 		check(t, err)
 		frozen := dead.parts().Accounts.Ledger("acme")
 		_, err = frozen.Reserve(assignments[0].Lend(ctx), 8, 8)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/internal/dbtest"
+	"github.com/shirabe-agent/shirabe/internal/fair"
 	"github.com/shirabe-agent/shirabe/internal/storage"
 )
 
@@ -38,7 +39,7 @@ func enqueueRun(t *testing.T, s *Store, r shirabe.RunInfo) {
 
 func take(t *testing.T, s *Store, n int, want string) []*storage.Assignment {
 	t.Helper()
-	assignments, err := s.parts().Queue.Take(t.Context(), n)
+	assignments, err := s.parts().Queue.Take(t.Context(), fair.NewShares(n))
 	check(t, err)
 	var got []string
 	for _, j := range assignments {
@@ -86,7 +87,7 @@ func TestTakePassesOverAHeldRun(t *testing.T) {
 		enqueue(t, s, "a1", "a2")
 		l, err := s.Claim(t.Context(), "a1")
 		check(t, err)
-		take(t, s, 2, "a2")
+		take(t, s, 3, "a2")
 		check(t, l.Append(t.Context(), step(info("a1"), 1)))
 		l.Release()
 		take(t, s, 2, "a1")

@@ -10,6 +10,7 @@ import (
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/claudetest"
 	"github.com/shirabe-agent/shirabe/internal/dbtest"
+	"github.com/shirabe-agent/shirabe/internal/fair"
 	"github.com/shirabe-agent/shirabe/internal/storage"
 )
 
@@ -43,7 +44,7 @@ func TestCancellationOutlivesALostWorker(t *testing.T) {
 		api := fakeAPI(t, echo)
 		lost, n := newNode(t, dsn, api), newNode(t, dsn, api)
 		id := n.submit("acme", "Hello.")
-		taken, err := lost.parts.Queue.Take(t.Context(), 1)
+		taken, err := lost.parts.Queue.Take(t.Context(), fair.NewShares(1))
 		check(t, err)
 
 		// The holder never acts on the request, and the caller gives up waiting.

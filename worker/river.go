@@ -77,7 +77,7 @@ func (w *Worker) newRiverClient() (*river.Client[*sql.Tx], error) {
 	workers := river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(func(context.Context, *river.Job[wakeUp]) error {
 		w.ready.raise()
-		if w.room() == 0 {
+		if !w.placesNow().HasPlaceForAll() {
 			w.cfg.Queue.relay.passWakeUp()
 		}
 		return nil

@@ -8,19 +8,21 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/riverqueue/river"
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/shirabe-agent/shirabe"
+	"github.com/shirabe-agent/shirabe/internal/fair"
 	"github.com/shirabe-agent/shirabe/internal/pause"
+	"github.com/shirabe-agent/shirabe/internal/storage"
 )
 
 const (
 	// DefaultConcurrency is how many runs a worker drives at once unless told otherwise.
-	DefaultConcurrency = 1000
+	// It lets a tenant that is alone have 1,000.
+	DefaultConcurrency = 1100
 	// DefaultGrace is how long a worker that is stopping lets work finish, unless
 	// told otherwise.
 	DefaultGrace = 15 * time.Second
@@ -40,7 +42,8 @@ type Config struct {
 	//
 	// Release, if not nil, is called when the worker has done with the agent.
 	Agent func(ctx context.Context, run *shirabe.RunInfo, data json.RawMessage) (agent *shirabe.Agent, release func(), err error)
-	// Concurrency caps the runs driven at once. Zero means [DefaultConcurrency].
+	// Concurrency caps the runs driven at once. One tenant gets at most ten in eleven
+	// of them, and never the last of several. Zero means [DefaultConcurrency].
 	Concurrency int
 	// Grace is how long a request to Claude or a side effect that has begun gets to
 	// finish when the worker stops. Zero means [DefaultGrace].
@@ -64,9 +67,12 @@ type Worker struct {
 	signer  *standardwebhooks.Webhook // nil without a webhook
 	backoff time.Duration             // before a webhook's second attempt
 
-	ready  signal // there may be a run to take
-	active atomic.Int64
-	runs   sync.WaitGroup
+	ready signal // there may be a run to take
+	runs  sync.WaitGroup
+
+	mu sync.Mutex
+	// places counts the runs that the worker drives, by tenant.
+	places *fair.Shares
 }
 
 // New checks a configuration. Its errors match [shirabe.ErrInvalid].
@@ -87,7 +93,8 @@ func New(cfg Config) (*Worker, error) {
 	}
 	cfg.Concurrency = cmp.Or(cfg.Concurrency, DefaultConcurrency)
 	cfg.Grace = cmp.Or(cfg.Grace, DefaultGrace)
-	return &Worker{cfg: cfg, log: cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler)), signer: signer, backoff: webhookBackoff, ready: newSignal()}, nil
+	log := cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler))
+	return &Worker{cfg: cfg, log: log, signer: signer, backoff: webhookBackoff, ready: newSignal(), places: fair.NewShares(cfg.Concurrency)}, nil
 }
 
 // Run works until ctx is done, then hands its runs over and returns nil. What has
@@ -143,28 +150,45 @@ func (w *Worker) workJobs(ctx context.Context, jobs *river.Client[*sql.Tx]) {
 	}
 }
 
-// room returns how many more runs the worker may drive.
-func (w *Worker) room() int { return w.cfg.Concurrency - int(w.active.Load()) }
+// placesNow returns a copy of the worker's places.
+func (w *Worker) placesNow() *fair.Shares {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.places.Clone()
+}
 
 // startRuns starts runs under runsCtx, until there is no more room or no more are ready.
 func (w *Worker) startRuns(ctx, runsCtx context.Context) {
-	for w.room() > 0 && ctx.Err() == nil {
+	for ctx.Err() == nil {
+		places := w.placesNow()
+		if places.Free() == 0 {
+			return
+		}
 		// A take that was cut off in its commit could leave runs that nobody drives
 		// until their leases have run out.
-		taken, err := w.cfg.Queue.parts.Queue.Take(context.WithoutCancel(ctx), w.room())
+		taken, err := w.cfg.Queue.parts.Queue.Take(context.WithoutCancel(ctx), places)
 		w.logFailure(ctx, "taking runs", err)
 		if len(taken) == 0 {
 			return
 		}
 		for _, run := range taken {
-			w.active.Add(1)
-			w.runs.Go(func() {
-				w.work(runsCtx, run)
-				w.active.Add(-1)
-				w.ready.raise()
-			})
+			w.start(runsCtx, run)
 		}
 	}
+}
+
+// start drives a run on a goroutine of its own, which holds one of the worker's places.
+func (w *Worker) start(ctx context.Context, run *storage.Assignment) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.places.Take(run.Tenant)
+	w.runs.Go(func() {
+		w.work(ctx, run)
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.places.Release(run.Tenant)
+		w.ready.raise()
+	})
 }
 
 // reap queues the runs of dead workers again. It also has the worker look for runs,

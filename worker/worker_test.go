@@ -145,8 +145,8 @@ func TestMaxRunningHoldsAcrossWorkers(t *testing.T) {
 		})
 		a, b := newNode(t, dsn, api), newNode(t, dsn, api)
 		check(t, a.store.PutTenant(t.Context(), store.Tenant{Name: "big", MaxRunning: 3}))
-		a.work(Config{Concurrency: 2})
-		b.work(Config{Concurrency: 2})
+		a.work(Config{Concurrency: 4})
+		b.work(Config{Concurrency: 4})
 		for range 12 {
 			a.submit("big", "held")
 		}
@@ -154,6 +154,30 @@ func TestMaxRunningHoldsAcrossWorkers(t *testing.T) {
 		a.awaitDepth(storage.Depth{Queued: 9, Running: 3})
 		close(release)
 		a.awaitDepth(storage.Depth{})
+	})
+}
+
+func TestOneTenantNeverHoldsEveryPlace(t *testing.T) {
+	dbtest.OnEach(t, func(t *testing.T, dsn string) {
+		release := make(chan struct{})
+		n := newNode(t, dsn, fakeAPI(t, func(r *claudetest.Request) claudetest.Reply {
+			if r.Task() == "held" {
+				return claudetest.Turn(claudetest.Hold(release), claudetest.Text("Done."))
+			}
+			return echo(r)
+		}))
+		for range 30 {
+			n.submit("big", "held")
+		}
+		n.work(Config{Concurrency: 22})
+		n.awaitDepth(storage.Depth{Queued: 10, Running: 20})
+		for range 3 {
+			n.submit("second", "held")
+		}
+		n.awaitDepth(storage.Depth{Queued: 12, Running: 21})
+		n.await(n.submit("small", "quick"), shirabe.StatusDone)
+		close(release)
+		n.awaitDepth(storage.Depth{})
 	})
 }
 
@@ -257,8 +281,9 @@ func TestThousandStreamsAtOnce(t *testing.T) {
 			return claudetest.Turn(claudetest.Text("Begun."), claudetest.Hold(release), claudetest.Text("Done."))
 		})
 		n := newNode(t, dsn, api)
+		const runs = 1000
 		var watches []*follower
-		for range DefaultConcurrency {
+		for range runs {
 			watches = append(watches, n.follow(n.submit("acme", "one")))
 		}
 		var done atomic.Int32
@@ -273,7 +298,7 @@ func TestThousandStreamsAtOnce(t *testing.T) {
 		close(release)
 		n.awaitDepth(storage.Depth{})
 		stop()
-		if done.Load() != DefaultConcurrency || len(api.Requests()) != DefaultConcurrency {
+		if done.Load() != runs || len(api.Requests()) != runs {
 			t.Errorf("%d runs were done, with %d requests", done.Load(), len(api.Requests()))
 		}
 	})

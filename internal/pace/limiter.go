@@ -5,12 +5,13 @@ package pace
 import (
 	"context"
 	"net/http"
-	"slices"
 	"sync"
 	"time"
+
+	"github.com/shirabe-agent/shirabe/internal/fair"
 )
 
-// Priority orders the requests that wait. Lower goes first.
+// Priority orders one owner's requests that wait. Lower goes first.
 type Priority int
 
 // The priorities. Finishing a run frees more than starting one, and its cache
@@ -52,7 +53,7 @@ var headers = [limits]struct{ limit, remaining string }{
 type Limiter struct {
 	mu      sync.Mutex
 	buckets [limits]bucket
-	queues  [priorities][]*Ticket
+	waiting lines
 	timer   *time.Timer
 
 	issued, heard int // the last ticket let through, and the last whose headers were read
@@ -65,28 +66,31 @@ type Limiter struct {
 
 // Ticket is leave to send one request.
 type Ticket struct {
-	limiter *Limiter
-	ready   chan struct{}
-	number  int
-	at      time.Time
-	cost    [limits]float64
-	taken   [limits]float64 // each bucket's running total, this ticket included
-	doubt   [limits]float64 // what was unheard when it left
-	probe   bool
-	unheard bool
+	limiter  *Limiter
+	line     *line
+	priority Priority
+	ready    chan struct{}
+	number   int
+	at       time.Time
+	cost     [limits]float64
+	taken    [limits]float64 // each bucket's running total, this ticket included
+	doubt    [limits]float64 // what was unheard when it left
+	probe    bool
+	unheard  bool
 }
 
 // Wait blocks until a request with about that many uncached input tokens may
-// be sent. The caller must call [Ticket.Done].
+// be sent. Each [fair.Owner] who waits gets an equal share of the limits. The
+// caller must call [Ticket.Done].
 func (l *Limiter) Wait(ctx context.Context, p Priority, input int) (*Ticket, error) {
-	t := &Ticket{limiter: l, ready: make(chan struct{}), cost: [limits]float64{requests: 1, inputTokens: float64(input)}}
-	l.change(func() { l.queues[p] = append(l.queues[p], t) })
+	t := &Ticket{limiter: l, priority: p, ready: make(chan struct{}), cost: [limits]float64{requests: 1, inputTokens: float64(input)}}
+	l.change(func() { l.waiting.add(fair.Owner(ctx), t) })
 	select {
 	case <-t.ready:
 		return t, nil
 	case <-ctx.Done():
 		l.change(func() {
-			l.queues[p] = slices.DeleteFunc(l.queues[p], func(q *Ticket) bool { return q == t })
+			l.waiting.remove(t)
 			t.endProbe()
 			t.markHeard()
 		})
@@ -165,19 +169,28 @@ func (l *Limiter) change(f func()) {
 		l.timer.Stop()
 	}
 	now := time.Now()
-	for p := range l.queues {
-		for len(l.queues[p]) > 0 {
-			t := l.queues[p][0]
-			t.cost[outputTokens] = l.usualOutput
-			t.cost[allTokens] = t.cost[inputTokens] + l.usualOutput
-			if wait := l.delay(t, now); wait > 0 {
-				l.timer = time.AfterFunc(wait, func() { l.change(func() {}) })
-				return
-			}
-			l.queues[p] = l.queues[p][1:]
-			l.issue(t, now)
+	for t := l.waiting.next(); t != nil; t = l.waiting.next() {
+		t.cost[outputTokens] = l.usualOutput
+		t.cost[allTokens] = t.cost[inputTokens] + l.usualOutput
+		if wait := l.delay(t, now); wait > 0 {
+			l.timer = time.AfterFunc(wait, func() { l.change(func() {}) })
+			return
+		}
+		l.waiting.serve(t, l.secondsToRefill(t))
+		l.issue(t, now)
+	}
+}
+
+// secondsToRefill returns how long the limit that a request draws on most takes to
+// make up for it. While the limits are unknown, all requests count the same.
+func (l *Limiter) secondsToRefill(t *Ticket) float64 {
+	seconds := 0.001
+	for i, b := range l.buckets {
+		if b.rate > 0 {
+			seconds = max(seconds, t.cost[i]/b.rate)
 		}
 	}
+	return seconds
 }
 
 func (l *Limiter) delay(t *Ticket, now time.Time) time.Duration {

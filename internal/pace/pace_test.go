@@ -12,6 +12,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/shirabe-agent/shirabe/internal/fair"
 	"github.com/shirabe-agent/shirabe/internal/pace"
 )
 
@@ -157,5 +158,36 @@ func TestGate(t *testing.T) {
 		enter(1, 2, 1) // expired
 		time.Sleep(31 * time.Second)
 		enter(1, 0, 1) // the writer hangs
+	})
+}
+
+func TestOwnersShareALimitByWhatTheyUse(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := new(pace.Limiter)
+		send(t, l, 3000, limit("input-tokens", 60_000, 0), 0)
+		order := make(chan string, 100)
+		ask := func(owner string, p pace.Priority, input, count int) {
+			for range count {
+				go func() {
+					ticket, err := l.Wait(fair.WithOwner(t.Context(), owner), p, input)
+					if err == nil {
+						order <- owner
+						ticket.Heard(http.Header{}, true)
+						ticket.Done(0)
+					}
+				}()
+				synctest.Wait()
+			}
+		}
+		// Neither coming first nor a higher priority gets a more than its share.
+		ask("a", pace.Interactive, 3000, 20)
+		got := <-order + <-order
+		ask("b", pace.Fresh, 1000, 7)
+		for range 11 {
+			got += <-order
+		}
+		if want := "aabbbabbbabaa"; got != want {
+			t.Errorf("the requests left in the order %s, want %s", got, want)
+		}
 	})
 }

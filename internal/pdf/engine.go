@@ -26,7 +26,7 @@ const (
 // It runs in wazy, whose compiled code stops when a context ends at no cost to
 // speed. The same guarantee makes wazero three to four times slower.
 //
-// Each slot has a runtime of its own, and they share the compiled code. Sandboxes
+// Each place among the sandboxes has a runtime of its own, and they share the compiled code. Sandboxes
 // in one runtime would contend for the same memory on every call.
 type engine [maxSandboxes]func() (pdfium.Pool, error)
 
@@ -48,15 +48,15 @@ func newEngine(fonts func() fs.FS) *engine {
 
 // pool waits for PDFium to be compiled, which takes seconds when the cache is
 // cold. A caller that gives up leaves the work running for the next.
-func (e *engine) pool(ctx context.Context, s slot) (pdfium.Pool, error) {
+func (e *engine) pool(ctx context.Context, place int) (pdfium.Pool, error) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		_, _ = e[s]()
+		_, _ = e[place]()
 	}()
 	select {
 	case <-done:
-		return e[s]()
+		return e[place]()
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}

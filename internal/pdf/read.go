@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/shirabe-agent/shirabe/internal/fair"
 	"github.com/shirabe-agent/shirabe/internal/layout"
 )
 
@@ -71,42 +73,68 @@ type reading struct {
 	helpers atomic.Int64
 }
 
+// run reads in turns, between which other owners have the sandbox. Only the turns
+// count against the time limit.
 func (r *reading) run(ctx context.Context) error {
-	first, err := sandboxSlots.take(ctx)
-	if err != nil {
-		return err
+	timeLeft := r.limits.whole
+	for {
+		place, err := sandboxes.Take(ctx)
+		if err != nil {
+			return err
+		}
+		began := time.Now()
+		err = r.takeTurn(ctx, place, timeLeft)
+		if err != nil || r.pagesLeft() <= 0 {
+			return err
+		}
+		timeLeft -= time.Since(began)
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, r.limits.whole, r.limits.exceeded())
+}
+
+// takeTurn reads until no page is left, or until another owner wants the place. It
+// borrows further places for as long as nobody waits for one.
+func (r *reading) takeTurn(ctx context.Context, place *fair.Place, timeLeft time.Duration) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, timeLeft, r.limits.exceeded())
 	defer cancel()
 	group, ctx := errgroup.WithContext(ctx)
+	var turnIsOver atomic.Bool
 
 	help := func(s *sandbox) error {
 		defer r.helpers.Add(-1)
-		return r.readPages(s, func() bool { return !sandboxSlots.wanted() })
+		return r.readPages(s, func() bool { return sandboxes.Waiting() == 0 && !turnIsOver.Load() })
 	}
 	recruit := func() {
-		left := int64(len(r.document.Pages)) - r.next.Load()
-		if left < pagesPerSandbox*(r.helpers.Load()+2) {
+		if r.pagesLeft() < pagesPerSandbox*(r.helpers.Load()+2) {
 			return
 		}
-		if borrowed, ok := sandboxSlots.borrow(); ok {
+		if borrowed, ok := sandboxes.TryTake(ctx); ok {
 			r.helpers.Add(1)
 			group.Go(func() error { return textEngine.run(ctx, borrowed, r.file, r.limits, help) })
 		}
 	}
-	group.Go(func() error {
-		return textEngine.run(ctx, first, r.file, r.limits, func(s *sandbox) error {
+	lead := func(s *sandbox) error {
+		defer turnIsOver.Store(true)
+		if r.document.Pages == nil {
 			if err := r.describe(s); err != nil {
 				return err
 			}
-			return r.readPages(s, func() bool {
-				recruit()
-				return true
-			})
+		}
+		pagesRead := 0
+		return r.readPages(s, func() bool {
+			// Starting a sandbox again costs as much as a few pages.
+			if pagesRead >= pagesPerSandbox && place.Wanted() {
+				return false
+			}
+			pagesRead++
+			recruit()
+			return true
 		})
-	})
+	}
+	group.Go(func() error { return textEngine.run(ctx, place, r.file, r.limits, lead) })
 	return group.Wait()
 }
+
+func (r *reading) pagesLeft() int64 { return int64(len(r.document.Pages)) - r.next.Load() }
 
 // describe reads what belongs to no page, and makes room for the pages.
 func (r *reading) describe(s *sandbox) error {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/klippa-app/go-pdfium/requests"
 
+	"github.com/shirabe-agent/shirabe/internal/fair"
 	"github.com/shirabe-agent/shirabe/internal/pdf/pdftest"
 )
 
@@ -25,11 +26,29 @@ func wantLimit(t *testing.T, err error, want string) {
 	}
 }
 
-func wantSlotsFree(t *testing.T) {
+// takeAllBut holds all places among the sandboxes but some, each for an owner of its own.
+func takeAllBut(t *testing.T, left int) (release func()) {
 	t.Helper()
-	if taken := cap(sandboxSlots.free) - len(sandboxSlots.free); taken > 0 {
-		t.Errorf("%d sandboxes were not given back", taken)
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	var places []*fair.Place
+	for i := range sandboxes.Size() - left {
+		place, err := sandboxes.Take(fair.WithOwner(ctx, fmt.Sprint("holder ", i)))
+		if err != nil {
+			t.Fatalf("a sandbox was not given back: %v", err)
+		}
+		places = append(places, place)
 	}
+	return func() {
+		for _, place := range places {
+			place.Release()
+		}
+	}
+}
+
+func wantSandboxesFree(t *testing.T) {
+	t.Helper()
+	takeAllBut(t, 0)()
 }
 
 func TestLongPDFKeepsItsPagesInOrder(t *testing.T) {
@@ -46,7 +65,7 @@ func TestLongPDFKeepsItsPagesInOrder(t *testing.T) {
 			t.Fatalf("page %d reads %q, want %q", i+1, got, want)
 		}
 	}
-	wantSlotsFree(t)
+	wantSandboxesFree(t)
 }
 
 func TestRunawayPageIsStopped(t *testing.T) {
@@ -68,7 +87,7 @@ func TestRunawayPageIsStopped(t *testing.T) {
 		t.Errorf("drawing gave %v, want the context's error", err)
 	}
 
-	wantSlotsFree(t)
+	wantSandboxesFree(t)
 	doc, err := Read(t.Context(), pdftest.Pages(pdftest.Lines("next")))
 	if err != nil || firstWords(doc.Pages[0]) != "next" {
 		t.Errorf("the next PDF gave %+v and %v", doc, err)
@@ -120,22 +139,42 @@ func TestPDFiumHasEveryFunction(t *testing.T) {
 	}
 }
 
-func TestBorrowedSlotIsWantedBack(t *testing.T) {
-	s := newSlots(1)
-	borrowed, ok := s.borrow()
-	if _, again := s.borrow(); !ok || again || s.wanted() {
-		t.Fatal("want one slot to borrow, and nobody waiting")
+func TestLongPDFYieldsToAnotherOwner(t *testing.T) {
+	defer takeAllBut(t, 1)()
+	last, err := sandboxes.Take(t.Context())
+	if err != nil {
+		t.Fatal(err)
 	}
+	awaitWaiting := func(count int) {
+		for sandboxes.Waiting() < count {
+			time.Sleep(time.Millisecond)
+		}
+	}
+
+	// The long PDF is first in line for the one place, and another owner is second.
+	long := reading{file: pdftest.Pages(slices.Repeat([]string{pdftest.Lines("page")}, 3*pagesPerSandbox)...), limits: defaultLimits}
 	done := make(chan error)
+	go func() { done <- long.run(fair.WithOwner(t.Context(), "long")) }()
+	awaitWaiting(1)
 	go func() {
-		_, err := s.take(t.Context())
-		done <- err
+		awaitWaiting(2)
+		last.Release()
 	}()
-	for !s.wanted() {
-		time.Sleep(time.Millisecond)
+	place, err := sandboxes.Take(fair.WithOwner(t.Context(), "short"))
+	if err != nil {
+		t.Fatal(err)
 	}
-	s.release(borrowed)
-	if err := <-done; err != nil || s.wanted() || len(s.free) > 0 {
-		t.Errorf("the waiter got %v, want it to hold the slot", err)
+	if read := long.next.Load(); read != pagesPerSandbox {
+		t.Errorf("the other owner waited for %d pages, want %d", read, pagesPerSandbox)
+	}
+	place.Release()
+
+	if err := <-done; err != nil {
+		t.Fatal(err)
+	}
+	for i, page := range long.document.Pages {
+		if page.Glyphs == 0 {
+			t.Errorf("page %d was not read", i+1)
+		}
 	}
 }

@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"time"
 
 	"github.com/klippa-app/go-pdfium"
+
+	"github.com/shirabe-agent/shirabe/internal/fair"
 )
 
 // timeLimits say when a PDF is given up.
@@ -20,6 +23,17 @@ var defaultLimits = timeLimits{step: 15 * time.Second, whole: 5 * time.Minute}
 func (l timeLimits) exceeded() error {
 	return LimitError(fmt.Sprintf("the PDF hit the time limit of %v a page or %v in all", l.step, l.whole))
 }
+
+// These bound the memory of the whole process. Further PDFs wait their turn.
+const (
+	maxOrdinarySandboxes = 4
+	// spareSandboxes are for owners who have none, since one page can take long.
+	spareSandboxes = 2
+	maxSandboxes   = maxOrdinarySandboxes + spareSandboxes
+)
+
+// sandboxes has room for two even on one core, so that a long PDF does not hold up a short one.
+var sandboxes = fair.NewPool(min(max(runtime.GOMAXPROCS(0), 2), maxOrdinarySandboxes), spareSandboxes)
 
 // A sandbox is a PDFium of its own with one file open. It reaches no network and
 // no file but fonts, and is thrown away after use, so one PDF cannot affect the next.
@@ -35,20 +49,20 @@ type sandbox struct {
 	timer  *time.Timer
 }
 
-// withSandbox waits for a slot and calls use with the file open.
+// withSandbox waits for a place and calls use with the file open.
 func withSandbox(ctx context.Context, e *engine, file []byte, limits timeLimits, use func(*sandbox) error) error {
-	taken, err := sandboxSlots.take(ctx)
+	place, err := sandboxes.Take(ctx)
 	if err != nil {
 		return err
 	}
-	return e.run(ctx, taken, file, limits, use)
+	return e.run(ctx, place, file, limits, use)
 }
 
-// run is withSandbox for a caller that holds a slot, which it releases. The sandbox
+// run is withSandbox for a caller that holds a place, which it releases. The sandbox
 // stops when ctx ends, or when a step takes too long.
-func (e *engine) run(ctx context.Context, taken slot, file []byte, limits timeLimits, use func(*sandbox) error) error {
-	defer sandboxSlots.release(taken)
-	pool, err := e.pool(ctx, taken)
+func (e *engine) run(ctx context.Context, place *fair.Place, file []byte, limits timeLimits, use func(*sandbox) error) error {
+	defer place.Release()
+	pool, err := e.pool(ctx, place.Number())
 	if err != nil {
 		return err
 	}

@@ -13,11 +13,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/shirabe-agent/shirabe/internal/document"
+	"github.com/shirabe-agent/shirabe/internal/fair"
 	"github.com/shirabe-agent/shirabe/internal/table"
 )
 
@@ -63,6 +65,10 @@ type Result struct {
 // idleTime is how long tables stay in memory with no query.
 const idleTime = 5 * time.Minute
 
+// places bounds the cores that the queries of all databases take, with the loading of
+// their tables.
+var places = fair.NewPool(max(runtime.GOMAXPROCS(0), 2), 2)
+
 // A Database holds the tables that recent queries have used. It is safe for
 // concurrent use, and runs one query at a time.
 type Database struct {
@@ -105,6 +111,11 @@ func (d *Database) Run(ctx context.Context, files []File, sql string, limits Lim
 		return nil, context.Cause(ctx)
 	}
 	defer func() { <-d.turn }()
+	place, err := places.Take(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer place.Release()
 	if d.idle != nil {
 		d.idle.Stop()
 	}

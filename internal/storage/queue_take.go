@@ -6,20 +6,23 @@ import (
 	"database/sql"
 	"slices"
 
+	"github.com/shirabe-agent/shirabe/internal/fair"
 	"github.com/shirabe-agent/shirabe/internal/storage/sqldb"
 )
 
 // runsPerTransaction keeps a transaction short enough for other writers to wait for.
 const runsPerTransaction = 200
 
-// Take claims up to n queued runs, and may return fewer though more are ready.
+// Take claims queued runs for a worker with those places, and may return fewer though
+// more are ready. It leaves the caller to count the places as taken.
+//
 // Each place goes to the tenant that has the fewest running, then to the one that
 // has waited longest for a turn, and within a tenant to the oldest run.
-func (q *Queue) Take(ctx context.Context, n int) ([]*Assignment, error) {
+func (q *Queue) Take(ctx context.Context, places *fair.Shares) ([]*Assignment, error) {
 	// Most calls find nothing, and so need no lock.
 	var waiting []*backlog
 	err := q.db.Read(ctx, func(ctx context.Context, tx *sql.Tx) (err error) {
-		waiting, err = readBacklogs(ctx, tx)
+		waiting, err = readBacklogs(ctx, tx, places)
 		return err
 	})
 	if err != nil || len(waiting) == 0 {
@@ -27,7 +30,7 @@ func (q *Queue) Take(ctx context.Context, n int) ([]*Assignment, error) {
 	}
 	var taken []seizedRun
 	err = q.exclusively(ctx, func(ctx context.Context, tx *sql.Tx) (err error) {
-		taken, err = q.takeFairly(ctx, tx, min(n, runsPerTransaction))
+		taken, err = q.takeFairly(ctx, tx, places.Clone())
 		return err
 	})
 	if err != nil {
@@ -47,12 +50,12 @@ func (q *Queue) Take(ctx context.Context, n int) ([]*Assignment, error) {
 	return assignments, nil
 }
 
-func (q *Queue) takeFairly(ctx context.Context, tx *sql.Tx, n int) ([]seizedRun, error) {
-	backlogs, err := readBacklogs(ctx, tx)
+func (q *Queue) takeFairly(ctx context.Context, tx *sql.Tx, places *fair.Shares) ([]seizedRun, error) {
+	backlogs, err := readBacklogs(ctx, tx, places)
 	if err != nil {
 		return nil, err
 	}
-	chosen, err := q.sharePlaces(ctx, tx, backlogs, n)
+	chosen, err := q.sharePlaces(ctx, tx, backlogs, places)
 	if err != nil {
 		return nil, err
 	}
@@ -83,10 +86,14 @@ type backlog struct {
 	oldest []int64
 }
 
-func (b *backlog) atLimit() bool { return b.maxRunning > 0 && b.running >= b.maxRunning }
+// mayStart reports whether the tenant's own limit and its share of places allow one more run.
+func (b *backlog) mayStart(places *fair.Shares) bool {
+	atLimit := b.maxRunning > 0 && b.running >= b.maxRunning
+	return !atLimit && places.HasPlaceFor(b.tenant)
+}
 
 // readBacklogs returns the tenants that have a run queued and room to start it.
-func readBacklogs(ctx context.Context, tx *sql.Tx) ([]*backlog, error) {
+func readBacklogs(ctx context.Context, tx *sql.Tx, places *fair.Shares) ([]*backlog, error) {
 	query := sqldb.Bind(`
 		SELECT name, max_running, served, (SELECT count(*) FROM shirabe_queue WHERE state = 'taken' AND tenant = name)
 		FROM shirabe_tenants WHERE (SELECT min(since) FROM shirabe_queue WHERE state = 'queued' AND tenant = name) IS NOT NULL`)
@@ -94,7 +101,7 @@ func readBacklogs(ctx context.Context, tx *sql.Tx) ([]*backlog, error) {
 	err := sqldb.Each(ctx, tx, query, func(rows *sql.Rows) error {
 		b := new(backlog)
 		err := rows.Scan(&b.tenant, &b.maxRunning, &b.lastTurn, &b.running)
-		if !b.atLimit() {
+		if b.mayStart(places) {
 			backlogs = append(backlogs, b)
 		}
 		return err
@@ -102,8 +109,9 @@ func readBacklogs(ctx context.Context, tx *sql.Tx) ([]*backlog, error) {
 	return backlogs, err
 }
 
-// sharePlaces chooses up to n runs, and notes in the backlogs whose turn it has been.
-func (q *Queue) sharePlaces(ctx context.Context, tx *sql.Tx, backlogs []*backlog, n int) (chosen []int64, err error) {
+// sharePlaces chooses runs for the places, and notes in the backlogs whose turn it has been.
+func (q *Queue) sharePlaces(ctx context.Context, tx *sql.Tx, backlogs []*backlog, places *fair.Shares) (chosen []int64, err error) {
+	n := min(places.Free(), runsPerTransaction)
 	var turn int64
 	for _, b := range backlogs {
 		turn = max(turn, b.lastTurn)
@@ -122,14 +130,16 @@ func (q *Queue) sharePlaces(ctx context.Context, tx *sql.Tx, backlogs []*backlog
 		if len(next.oldest) > 0 {
 			chosen = append(chosen, next.oldest[0])
 			next.oldest = next.oldest[1:]
+			places.Take(next.tenant)
 			next.running++
 			turn++
 			next.lastTurn = turn
 			next.servedNow = true
 		}
-		if len(next.oldest) == 0 || next.atLimit() {
-			candidates = slices.DeleteFunc(candidates, func(b *backlog) bool { return b == next })
-		}
+		candidates = slices.DeleteFunc(candidates, func(b *backlog) bool {
+			hasNoMore := b == next && len(b.oldest) == 0
+			return hasNoMore || !b.mayStart(places)
+		})
 	}
 	return chosen, nil
 }

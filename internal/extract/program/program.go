@@ -7,6 +7,8 @@ import (
 	"os"
 	"os/exec"
 	"time"
+
+	"github.com/shirabe-agent/shirabe/internal/fair"
 )
 
 // ErrTimeLimit is the cause of a run that took too long.
@@ -41,28 +43,29 @@ func Command(ctx context.Context, path string, args []string, keep ...string) *e
 
 // A Limiter bounds how many runs of a program there are at once, and how long each takes.
 type Limiter struct {
-	slots chan struct{}
+	places *fair.Pool
 	// Timeout is for one run, without its wait for a turn.
 	Timeout time.Duration
 }
 
-// NewLimiter returns a Limiter that lets runs through count at a time.
+// NewLimiter returns a Limiter that lets runs through count at a time, shared fairly
+// between their owners. A run cannot be interrupted, so one more may start for an
+// owner who has none going.
 func NewLimiter(count int, timeout time.Duration) *Limiter {
-	return &Limiter{slots: make(chan struct{}, count), Timeout: timeout}
+	return &Limiter{places: fair.NewPool(count, 1), Timeout: timeout}
 }
 
 // Do waits for a turn and calls run. If run fails because its time ran out, the
 // error is [ErrTimeLimit], and if ctx ended, it is ctx's.
 func (l *Limiter) Do(ctx context.Context, run func(ctx context.Context) error) error {
-	select {
-	case l.slots <- struct{}{}:
-		defer func() { <-l.slots }()
-	case <-ctx.Done():
+	place, err := l.places.Take(ctx)
+	if err != nil {
 		return ctx.Err()
 	}
+	defer place.Release()
 	limited, cancel := context.WithTimeout(ctx, l.Timeout)
 	defer cancel()
-	err := run(limited)
+	err = run(limited)
 	switch {
 	case err == nil:
 		return nil

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/shirabe-agent/shirabe/internal/fair"
 )
 
 // DB is a connection to one database. It is safe for concurrent use.
@@ -22,8 +24,11 @@ type DB struct {
 
 	dialect        dialect
 	reader, writer *sql.DB
-	postgres       *pgx.ConnConfig // nil for SQLite
-	locks          sync.Map        // from the name of a lock to its turnstile
+	// readTurns and writeTurns have a place for each connection, so that an owner's
+	// thousand runs do not all come before another's one.
+	readTurns, writeTurns *fair.Pool
+	postgres              *pgx.ConnConfig // nil for SQLite
+	locks                 sync.Map        // from the name of a lock to its turnstile
 }
 
 // Timing holds how long things may take. Only tests change it.

@@ -9,9 +9,15 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
+
+	"github.com/shirabe-agent/shirabe/internal/fair"
 )
 
-const postgresConnections = 10
+const (
+	postgresConnections = 10
+	// spareConnections of them are kept for owners who have none.
+	spareConnections = 2
+)
 
 func (db *DB) connectPostgres(dsn string) error {
 	cfg, err := pgx.ParseConfig(dsn)
@@ -45,6 +51,8 @@ func (db *DB) connectPostgres(dsn string) error {
 	db.writer.SetMaxIdleConns(postgresConnections)
 	db.writer.SetConnMaxIdleTime(time.Minute)
 	db.reader = db.writer
+	db.writeTurns = fair.NewPool(postgresConnections-spareConnections, spareConnections)
+	db.readTurns = db.writeTurns
 	db.postgres = cfg
 	return nil
 }

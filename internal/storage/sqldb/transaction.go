@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+
+	"github.com/shirabe-agent/shirabe/internal/fair"
 )
 
 // Durability says what a commit must survive.
@@ -21,7 +23,7 @@ type TxFunc func(context.Context, *sql.Tx) error
 
 // Read runs f on a snapshot of the database.
 func (db *DB) Read(ctx context.Context, f TxFunc) error {
-	return db.withinLimit(ctx, func(ctx context.Context) error {
+	return db.inTurn(ctx, db.readTurns, func(ctx context.Context) error {
 		tx, err := db.reader.BeginTx(ctx, &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead})
 		if err != nil {
 			return err
@@ -63,7 +65,7 @@ func (db *DB) Exec(ctx context.Context, query string, args ...any) error {
 
 // withWriter lends f a connection for writing.
 func (db *DB) withWriter(ctx context.Context, durability Durability, f func(context.Context, *sql.Conn) error) error {
-	return db.withinLimit(ctx, func(ctx context.Context) error {
+	return db.inTurn(ctx, db.writeTurns, func(ctx context.Context) error {
 		conn, err := db.writer.Conn(ctx)
 		if err != nil {
 			return err
@@ -76,6 +78,13 @@ func (db *DB) withWriter(ctx context.Context, durability Durability, f func(cont
 			defer conn.ExecContext(ctx, db.dialect.syncOff) //nolint:errcheck // later commits would only be safer
 		}
 		return f(ctx, conn)
+	})
+}
+
+// inTurn is withinLimit for a call that first waits for its owner's turn.
+func (db *DB) inTurn(ctx context.Context, turns *fair.Pool, f func(context.Context) error) error {
+	return db.withinLimit(ctx, func(ctx context.Context) error {
+		return turns.Do(ctx, func() error { return f(ctx) })
 	})
 }
 
