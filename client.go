@@ -194,6 +194,10 @@ func (c *Client) Models() *models.Table { return c.cfg.Models }
 
 func (c *Client) onPlatform() bool { return c.cfg.Platform.Name != "" }
 
+// billsAbandoned reports whether a reply goes on being written, and billed, once
+// its connection is lost. The Claude API stops, and a cloud does not.
+func (c *Client) billsAbandoned() bool { return c.onPlatform() }
+
 func (c *Client) has(f Feature) bool { return c.cfg.Platform.Lacks&f == 0 }
 
 // limiter returns what paces a model and, on the Claude API, the others that

@@ -158,8 +158,8 @@ func (s *sender) transmit(ctx context.Context, plan *requestPlan, quote *budget.
 	}
 
 	stake := quote.Stake(info.Reserved)
-	if s.client.onPlatform() {
-		stake = budget.Stake{Reserved: info.Reserved} // A cloud goes on writing for nobody.
+	if s.client.billsAbandoned() {
+		stake = budget.Stake{Reserved: info.Reserved}
 	}
 	if err := s.writer.commit(ctx, &requested{stake}); err != nil {
 		return err
@@ -200,8 +200,8 @@ func (s *sender) mostSpent(a *attempt, quote *budget.Quote, err error) float64 {
 	switch {
 	case reply.Metered, api.Unsent(err), api.Answered(err) && !reply.Begun:
 		return a.spend.Cost
-	case s.client.onPlatform() && err != nil && !api.Answered(err):
-		return math.Inf(1) // A cloud goes on writing for nobody.
+	case s.client.billsAbandoned() && err != nil && !api.Answered(err):
+		return math.Inf(1)
 	}
 	loss := budget.Loss{
 		Billed:      a.spend.Cost,

@@ -26,7 +26,9 @@ type accumulator struct {
 	// drafts has one for each block, and byIndex the latest with each index.
 	drafts  []*draft
 	byIndex map[int]*draft
-	size    int
+	// newest is the last of the drafts, which nearly every delta is for.
+	newest *draft
+	size   int
 	// ended is set by message_delta, and done by message_stop.
 	ended, done bool
 }
@@ -215,9 +217,9 @@ func (a *accumulator) startBlock(index int, start gjson.Result) error {
 	if d := a.byIndex[index]; d != nil && d.open && d.start == b.JSON {
 		return nil
 	}
-	d := &draft{block: b, start: b.JSON, open: true, replaces: a.byIndex[index]}
+	d := &draft{index: index, block: b, start: b.JSON, open: true, replaces: a.byIndex[index]}
 	a.drafts = append(a.drafts, d)
-	a.byIndex[index] = d
+	a.byIndex[index], a.newest = d, d
 	switch b.Type {
 	case TypeText:
 		if text := b.Text(); text != "" {
@@ -232,13 +234,16 @@ func (a *accumulator) startBlock(index int, start gjson.Result) error {
 }
 
 func (a *accumulator) addDelta(piece delta) error {
-	d := a.byIndex[piece.index]
+	d := a.newest
+	if d == nil || d.index != piece.index {
+		d = a.byIndex[piece.index]
+	}
 	if piece.kind == textDelta && (d == nil || d.block.Type != TypeText) {
 		// Text needs nothing from the event that should have started it.
 		if err := a.startBlock(piece.index, gjson.Parse(Text("").JSON)); err != nil {
 			return err
 		}
-		d = a.byIndex[piece.index]
+		d = a.newest
 	}
 	if d == nil {
 		return fmt.Errorf("%w: a delta for block %d, which has not started", ErrMalformed, piece.index)

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -12,9 +13,14 @@ import (
 
 // Text makes a text block. The API refuses a blank one.
 func Text(text string) Block {
-	out := append(make([]byte, 0, len(text)+len(text)/8+32), `{"type":"text","text":`...)
-	return Block{Type: TypeText, JSON: string(append(gjson.AppendJSONString(out, text), '}'))}
+	scratch := spareScratch.Get().(*[]byte)
+	defer spareScratch.Put(scratch)
+	*scratch = gjson.AppendJSONString((*scratch)[:0], text)
+	return Block{Type: TypeText, JSON: `{"type":"text","text":` + string(*scratch) + "}"}
 }
+
+// spareScratch has room to escape a text in, so that only the block is allocated.
+var spareScratch = sync.Pool{New: func() any { return new([]byte) }}
 
 // Image makes an image block.
 func Image(mediaType string, data []byte) Block {

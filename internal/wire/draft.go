@@ -10,6 +10,7 @@ import (
 
 // draft is a block of a reply that is being streamed.
 type draft struct {
+	index int
 	block Block
 	// start is the block as it began.
 	start string
@@ -82,8 +83,8 @@ func (d *draft) close() error {
 	} else if input != "" {
 		b.BadInput = input
 	}
-	b.extend("signature", d.signature)
 	b.extend("thinking", d.thinking)
+	b.extend("signature", d.signature)
 	b.extend("text", d.text)
 	b.JSON = validText(b.JSON)
 
