@@ -8,7 +8,9 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"sync"
+	"time"
 
 	"github.com/klippa-app/go-pdfium"
 	pdfiumwazy "github.com/klippa-app/go-pdfium/experimental/wazy"
@@ -62,13 +64,18 @@ func (e *engine) pool(ctx context.Context, place int) (pdfium.Pool, error) {
 	}
 }
 
+// maxCompilers bounds the memory of the first PDF on a machine. Each compiler grows
+// its own buffers to fit the largest functions that it meets.
+const maxCompilers = 2
+
 // compiling lets the first runtime fill the cache for the others.
 var compiling sync.Mutex
 
 func compile(fonts fs.FS) (pdfium.Pool, error) {
 	compiling.Lock()
 	defer compiling.Unlock()
-	ctx := api.WithCompilationWorkers(context.Background(), runtime.GOMAXPROCS(0))
+	defer releaseCompilerMemory(time.Now())
+	ctx := api.WithCompilationWorkers(context.Background(), min(runtime.GOMAXPROCS(0), maxCompilers))
 	ctx = api.WithMemoryAllocator(ctx, api.MemoryAllocatorFunc(func(_, _ uint64) api.LinearMemory { return new(sandboxMemory) }))
 	runtimeConfig := wazy.NewRuntimeConfig().
 		WithCoreFeatures(api.CoreFeaturesV2 | api.CoreFeatureExceptionHandling).
@@ -95,6 +102,17 @@ func compile(fonts fs.FS) (pdfium.Pool, error) {
 		return nil, fmt.Errorf("starting the PDF reader: %w", err)
 	}
 	return pool, nil
+}
+
+// releaseCompilerMemory gives back the hundreds of megabytes that compiling takes.
+// The collector would otherwise let the heap grow to twice that before it next ran.
+// Loading from the cache is far quicker, and leaves nothing worth the pause.
+func releaseCompilerMemory(began time.Time) {
+	if time.Since(began) < time.Second {
+		return
+	}
+	runtime.GC() // The compiler's buffers are in a sync.Pool, which survives one collection.
+	debug.FreeOSMemory()
 }
 
 var memoryCache = sync.OnceValue(wazy.NewCompilationCache)
