@@ -162,8 +162,8 @@ type Limits struct {
 // ToolCalls is the limit on tool calls that is in force.
 func (l Limits) ToolCalls() int { return cmp.Or(l.MaxToolCalls, 10*min(l.MaxTurns, math.MaxInt/10)) }
 
-// or fills the zero fields of l from other.
-func (l Limits) or(other Limits) Limits {
+// Or returns l, with each limit that it does not set taken from other.
+func (l Limits) Or(other Limits) Limits {
 	return Limits{
 		MaxCost:      cmp.Or(l.MaxCost, other.MaxCost),
 		MaxTurns:     cmp.Or(l.MaxTurns, other.MaxTurns),
@@ -195,7 +195,7 @@ func notNegative[T int | float64 | time.Duration](name string, value T) error {
 }
 
 func (c *Config) limits() Limits {
-	return Limits{c.MaxCost, c.MaxTurns, c.MaxToolCalls, c.MaxTokens, c.MaxRepeats, c.Timeout}.or(
+	return Limits{c.MaxCost, c.MaxTurns, c.MaxToolCalls, c.MaxTokens, c.MaxRepeats, c.Timeout}.Or(
 		Limits{MaxCost: DefaultMaxCost, MaxTurns: DefaultMaxTurns, MaxRepeats: DefaultMaxRepeats})
 }
 

@@ -97,7 +97,7 @@ func WithData[T any](data T) RunOption {
 }
 
 // WithLimits replaces those limits of a run that are not zero in l.
-func WithLimits(l Limits) RunOption { return func(in *input) { in.limits = l.or(in.limits) } }
+func WithLimits(l Limits) RunOption { return func(in *input) { in.limits = l.Or(in.limits) } }
 
 // WithBudget has the work draw on b, as well as on [Config.Budget] and the
 // run's own cap.

@@ -73,7 +73,7 @@ func newStart(ctx context.Context, a *Agent, l *lineage, in input, tools []defin
 		Tools:    tools,
 		Format:   a.cfg.Output.format(),
 		Settings: a.cfg.settings(l.parentModel, effort),
-		Limits:   in.limits.or(a.cfg.limits()),
+		Limits:   in.limits.Or(a.cfg.limits()),
 		Data:     in.data,
 	}
 	start.Settings.Unenforced = start.hasSchemas() && !l.client.enforces(ctx, start.Settings.Model, start)
@@ -153,7 +153,7 @@ func (r *run) commitMessage(ctx context.Context, in input) error {
 // reopen brings a stored run up to date with the agent and the call.
 func (r *run) reopen(ctx context.Context, in input) (hasWork bool, err error) {
 	s, w := r.state, r.writer
-	limits := in.limits.or(s.limits)
+	limits := in.limits.Or(s.limits)
 	if err := r.checkContinues(in); err != nil {
 		return false, err
 	}

@@ -22,7 +22,7 @@ func (f *File) Config(base shirabe.Config, box Toolbox) (shirabe.Config, error) 
 	cfg.Effort = cmp.Or(base.Effort, f.Effort)
 	cfg.System = strings.TrimSpace(f.System + "\n\n" + base.System)
 	cfg.MaxDepth = cmp.Or(base.MaxDepth, max(f.depth(), shirabe.DefaultMaxDepth))
-	limits.Set(&cfg, limits.Or(limits.Of(base), f.Limits))
+	limits.Set(&cfg, limits.Of(base).Or(f.Limits))
 	if len(f.Output) > 0 && base.Output == (shirabe.Output{}) {
 		cfg.Output = shirabe.OutputSchema(f.Output)
 	}

@@ -31,18 +31,6 @@ func Set(cfg *shirabe.Config, l shirabe.Limits) {
 	cfg.Timeout = l.Timeout
 }
 
-// Or returns l, with each limit that it does not set taken from other.
-func Or(l, other shirabe.Limits) shirabe.Limits {
-	return shirabe.Limits{
-		MaxCost:      cmp.Or(l.MaxCost, other.MaxCost),
-		MaxTurns:     cmp.Or(l.MaxTurns, other.MaxTurns),
-		MaxToolCalls: cmp.Or(l.MaxToolCalls, other.MaxToolCalls),
-		MaxTokens:    cmp.Or(l.MaxTokens, other.MaxTokens),
-		MaxRepeats:   cmp.Or(l.MaxRepeats, other.MaxRepeats),
-		Timeout:      cmp.Or(l.Timeout, other.Timeout),
-	}
-}
-
 // Lower returns the lower of each two limits, or the one that is set.
 func Lower(a, b shirabe.Limits) shirabe.Limits {
 	return shirabe.Limits{

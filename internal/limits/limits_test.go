@@ -21,8 +21,8 @@ func TestEveryLimitIsHandled(t *testing.T) {
 	Set(&cfg, high)
 	for name, tt := range map[string]struct{ got, want shirabe.Limits }{
 		"there and back":      {Of(cfg), high},
-		"set or other":        {Or(high, low), high},
-		"unset or other":      {Or(none, low), low},
+		"set or other":        {high.Or(low), high},
+		"unset or other":      {none.Or(low), low},
 		"lower of two":        {Lower(high, low), low},
 		"the other way round": {Lower(low, high), low},
 		"lower of one":        {Lower(none, high), high},

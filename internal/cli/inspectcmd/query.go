@@ -15,7 +15,6 @@ import (
 	"github.com/shirabe-agent/shirabe/internal/cli/host"
 	"github.com/shirabe-agent/shirabe/internal/cli/output"
 	"github.com/shirabe-agent/shirabe/internal/query"
-	"github.com/shirabe-agent/shirabe/internal/spec"
 	"github.com/shirabe-agent/shirabe/internal/table"
 	"github.com/shirabe-agent/shirabe/internal/term"
 	"github.com/shirabe-agent/shirabe/tools/files"
@@ -23,8 +22,7 @@ import (
 
 // Query returns the query command.
 func Query(h *host.Host) *cobra.Command {
-	var roots []string
-	var encoding string
+	var docs docsFlags
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "query --docs PATH SQL",
@@ -37,17 +35,13 @@ that could not be read or total rows that were left out, go to standard error.`,
 		Example: `  shirabe query --docs ./data "SHOW TABLES"
   shirabe query --docs sales.csv "SELECT region, sum(amount) FROM sales GROUP BY 1"`,
 		Args: func(_ *cobra.Command, args []string) error {
-			if len(roots) == 0 || len(args) != 1 || strings.TrimSpace(args[0]) == "" {
+			if len(docs.roots) == 0 || len(args) != 1 || strings.TrimSpace(args[0]) == "" {
 				return errors.New(`query takes --docs PATH and one SQL statement in quotes, such as "SHOW TABLES"`)
 			}
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			docs, err := spec.FoldersAt(roots)
-			if err != nil {
-				return err
-			}
-			folder, err := h.OpenFolder(docs, encoding)
+			folder, err := docs.open(h)
 			if err != nil {
 				return err
 			}
@@ -64,8 +58,8 @@ that could not be read or total rows that were left out, go to standard error.`,
 		},
 	}
 	f := cmd.Flags()
-	f.StringArrayVar(&roots, "docs", nil, "the `PATH` of a folder or file with tables (repeatable)")
-	flags.AddEncoding(f, &encoding)
+	f.StringArrayVar(&docs.roots, "docs", nil, "the `PATH` of a folder or file with tables (repeatable)")
+	flags.AddEncoding(f, &docs.encoding)
 	f.BoolVar(&asJSON, "json", false, "print {columns, rows, cut, files, warnings}")
 	return cmd
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/shirabe-agent/shirabe/internal/cli/flags"
 	"github.com/shirabe-agent/shirabe/internal/cli/host"
 	"github.com/shirabe-agent/shirabe/internal/cli/output"
-	"github.com/shirabe-agent/shirabe/internal/spec"
 	"github.com/shirabe-agent/shirabe/internal/term"
 	"github.com/shirabe-agent/shirabe/tools/files"
 )
@@ -20,8 +19,8 @@ import (
 // Search returns the search command.
 func Search(h *host.Host) *cobra.Command {
 	const defaultLimit = 10
-	var roots []string
-	var within, encoding string
+	var docs docsFlags
+	var within string
 	var limit int
 	var asJSON bool
 	cmd := &cobra.Command{
@@ -33,17 +32,13 @@ is kept, and only files that have changed are read again.`,
   shirabe search --docs ./papers --limit 3 --json "heat pump efficiency"
   shirabe search --docs ./reports --path "2025*.pdf" "operating margin"`,
 		Args: func(_ *cobra.Command, words []string) error {
-			if len(roots) == 0 || strings.TrimSpace(strings.Join(words, "")) == "" {
+			if len(docs.roots) == 0 || strings.TrimSpace(strings.Join(words, "")) == "" {
 				return errors.New("search takes --docs PATH and a QUERY")
 			}
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, words []string) error {
-			docs, err := spec.FoldersAt(roots)
-			if err != nil {
-				return err
-			}
-			folder, err := h.OpenFolder(docs, encoding)
+			folder, err := docs.open(h)
 			if err != nil {
 				return err
 			}
@@ -64,10 +59,10 @@ is kept, and only files that have changed are read again.`,
 		},
 	}
 	f := cmd.Flags()
-	f.StringArrayVar(&roots, "docs", nil, "the `PATH` of a folder or file to search (repeatable)")
+	f.StringArrayVar(&docs.roots, "docs", nil, "the `PATH` of a folder or file to search (repeatable)")
 	f.StringVar(&within, "path", "", "search and read only this file, folder or `GLOB` among them")
 	f.Var(flags.Count(&limit), "limit", fmt.Sprintf("the most passages to print (default %d)", defaultLimit))
-	flags.AddEncoding(f, &encoding)
+	flags.AddEncoding(f, &docs.encoding)
 	f.BoolVar(&asJSON, "json", false, "print [{source, page, text}]")
 	return cmd
 }

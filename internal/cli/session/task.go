@@ -7,7 +7,6 @@ import (
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/internal/cli/host"
-	"github.com/shirabe-agent/shirabe/internal/limits"
 	"github.com/shirabe-agent/shirabe/internal/spec"
 	"github.com/shirabe-agent/shirabe/store"
 )
@@ -38,7 +37,7 @@ func (s *Session) DoTask(ctx context.Context) error {
 	s.host.Tell("Going on with run " + s.last.ID + ", which had the same input and did not finish.")
 	// A limit that is left out means its default, also for a run that had another.
 	usual := shirabe.Limits{MaxCost: shirabe.DefaultMaxCost, MaxTurns: shirabe.DefaultMaxTurns}
-	options := append(s.runOptions(), shirabe.WithLimits(limits.Or(s.options.Limits, usual)))
+	options := append(s.runOptions(), shirabe.WithLimits(s.options.Limits.Or(usual)))
 	return s.drive(s.agent.Conversation(s.last.ID).StreamResume(ctx, options...))
 }
 
