@@ -3,6 +3,7 @@ package layout
 import (
 	"math"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -96,4 +97,42 @@ func markJustified(words []*word) {
 		}
 		from = to - 1
 	}
+}
+
+// markNarrowSpaces finds the spaces that are too narrow to be told by their width alone.
+func markNarrowSpaces(glyphs []Glyph) {
+	for i := 1; i < len(glyphs); i++ {
+		a, b := &glyphs[i-1], &glyphs[i]
+		left := b.Box.Left
+		if i+1 < len(glyphs) && b.Box.overlapX(glyphs[i+1].Box) > b.Box.Width()/2 {
+			left = min(left, glyphs[i+1].Box.Left) // an amount that is printed over its sign
+		}
+		gap := (left - a.Box.Right) / a.Box.Height()
+		isNarrow := gap >= narrowGap && gap < wordGap && mayEndWord(a.Rune, b.Rune) && !isLoneLetter(glyphs, i)
+		isOverComma := a.Rune == ',' && b.Box.Left < a.Box.Left && b.Box.Right > a.Box.Right
+		if (isNarrow || isOverComma) && a.Box.Bottom == b.Box.Bottom {
+			b.Spaced = true
+		}
+	}
+}
+
+// mayEndWord reports whether a narrow gap between two characters is taken for a space.
+func mayEndWord(last, next rune) bool {
+	beginsWord := unicode.In(next, unicode.Latin, unicode.Sc) || unicode.IsDigit(next)
+	isAfterWord := unicode.IsLower(last) || unicode.IsUpper(last) && next == 'A'
+	isAfterMark := strings.ContainsRune(",.)", last) && !unicode.IsDigit(next)
+	return beginsWord && (isAfterWord || isAfterMark)
+}
+
+// isLoneLetter reports whether the glyph at i would be a word by itself. It is then
+// more likely the last letter of a link, which is often set a little apart.
+func isLoneLetter(glyphs []Glyph, i int) bool {
+	if !unicode.IsLetter(glyphs[i].Rune) {
+		return false
+	}
+	if i+1 == len(glyphs) {
+		return true
+	}
+	letter, next := glyphs[i], glyphs[i+1]
+	return !unicode.IsLetter(next.Rune) || next.Spaced || math.Abs(next.Box.Left-letter.Box.Right) > wordGap*letter.Box.Height()
 }

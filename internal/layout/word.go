@@ -47,6 +47,9 @@ func (w *word) isScript() bool { return w.style&(Raised|Lowered) != 0 }
 const (
 	// wordGap parts two words though the author wrote no space.
 	wordGap = 0.15
+	// narrowGap is enough where a word is likely to end. Tagged figures in a filing,
+	// and a capital A, are often set that close to the word before them.
+	narrowGap = 0.11
 	// wideGap does the same between Japanese characters, which are spread to fill a line.
 	wideGap = 0.55
 )
@@ -68,6 +71,7 @@ func makeWords(d Drawing) []*word {
 		}
 	}()
 
+	markNarrowSpaces(glyphs)
 	runs := cutWords(glyphs, nil)
 	struck := findStruck(d, runs)
 	if struck != nil {
@@ -142,7 +146,7 @@ func continuesWord(glyphs []Glyph, i int, word Box) bool {
 	}
 	switch {
 	case b.Box.Left < a.Box.Left-0.1*size:
-		return false
+		return unicode.Is(unicode.Sc, a.Rune) && a.Box.overlapX(b.Box) > 0 // an amount printed over its sign
 	case b.Spaced:
 		return false
 	case gap < wordGap:

@@ -51,7 +51,7 @@ func All(doc *document.Document) iter.Seq[Passage] {
 }
 
 // endBetweenRows moves an end that is in a row of a table back to the row's
-// start, unless the row fills the passage.
+// start, unless the row fills the passage. A header stays with its first row.
 func (p *Passage) endBetweenRows() {
 	last := document.Span{Start: p.Span.End - 1, End: p.Span.End}
 	for _, b := range p.doc.BlocksIn(p.Page, last) {
@@ -61,6 +61,9 @@ func (p *Passage) endBetweenRows() {
 		row, end := b.Table.RowsIn(last)
 		if row < end && b.Table.Row(row).Span.Start > p.Span.Start {
 			p.Span.End = b.Table.Row(row).Span.Start
+		}
+		if p.Span.End <= b.Table.HeaderSpan().End && b.Span.Start > p.Span.Start {
+			p.Span.End = b.Span.Start
 		}
 	}
 }

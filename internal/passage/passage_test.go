@@ -59,3 +59,21 @@ func TestATableIsCutBetweenRowsAndEachPartCanBeRead(t *testing.T) {
 		t.Errorf("the passages, %d of them in the table, do not add up to the page", parts)
 	}
 }
+
+func TestAHeaderStaysWithItsFirstRow(t *testing.T) {
+	row := []string{strings.Repeat("Route ", 30), "1,200"}
+	for words := 1; words < 300; words += 7 {
+		var b document.Builder
+		b.Add(document.Block{}, strings.Repeat("boats ", words))
+		b.AddTable(document.Block{}, document.Grid{Rows: [][]string{{strings.Repeat("Name ", 60), "Riders"}, row, row, row}, HeaderRows: 1})
+		doc, err := b.Document()
+		if err != nil {
+			t.Fatal(err)
+		}
+		for p := range All(&doc) {
+			if strings.Contains(p.Text, "Riders") && !strings.Contains(p.Text, "1,200") {
+				t.Errorf("after %d words, a header has no row:\n%s", words, p.Text)
+			}
+		}
+	}
+}

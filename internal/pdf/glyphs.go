@@ -33,6 +33,7 @@ type run struct {
 	isContinued   bool // it carries on the line of the run before
 	endsInF       bool
 	isClippedAway bool
+	order         int // its place among the runs, in the order of painting
 	paintsBefore  int // how many of the scene's paints are under it
 }
 

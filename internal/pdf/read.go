@@ -3,7 +3,8 @@ package pdf
 import (
 	"context"
 	"fmt"
-	"strings"
+	"regexp"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -136,6 +137,13 @@ func (r *reading) takeTurn(ctx context.Context, place *fair.Place, timeLeft time
 
 func (r *reading) pagesLeft() int64 { return int64(len(r.document.Pages)) - r.next.Load() }
 
+// placeholderTitle matches what programs write where the author gave no title: a
+// stock word, a serial number, or the name of the file that was printed.
+var placeholderTitle = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^\s*(?:(?:untitled|document|slide|powerpoint presentation|無題|powerpoint プレゼンテーション)[\s\d-]*` +
+		`|\PL*|Microsoft (?:Word|Excel|PowerPoint) - .*|.*\.(?:docx?|xlsx?|pptx?|indd|qx[dp]|dvi|tex|rtf|pdf))\s*$`)
+})
+
 // describe reads what belongs to no page, and makes room for the pages.
 func (r *reading) describe(s *sandbox) error {
 	const fullXFA = 2
@@ -145,7 +153,7 @@ func (r *reading) describe(s *sandbox) error {
 	}
 	r.document.Pages = make([]Page, count)
 	r.document.HasXFA = s.call(getFormType, s.document) == fullXFA
-	if title := s.textOfKey(getMetaText, s.document, "Title"); !strings.EqualFold(title, "untitled") {
+	if title := s.textOfKey(getMetaText, s.document, "Title"); !placeholderTitle().MatchString(title) {
 		r.document.Title = title
 	}
 	r.document.Attachments = s.attachments()
@@ -202,6 +210,7 @@ func (r *pageReader) read(s *sandbox, index int) (Page, error) {
 		}
 		page.UnmappedFonts, page.Unmapped = r.text.resolveUnmapped()
 	}
+	untangle(r.text.glyphs, r.text.runs)
 	drawing.Glyphs = scene.restoreDoubled(r.text.glyphs)
 	drawing.Notes = withHiddenNotes(r.text.slanted.notes(), drawing.Notes)
 	page.Glyphs, page.Recognised = len(drawing.Glyphs), recognised

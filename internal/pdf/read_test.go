@@ -1,6 +1,7 @@
 package pdf
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -175,6 +176,55 @@ func TestLongPDFYieldsToAnotherOwner(t *testing.T) {
 	for i, page := range long.document.Pages {
 		if page.Glyphs == 0 {
 			t.Errorf("page %d was not read", i+1)
+		}
+	}
+}
+
+// A piece is some text that begins so many points from the left.
+type piece struct {
+	x    float64
+	text string
+}
+
+// letterByLetter draws as browsers do, with an object for each letter and none for a space.
+func letterByLetter(pieces []piece) string {
+	const usualWidth = 5.56
+	widths := map[rune]float64{',': 2.78, 'f': 2.78, 'i': 2.22, 'v': 5, 'r': 3.33}
+	var content strings.Builder
+	for _, p := range pieces {
+		for _, letter := range p.text {
+			content.WriteString(pdftest.Text(p.x, 400, string(letter)))
+			p.x += cmp.Or(widths[letter], usualWidth)
+		}
+	}
+	return content.String()
+}
+
+func TestFiguresThatAreSetTooClose(t *testing.T) {
+	for want, pieces := range map[string][]piece{
+		"2022, 3,350": {{50, "2022,"}, {71, "3,350"}},
+		"for $86":     {{50, "for"}, {64.2, "$"}, {63, "86"}},
+		"and $174":    {{50, "and"}, {68, "$174"}},
+		"ends":        {{50, "end"}, {68, "s"}},
+		"and five":    {{50, "and"}, {68, "five"}},
+	} {
+		doc, err := Read(t.Context(), pdftest.Pages(letterByLetter(pieces)))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := firstWords(doc.Pages[0]); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestATitleThatAProgramMadeUpIsNone(t *testing.T) {
+	for title, isPlaceholder := range map[string]bool{
+		"Untitled-1": true, "Document": true, "0000078003-22-000027": true, "Microsoft Word - F20_final": true, "ch4.indd": true,
+		"Documentation": false, "Form 10-K 2022": false, "情報通信白書": false, "Microsoft Annual Report": false,
+	} {
+		if placeholderTitle().MatchString(title) != isPlaceholder {
+			t.Errorf("%q is a placeholder: %v", title, !isPlaceholder)
 		}
 	}
 }

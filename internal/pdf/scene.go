@@ -100,6 +100,9 @@ func (s *scene) addObject(object pointer, toDisplay matrix, clip layout.Box) {
 		if !r.isContinued || r.box.Intersect(s.clip).Area() == 0 {
 			s.clip = clip.Intersect(s.clipOf(object, toDisplay))
 		}
+		if s.lastRun != nil {
+			r.order = s.lastRun.order + 1
+		}
 		s.lastRun = r
 		r.paintsBefore = len(s.paints)
 		r.isClippedAway = r.box.Grown(r.size/2).Intersect(s.clip).Area() == 0
