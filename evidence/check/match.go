@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -36,8 +37,20 @@ func (f *figure) matchesAmong(mentions []*mention) []match {
 			matches = append(matches, match{m, fit, why})
 		}
 	}
-	slices.SortStableFunc(matches, func(a, b match) int { return int(b.fit) - int(a.fit) })
+	slices.SortStableFunc(matches, func(a, b match) int {
+		return cmp.Or(cmp.Compare(b.fit, a.fit), cmp.Compare(f.distanceTo(a.mention), f.distanceTo(b.mention)))
+	})
 	return matches
+}
+
+// distanceTo returns how far f is from the nearest amount that m can stand for. Of
+// several numbers that round to a figure, the nearest is the one that was meant.
+func (f *figure) distanceTo(m *mention) float64 {
+	distance := math.Inf(1)
+	for _, stated := range m.readings {
+		distance = min(distance, math.Abs(stated.Value-f.Value))
+	}
+	return distance
 }
 
 func (f *figure) compare(m *mention) (fit, string) {

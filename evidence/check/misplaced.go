@@ -75,7 +75,8 @@ func (s *sentence) rivalsOf(c *cell) []rival {
 	var rivals []rival
 	isAlike := func(other *cell) bool { return other != nil && other != c && other.isPercent() == c.isPercent() }
 	for _, r := range s.rowsNamedIn(t).best {
-		if other := r.cell(c.column); isAlike(other) {
+		// A subtotal with no label can be named only by the rows that it comes from.
+		if other := r.cell(c.column); isAlike(other) && c.row.label.text != "" {
 			rivals = append(rivals, rival{other, r.label, c.row.label, WhyOtherRow})
 		}
 	}

@@ -103,11 +103,20 @@ func (o *ownWords) addCall(call shirabe.ToolCall, isSourceLine map[string]bool) 
 		if text.Len() == len(call.Result) {
 			outcome = ""
 		}
-		o.searches = append(o.searches, call.Name+" "+excerpt(string(call.Input), 200)+": "+outcome+excerpt(text.String(), 120))
+		o.searches = append(o.searches, describeCall(call)+": "+outcome+excerpt(text.String(), mostContext))
 	}
 	if strings.TrimSpace(text.String()) != "" {
 		o.reports = append(o.reports, toolReport{tool: call.Name, text: text.String(), isNote: text.Len() < len(call.Result)})
 	}
+}
+
+// describeCall writes the input as plain words, since JSON may spell Japanese in escapes.
+func describeCall(call shirabe.ToolCall) string {
+	var fields []string
+	for name, value := range gjson.ParseBytes(call.Input).ForEach {
+		fields = append(fields, name.Str+" = "+value.String())
+	}
+	return call.Name + " (" + excerpt(strings.Join(fields, "; "), mostContext) + ")"
 }
 
 // names reports whether quoted text is the user's own words, or a source's name or title.

@@ -178,10 +178,13 @@ func (p *passage) addWithdrawn(written string, start int) {
 
 // mentionsIn returns the numbers in prose, which a note nearby may or may not be meant for.
 func mentionsIn(text string, l *line, note quantity.Note) []*mention {
+	// A row that was cut from its table has lost the heading that gives its scale.
+	isRow := strings.Contains(text, " | ") && len(note.Scales) == 0
 	var mentions []*mention
 	for _, whole := range quantity.Find(text) {
 		for _, n := range append([]quantity.Number{whole}, whole.Parts...) {
-			mentions = append(mentions, &mention{Number: n, readings: append(n.Readings(), note.Apply(n)...), line: l})
+			readings := append(n.Readings(), note.Apply(n)...)
+			mentions = append(mentions, &mention{Number: n, readings: readings, line: l, scaleUnknown: isRow && n.Scale == 0})
 		}
 	}
 	return mentions

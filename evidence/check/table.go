@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/shirabe-agent/shirabe"
+	model "github.com/shirabe-agent/shirabe/internal/document"
 	"github.com/shirabe-agent/shirabe/internal/quantity"
 )
 
@@ -162,6 +163,9 @@ func (t *table) labelRows() {
 			r.group, group, groupNote = "", name, r.note
 		} else if len(r.note.Scales) == 0 {
 			r.note = r.note.Or(groupNote)
+		}
+		if model.EndsGroup(name, group) {
+			group, groupNote = "", quantity.Note{}
 		}
 		isUnderNewHeader = isUnderNewHeader || r.namesColumns()
 		r.underNewHeader = isUnderNewHeader

@@ -138,6 +138,35 @@ func TestATableWithNoScaleIsLeftToTheJudge(t *testing.T) {
 	})
 }
 
+func TestASubtotalWithNoLabelIsLeftToTheJudge(t *testing.T) {
+	const income = "| (in millions) | 2024 |\n|-|-|\n| Total revenues | 6,660 |\n| Total costs and expenses | (6,310) |\n| | 350 |\n"
+	tryCells(t, "a.md", income, []cellCase{
+		{"350", "Gross profit (revenues less total costs and expenses) was $350 million.", ""},
+		{"6,660", "Total costs and expenses were $6,660 million.", "6,660 million other_row"},
+	})
+}
+
+func TestARowWithoutItsTableHasNoKnownScale(t *testing.T) {
+	tryCells(t, "a.txt", "L9: | Loss before taxes | 5,022 | 5,033 |\n", []cellCase{
+		{"Loss", "The loss was $5,022 million.", "5,022 million unchecked unit_unknown"},
+		{"Loss", "The loss was $5,202 million.", "5,202 million not_in_passage"},
+	})
+}
+
+func TestTheEvidenceIsTheNearestFigureInItsOwnGroup(t *testing.T) {
+	const assets = "| | 2024 |\n|-|-|\n| Current assets: | |\n| Cash | 502,465 |\n| Total current assets | 502,465 |\n| Goodwill | 502,500 |\n"
+	res := cite(t, "a.md", assets, "Cash", "It says 502,500.")
+	res.Citations[0].Quote = strings.Join(res.Sources[0].Passages, "")
+	verdict, err := check.Checker{}.Check(t.Context(), res)
+	if err != nil {
+		t.Fatal(err)
+	}
+	figure := verdict.Checks[len(verdict.Checks)-1]
+	if row := figure.Evidence[0].Table.Rows[0]; row.Cells[0] != "Goodwill" || row.Group != "" {
+		t.Errorf("the evidence is %+v", row)
+	}
+}
+
 func TestFiguresInProse(t *testing.T) {
 	const text = "It used 185,948 MWh, or 3.2 × 10^-4 of all, at $90 per month.\nThe board has four members.\nPay within ~~30~~45 days.\nThe change was -3.5%.\n~~Taxi fares are refunded.~~\nThe scan says 58[?] came.\n"
 	tryCells(t, "a.md", text, []cellCase{

@@ -90,13 +90,23 @@ func (t *tableBuilder) finish() shirabe.Table {
 	return table
 }
 
-// groupOf returns the nearest row above that has only a label.
+// groupOf returns the nearest row above that has only a label, unless the total of
+// that group stands between.
 func (t *tableBuilder) groupOf(index int) string {
+	var between []string
 	for above := index - 1; above >= max(t.headerRows, index-groupReach); above-- {
 		values := t.from.Values(above)
-		if len(values) > 1 && values[0] != "" && strings.Join(values[1:], "") == "" {
-			return passage.Clip(values[0], maxCell)
+		if len(values) < 2 || values[0] == "" {
+			continue
 		}
+		if strings.Join(values[1:], "") != "" {
+			between = append(between, values[0])
+			continue
+		}
+		if slices.ContainsFunc(between, func(label string) bool { return document.EndsGroup(label, values[0]) }) {
+			return ""
+		}
+		return passage.Clip(values[0], maxCell)
 	}
 	return ""
 }
