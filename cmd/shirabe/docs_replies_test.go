@@ -35,6 +35,16 @@ var manualScripts = map[string][]ct.Reply{
 		ct.Call("refund", `{"order":"A-1","yen":12000}`),
 		ct.Say("We have refunded 12,000 yen."),
 	},
+	"What is the hotel limit?": {
+		ct.Call("search_files", `{"query":"hotel"}`),
+		ct.Turn(ct.Cite("The limit is 21,000 yen a night.", "12,000 yen")),
+		ct.Turn(ct.Cite("The limit is 21,000 yen a night.", "12,000 yen")),
+	},
+	"What were sales?": {
+		ct.Call("sales", `{}`),
+		ct.Turn(ct.Cite("Sales were 21 million yen.", "1,200万")),
+		ct.Turn(ct.Cite("Sales were 12 million yen.", "1,200万")),
+	},
 	"What can I claim for a hotel?": {
 		ct.Call("search_files", `{"query":"hotel"}`),
 		ct.Turn(ct.Cite("You can claim up to 12,000 yen a night.", "12,000 yen")),
