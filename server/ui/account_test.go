@@ -24,6 +24,15 @@ func TestSignInAndOut(t *testing.T) {
 		t.Errorf("the address is %s, want %s", address, s.url)
 	}
 	p.do(chromedp.Reload())
+	p.see(".account", tenant)
+
+	// A wrong link shows the form, so the earlier sign-in must be over.
+	p.open("#token=wrong")
+	p.see(".error", "unknown or revoked")
+	p.do(chromedp.Reload())
+	p.see("#token", "")
+
+	p.open("#token=" + secret)
 	p.click("#sign-out")
 	p.do(chromedp.Reload())
 	p.click("#token")
@@ -95,8 +104,8 @@ func TestUnconfirmedSpendAndASpentMonth(t *testing.T) {
 	s.awaitRequests(2)
 	must(t, s.store.PutTenant(t.Context(), store.Tenant{Name: tenant, MonthlyCap: 0.01}))
 	close(release)
-	p.see(".outcome", "monthly cap of tenant \"Example Ferries\" for "+month.Title)
-	p.wantCount(".composer input[type=number]", 0)
+	p.see(".outcome", "monthly cap for "+month.Title)
+	p.wantCount(".onward input", 0)
 	p.click("#follow-up")
 	p.write("Thanks.")
 	p.click(".composer .primary")

@@ -1,7 +1,6 @@
 package ui_test
 
 import (
-	"context"
 	"strings"
 	"testing"
 
@@ -27,7 +26,7 @@ func TestApproveFromTheInbox(t *testing.T) {
 	p.see(".empty", "Nothing is waiting")
 	p.ask("support", "Refund the late crossing.")
 	p.see(".count", "1")
-	waiting, err := shirabe.ReadResult(t.Context(), s.store, eval[string](p, `location.hash.split("/").pop()`))
+	waiting, err := shirabe.ReadResult(t.Context(), s.store, p.runID())
 	must(t, err)
 
 	p.click(`[href="#/approvals"]`)
@@ -108,12 +107,7 @@ func TestKeyboardOnly(t *testing.T) {
 func TestACallThatIsInterruptedTwiceCanBeDecidedEachTime(t *testing.T) {
 	for _, view := range []string{"#/runs/ID", "#/approvals"} {
 		s := newSite(t, ct.NewServer(ct.Call("refund", firstRefund), ct.Say("That is settled.")))
-		begun := make(chan struct{})
-		s.afterRefund(func(ctx context.Context) error {
-			begun <- struct{}{}
-			<-ctx.Done()
-			return ctx.Err()
-		})
+		begun := s.hangRefunds()
 		run := s.post("runs?wait=2m", `{"agent":"support","task":"Refund it."}`)
 		p := s.visit()
 		p.open(strings.Replace(view, "ID", run.ID, 1))

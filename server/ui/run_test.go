@@ -38,7 +38,7 @@ func TestAskWatchAndOpenACitation(t *testing.T) {
 	close(watching)
 	p.see(".musing", "The policy should say.")
 	close(thinking)
-	p.see(".call[data-status=done]", "search_files")
+	p.see(".call[data-status=done]", "Search the files")
 	p.see(".answer", "Here it is.")
 	p.until(`document.querySelector("meter").value > 0`)
 	p.click(".call summary")
@@ -74,59 +74,11 @@ func TestSubAgentsAreShownUnderTheirCalls(t *testing.T) {
 	}))
 	p := s.visit()
 	p.ask("deep-research", "What is the limit?", file(t, "policy.md", hotelRule))
-	p.see(".call[data-status=running] .call[data-status=done]", "search_files")
+	p.see(".call[data-status=running] .call[data-status=done]", "Search the files")
 	close(release)
 	p.see("article", "The limit is $150 a night.")
 	p.see(".activity > summary", "1 sub-agent")
 	p.until(`Math.abs(document.querySelector("meter").value - %s) < 1e-6`, s.claude.Bill().Dollars)
-}
-
-func TestCancel(t *testing.T) {
-	s := newSite(t, ct.NewServer(ct.Call("look_up", `{"id":"7"}`), ct.Say("Still going.").Stall()))
-	p := s.visit()
-	p.ask("support", "Check order 7.")
-	p.see(".call[data-status=done]", "look_up")
-	p.click("#cancel")
-	p.see(".outcome", "The run was cancelled.")
-	p.see("#follow-up", "")
-	p.do(chromedp.Reload())
-	p.see(".bar .badge", "Cancelled")
-	p.wantCount("#cancel", 0)
-}
-
-func TestRaiseTheCapAndDelete(t *testing.T) {
-	p := newSite(t, ct.NewServerFunc(func(r *ct.Request) ct.Reply {
-		switch {
-		case strings.Contains(r.LastText(), "Go on."):
-			return ct.Say("It was paid.")
-		case r.ToolChoice == "none":
-			return ct.Say("There was no money left to finish.")
-		}
-		return ct.Call("look_up", fmt.Sprintf(`{"id":"%d"}`, r.Turn())).UseAllTokens()
-	})).visit()
-	p.click(".options summary")
-	p.click("#cap")
-	p.write("0.1")
-	p.ask("support", "Check order 7.")
-	p.see(".outcome", "The run stopped at its spending cap.")
-	p.click(".composer input")
-	p.write("2")
-	p.click("#follow-up")
-	p.press("Go on." + kb.Enter)
-	p.see("article", "It was paid.")
-	p.see("#cost", "of $2.00")
-
-	eval[bool](p, "!!(window.confirm = () => true)")
-	p.click("#delete")
-	p.see(".empty", "No runs yet")
-}
-
-func TestAFailureNamesItsCause(t *testing.T) {
-	p := newSite(t, ct.NewServer(ct.Fail(http.StatusForbidden).WithMessage("this key is suspended"))).visit()
-	p.ask("support", "Check order 7.")
-	p.see(".outcome .error", "the API answered 403 permission_error; the server's log has the cause")
-	p.open("#/runs/nosuchrun")
-	p.see(".empty", "There is no such run.")
 }
 
 func TestReconnectingMissesAndRepeatsNothing(t *testing.T) {
@@ -210,7 +162,7 @@ func TestAFileThatIsRefusedHoldsTheQuestionBack(t *testing.T) {
 	s := newSite(t, ct.NewServer(ct.Call("search_files", searchHotel), citeHotel()))
 	p := s.visit()
 	p.attach(file(t, "empty.txt", ""), file(t, "large.txt", string(make([]byte, 2<<20))), file(t, "出張規程.md", hotelRule))
-	p.see(".files", "mpty.txt is empty")
+	p.see(".files", "The file is empty.")
 	p.see(".files", "Larger than the limit of 1 MB")
 	p.click("#question")
 	p.write("What is the limit?")

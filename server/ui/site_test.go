@@ -3,6 +3,7 @@ package ui_test
 import (
 	"context"
 	"encoding/json"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/agents/research"
+	"github.com/shirabe-agent/shirabe/agents/support"
 	ct "github.com/shirabe-agent/shirabe/claudetest"
 	"github.com/shirabe-agent/shirabe/internal/dbtest"
 	"github.com/shirabe-agent/shirabe/server"
@@ -36,7 +38,11 @@ type site struct {
 	claude *ct.Server
 	http   *httptest.Server
 	url    string
-	// down makes every request fail, as behind a proxy whose server has gone.
+	// tenant is that of every token.
+	tenant string
+	// officer is the secret with which the test itself calls the API.
+	officer string
+	// down makes every call of the API fail, as behind a proxy whose server has gone.
 	down atomic.Bool
 	// driver is the process whose worker drives the runs.
 	driver     *process
@@ -73,7 +79,7 @@ func emptySite(t testing.TB, claude *ct.Server) *site {
 	t.Helper()
 	t.Cleanup(claude.Close)
 	needBrowser(t)
-	return &site{t: t, claude: claude}
+	return &site{t: t, claude: claude, tenant: tenant}
 }
 
 func (s *site) startProcess(database string) *process {
@@ -89,6 +95,7 @@ func (s *site) startProcess(database string) *process {
 		Store: runs, Agents: s.agents(), Base: shirabe.Config{BaseURL: s.claude.URL, APIKey: "test"},
 	})
 	must(t, err)
+	t.Cleanup(func() { catalog.Close() })
 	handler, err := server.New(server.Config{Catalog: catalog, Queue: queue, MaxUpload: 1 << 20, Closing: t.Context().Done()})
 	must(t, err)
 	return &process{store: runs, queue: queue, catalog: catalog, handler: handler}
@@ -129,7 +136,7 @@ func (s *site) unreliable(next http.Handler) http.Handler {
 			delayed(r.URL.Path)
 		}
 		switch {
-		case s.down.Load():
+		case s.down.Load() && strings.HasPrefix(r.URL.Path, "/v1/"):
 			w.WriteHeader(http.StatusServiceUnavailable)
 		case lose:
 			next.ServeHTTP(httptest.NewRecorder(), r)
@@ -153,6 +160,17 @@ func (s *site) afterRefund(fail func(context.Context) error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.refundFails = fail
+}
+
+// hangRefunds has each refund pay and then hang until it is cut off.
+func (s *site) hangRefunds() (begun <-chan struct{}) {
+	paid := make(chan struct{})
+	s.afterRefund(func(ctx context.Context) error {
+		paid <- struct{}{}
+		<-ctx.Done()
+		return ctx.Err()
+	})
+	return paid
 }
 
 // delay holds up the next request whose path has a suffix.
@@ -194,21 +212,39 @@ func (s *site) awaitStop(runID string) {
 
 func (s *site) call(method, path, body string) *shirabe.Result {
 	s.t.Helper()
-	_, secret, err := s.store.CreateToken(s.t.Context(), store.Token{Tenant: tenant, Name: "duty officer", Rights: store.AllRights()})
+	run := new(shirabe.Result)
+	must(s.t, json.Unmarshal(s.send(method, path, "application/json", strings.NewReader(body)), run))
+	return run
+}
+
+// send calls the API as the duty officer, and returns the body of a reply that must be a success.
+func (s *site) send(method, path, mediaType string, body io.Reader) []byte {
+	s.t.Helper()
+	status, reply := s.try(method, path, mediaType, body)
+	if status >= http.StatusBadRequest {
+		s.t.Fatalf("%s was answered with %d: %s", path, status, reply)
+	}
+	return reply
+}
+
+// try is send for a request that may be refused.
+func (s *site) try(method, path, mediaType string, body io.Reader) (status int, reply []byte) {
+	s.t.Helper()
+	if s.officer == "" {
+		_, secret, err := s.store.CreateToken(s.t.Context(), store.Token{Tenant: s.tenant, Name: "duty officer", Rights: store.AllRights()})
+		must(s.t, err)
+		s.officer = secret
+	}
+	req, err := http.NewRequestWithContext(s.t.Context(), method, s.url+"v1/"+path, body)
 	must(s.t, err)
-	req, err := http.NewRequestWithContext(s.t.Context(), method, s.url+"v1/"+path, strings.NewReader(body))
-	must(s.t, err)
-	req.Header.Set("Authorization", "Bearer "+secret)
-	req.Header.Set("Content-Type", "application/json")
+	req.Header.Set("Authorization", "Bearer "+s.officer)
+	req.Header.Set("Content-Type", mediaType)
 	res, err := s.http.Client().Do(req)
 	must(s.t, err)
 	defer res.Body.Close()
-	if res.StatusCode >= http.StatusBadRequest {
-		s.t.Fatalf("%s was answered with %s", path, res.Status)
-	}
-	run := new(shirabe.Result)
-	must(s.t, json.NewDecoder(res.Body).Decode(run))
-	return run
+	reply, err = io.ReadAll(res.Body)
+	must(s.t, err)
+	return res.StatusCode, reply
 }
 
 func (s *site) agents() []server.Agent {
@@ -228,13 +264,20 @@ func (s *site) agents() []server.Agent {
 	}
 	lookUp := shirabe.NewTool("look_up", "Look an order up.",
 		func(_ context.Context, o order) (string, error) { return "order " + o.ID + " was paid", nil }, shirabe.ReadOnly())
-	support := server.Agent{Name: "support", Description: "Looks orders up, and refunds them once you approve.",
-		New: func(r server.Request) (*shirabe.Agent, error) {
-			r.Config.Tools, r.Config.MaxTurns, r.Config.MaxToolCalls = []shirabe.Tool{lookUp, refund}, 2000, 2000
-			return shirabe.New(r.Config)
-		}}
+	const policy = "Refund a crossing that was late."
+	desk := server.Support(support.Config{Policy: policy})
+	desk.New = func(r server.Request) (*shirabe.Agent, error) {
+		r.Config.Tools = []shirabe.Tool{lookUp, refund}
+		r.Config.MaxTurns, r.Config.MaxToolCalls = 2000, 2000
+		r.Config.Display = shirabe.DisplaySummarized
+		agent, err := support.New(support.Config{Agent: r.Config, Policy: policy})
+		if err != nil {
+			return nil, err
+		}
+		return agent.Core(), nil
+	}
 	noWeb := shirabe.NewTool("web_search", "Search the web.", func(context.Context, struct{}) (string, error) { return "no results", nil })
-	return []server.Agent{server.Research(research.Config{Search: &noWeb}), server.Research(research.Config{Search: &noWeb, Deep: true}), support}
+	return []server.Agent{server.Research(research.Config{Search: &noWeb}), server.Research(research.Config{Search: &noWeb, Deep: true}), desk}
 }
 
 // token returns a new token and its secret. No rights means all.
@@ -243,7 +286,7 @@ func (s *site) token(rights ...store.Right) (store.Token, string) {
 	if rights == nil {
 		rights = store.AllRights()
 	}
-	token, secret, err := s.store.CreateToken(s.t.Context(), store.Token{Tenant: tenant, Name: "operations", Rights: rights})
+	token, secret, err := s.store.CreateToken(s.t.Context(), store.Token{Tenant: s.tenant, Name: "operations", Rights: rights})
 	must(s.t, err)
 	return token, secret
 }
@@ -251,11 +294,7 @@ func (s *site) token(rights ...store.Right) (store.Token, string) {
 // visit opens the page by a sign-in link.
 func (s *site) visit(rights ...store.Right) *tab {
 	s.t.Helper()
-	_, secret := s.token(rights...)
-	p := newTab(s.t, s.url)
-	p.open("#token=" + secret)
-	p.see(".account", tenant)
-	return p
+	return s.visitIn("en-US", rights...)
 }
 
 func (s *site) wantRefunds(want ...string) {

@@ -5,6 +5,8 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,6 +20,7 @@ import (
 	cdplog "github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/cdproto/storage"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 )
@@ -47,16 +50,23 @@ func needBrowser(t testing.TB) {
 	case browser != nil:
 		return
 	}
+	// Whatever is not for a test's own server on the loopback address goes to a proxy that refuses it.
+	proxy := httptest.NewServer(http.NotFoundHandler())
 	// With no directory named, chromedp makes a fresh profile and removes it.
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(path), chromedp.WSURLReadTimeout(patience),
-		chromedp.NoInheritEnv, chromedp.Env("PATH="+os.Getenv("PATH"), "LANG=C.UTF-8"), chromedp.Flag("no-sandbox", os.Getuid() == 0))
+		chromedp.NoInheritEnv, chromedp.Flag("no-sandbox", os.Getuid() == 0), chromedp.ProxyServer(proxy.URL),
+		chromedp.Env("PATH="+os.Getenv("PATH"), "LANG=C.UTF-8", "TZ=UTC", "HTTP_PROXY="+proxy.URL, "HTTPS_PROXY="+proxy.URL))
 	for _, flag := range []string{"disable-background-networking", "disable-component-update", "disable-sync", "disable-quic", "no-first-run"} {
 		options = append(options, chromedp.Flag(flag, true))
 	}
 	allocator, stop := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), options...)
 	ctx, cancel := chromedp.NewContext(allocator)
-	closeBrowser = func() { cancel(); stop() }
+	closeBrowser = func() {
+		cancel()
+		stop()
+		proxy.Close()
+	}
 	must(t, chromedp.Do(ctx))
 	browser = ctx
 }
@@ -87,6 +97,9 @@ func newTab(t testing.TB, base string) *tab {
 		}
 	})
 	must(t, chromedp.Do(ctx, chromedp.EmulateViewport(1360, 850)))
+	// An earlier test's server may have had the same port.
+	_, err := chromedp.Call(ctx, storage.ClearDataForOrigin, storage.ClearDataForOriginParams{Origin: strings.TrimSuffix(base, prefix+"/"), StorageTypes: "local_storage"})
+	must(t, err)
 	return p
 }
 
@@ -227,7 +240,7 @@ func (p *tab) tabTo(selector string) {
 
 func (p *tab) attach(paths ...string) {
 	p.t.Helper()
-	p.see("#question", "")
+	p.see(".composer", "")
 	p.do(chromedp.SetUploadFiles(chromedp.CSS("input[type=file]"), paths))
 }
 

@@ -89,7 +89,7 @@ export class API {
 
   /** Returns the stored document, which may still be being read. An empty encoding is left to the server. */
   async upload(file, encoding, signal) {
-    const query = new URLSearchParams();
+    const query = new URLSearchParams({ wait: "2s" });
     if (encoding) query.set("encoding", encoding);
     const body = new FormData();
     body.append("file", file);

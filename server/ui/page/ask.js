@@ -1,87 +1,113 @@
 // The view that starts a run.
 
 import { researches } from "./api.js";
-import { Attachments } from "./attachments.js";
-import { composer } from "./composer.js";
+import { Composer, Draft } from "./composer.js";
 import { emptyState, field, h, heading, written } from "./dom.js";
-import { dollars } from "./format.js";
+import { acceptDrops } from "./drop.js";
+import { agentDescription, agentName, dollars } from "./format.js";
+import { collectionPicker, listCollections } from "./picker.js";
+import { currentPlace, currentQuery, replaceQuery } from "./place.js";
+import { monthNotice } from "./spend.js";
+import { words } from "./words/ask.js";
+import { efforts } from "./words/names.js";
 
-const efforts = ["low", "medium", "high", "xhigh", "max"];
+class FirstDraft extends Draft {
+  options = { agent: "", model: "", effort: "", cap: "", web: false };
 
-export function askView(session, signal) {
+  /** Returns the draft for the next question, which is likely to go to the same agent and collections. */
+  next() {
+    const draft = new FirstDraft();
+    draft.options.agent = this.options.agent;
+    draft.collections = new Set(this.collections);
+    return draft;
+  }
+}
+
+/** Back finds the draft that was on its screen, even if it has been sent. Any other way here finds the unsent one. */
+function currentDraft(session) {
+  const { kept } = currentPlace();
+  session.kept.question ??= new FirstDraft();
+  kept.draft ??= session.kept.question;
+  return kept.draft;
+}
+
+/** Takes the collection that a link to this view names, and an agent that can read it. */
+function followLink(draft, agents) {
+  const collection = currentQuery().get("collection");
+  if (collection === null) return;
+  replaceQuery({});
+  draft.collections = new Set([collection]);
+  const readers = agents.filter(({ documents }) => documents).map(({ name }) => name);
+  if (!readers.includes(draft.options.agent)) draft.options.agent = readers[0];
+}
+
+export async function askView(session, signal) {
   const { api, offer } = session;
-  if (!session.may("run")) {
-    return h("div", { class: "view" }, heading("Ask"),
-      emptyState("This token may not start runs", "Ask the operator for one with the right “run”."));
-  }
-  const files = new Attachments(session);
-  const model = choice(offer.models);
-  const effort = choice(efforts);
-  const cap = h("input", { id: "cap", type: "number", min: 0, step: "any", inputmode: "decimal" });
-  const web = h("input", { type: "checkbox" });
-  const webOption = h("label", { class: "check" }, web, "Use the web as well as the files");
+  if (!session.may("run")) return h("div", { class: "view" }, heading(words.ask), emptyState(words.mayNotRun, words.mayNotRunAdvice));
+  const draft = currentDraft(session);
+  const { options } = draft;
+  followLink(draft, offer.agents);
+  const [me, collections] = await Promise.all([api.get("me", signal), listCollections(session, signal)]);
+  const agent = () => offer.agents.find(({ name }) => name === options.agent) ?? offer.agents[0];
+
+  const picker = collectionPicker(collections, draft.collections);
+  const model = choice(offer.models.map((name) => [name, name]), options.model);
+  const effort = choice(Object.entries(efforts), options.effort);
+  const cap = h("input", { id: "cap", type: "number", min: 0, step: "any", inputmode: "decimal", value: options.cap });
+  const web = h("input", { type: "checkbox", checked: options.web });
+  const webOption = h("label", { class: "check" }, web, words.useWeb);
   const capNote = h("span", { class: "quiet" });
-  const agents = h("fieldset", { class: "agents", onchange: fit }, h("legend", {}, "Agent"), offer.agents.map(agentCard));
-  const agent = () => offer.agents.find(({ name }) => name === agents.querySelector(":checked").value);
+  const agents = h("fieldset", { class: "agents", oninput: keepOptions },
+    h("legend", {}, words.agent), offer.agents.map((one) => agentCard(one, one === agent())));
+  const composer = new Composer(session, draft, { id: "question", label: words.question, placeholder: words.placeholder, action: words.send, tools: capNote, send });
 
-  function fit() {
-    files.button.hidden = !agent().documents;
-    webOption.hidden = !researches(agent().name);
-    cap.placeholder = agent().max_cost_usd;
-    capNote.textContent = `Cap: ${dollars(Math.min(cap.valueAsNumber || Infinity, agent().max_cost_usd))}`;
+  function keepOptions() {
+    Object.assign(options, { agent: agents.querySelector(":checked").value, model: model.value, effort: effort.value, cap: cap.value, web: web.checked });
+    const { name, documents, max_cost_usd: highest } = agent();
+    composer.files.button.hidden = !documents;
+    picker.hidden = !documents || collections.length === 0;
+    webOption.hidden = !researches(name);
+    cap.placeholder = highest;
+    capNote.textContent = words.capNote(dollars(cap.valueAsNumber > 0 ? Math.min(cap.valueAsNumber, highest) : highest));
   }
 
-  // A request that is sent again after a lost answer must not start a second run.
-  let last = {};
-  function keyFor(request) {
-    const text = JSON.stringify(request);
-    if (last.text !== text) last = { text, key: crypto.getRandomValues(new Uint32Array(4)).join("-") };
-    return last.key;
-  }
-
-  async function send(task) {
-    if (!agent().documents && !files.empty) throw new Error(`${agent().name} does not read files. Remove them, or choose another agent.`);
-    if (cap.validity.badInput || cap.valueAsNumber <= 0) throw new Error("The cap must be an amount above zero, or empty.");
-    const request = {
-      agent: agent().name,
-      task,
-      model: model.value || undefined,
-      effort: effort.value || undefined,
+  async function send() {
+    const { name, documents } = agent();
+    if (!documents && draft.attachments.size > 0) throw new Error(words.readsNoFiles(agentName(name)));
+    if (cap.validity.badInput || cap.valueAsNumber <= 0) throw new Error(words.badCap);
+    const message = await composer.message();
+    const run = await draft.poster.post(api, "runs", {
+      ...message,
+      collections: documents ? message.collections : [],
+      agent: name,
+      model: options.model || undefined,
+      effort: options.effort || undefined,
       max_cost_usd: cap.valueAsNumber || undefined,
-      web: web.checked && !webOption.hidden,
-      documents: await files.ids(),
-    };
-    const run = await api.post("runs", request, { "Idempotency-Key": keyFor(request) });
+      web: options.web && researches(name),
+    });
+    if (session.kept.question === draft) session.kept.question = draft.next();
     session.changed();
     if (!signal.aborted) location.hash = `#/runs/${run.id}`;
   }
 
-  const form = composer({ id: "question", label: "Question", placeholder: "Ask a question", action: "Ask", tools: [files.button, capNote], send });
-  form.querySelector("textarea").dataset.focus = "";
-  form.querySelector(".tools").before(files.element);
-  cap.addEventListener("input", fit);
-  acceptDrops((dropped) => files.add(dropped), signal);
-  fit();
-
+  composer.input.dataset.focus = "";
+  acceptDrops((dropped) => composer.files.add(dropped), signal);
+  keepOptions();
+  // An option that is in force is not left folded away.
+  const changed = Boolean(options.model || options.effort || options.cap || options.web);
   return h("div", { class: "view ask" },
-    heading("What do you want to find out?"), form, agents,
-    h("details", { class: "options" }, h("summary", {}, "Options"),
-      h("div", {}, offer.models.length > 1 && field("Model", model), field("Effort", effort), field("Cap in dollars", cap), webOption)));
+    heading(words.title), monthNotice(me.month_spend_usd, me.limits.monthly_cap_usd), composer.element, agents, picker,
+    h("details", { class: "options", open: changed, oninput: keepOptions }, h("summary", {}, words.options),
+      h("div", {}, offer.models.length > 1 && field(words.model, model), field(words.effort, effort), field(words.cap, cap), webOption)));
 }
 
-const choice = (values) => h("select", {}, h("option", { value: "" }, "Default"), values.map((value) => h("option", {}, value)));
+/** Makes a menu from pairs of a value and its name. */
+function choice(entries, chosen) {
+  return h("select", {}, [["", words.byDefault], ...entries].map(([value, name]) => h("option", { value, selected: value === chosen }, name)));
+}
 
-function agentCard({ name, description }, index) {
+function agentCard({ name, description }, checked) {
   return h("label", { class: "card" },
-    h("input", { type: "radio", name: "agent", value: name, checked: index === 0 }),
-    written("strong", null, name), written("span", "quiet", description));
-}
-
-function acceptDrops(onFiles, signal) {
-  const handle = (event) => {
-    if (!event.dataTransfer.types.includes("Files")) return;
-    event.preventDefault();
-    if (event.type === "drop") onFiles(event.dataTransfer.files);
-  };
-  for (const type of ["dragover", "drop"]) addEventListener(type, handle, { signal });
+    h("input", { type: "radio", name: "agent", value: name, checked }),
+    written("strong", null, agentName(name)), written("span", "quiet", agentDescription(description)));
 }

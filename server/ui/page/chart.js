@@ -1,7 +1,8 @@
 // A month's spend as a picture. Its coordinates are percentages, so it fits any width with text of one size.
 
 import { svg } from "./dom.js";
-import { dollars } from "./format.js";
+import { dayOf, dollars } from "./format.js";
+import { words } from "./words/spend.js";
 
 /** Draws a bar for each day's running total, with that day's part on top, under the cap if there is one. */
 export function chart(days, daysInMonth, cap, description) {
@@ -16,10 +17,10 @@ export function chart(days, daysInMonth, cap, description) {
     rule(i * step, "grid"), svg("text", { x: -8, y: y(i * step), dy: 4, "text-anchor": "end" }, dollars(i * step).replace(/\.00$/, ""))));
   const bars = days.map(({ day, cost, total }, i) => {
     const bar = (className, amount) => svg("rect", { class: className, x: x(i + 0.12), width: x(0.76), y: y(total), height: height(amount) });
-    return svg("g", {}, svg("title", {}, `${day}: ${dollars(cost)}, ${dollars(total)} in all`), bar("total", total), bar("day", cost));
+    return svg("g", {}, svg("title", {}, words.bar(dayOf(day), dollars(cost), dollars(total))), bar("total", total), bar("day", cost));
   });
   const dates = [1, 5, 10, 15, 20, 25, daysInMonth].map((day) => svg("text", { x: x(day - 0.5), y: "100%", dy: 18, "text-anchor": "middle" }, String(day)));
-  const limit = cap > 0 && svg("g", { class: "cap" }, rule(cap), svg("text", { x: "100%", y: y(cap), dy: -7, "text-anchor": "end" }, `Monthly cap ${dollars(cap)}`));
+  const limit = cap > 0 && svg("g", { class: "cap" }, rule(cap), svg("text", { x: "100%", y: y(cap), dy: -7, "text-anchor": "end" }, words.monthlyCap(dollars(cap))));
   return svg("svg", { role: "img", "aria-label": description }, grid, bars, dates, limit);
 }
 

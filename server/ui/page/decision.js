@@ -7,9 +7,7 @@ import { runPath } from "./api.js";
 import { attempt, errorLine, h, put, written } from "./dom.js";
 import { sentence, time } from "./format.js";
 import { layOutJSON } from "./json.js";
-
-const unknownOutcome = "This call began, and the run was interrupted before it reported back. " +
-  "Approving runs it again. Denying tells Claude that the outcome is unknown.";
+import { words } from "./words/approvals.js";
 
 /** The same for as long as a call waits for one decision. If it begins and waits again, its hash is new. */
 export const keyOf = (call) => [call.run_id, call.id, call.input_hash].join();
@@ -18,7 +16,7 @@ export class DecisionCard {
   #session;
   #runID;
   #call;
-  #reason = h("input", { "aria-label": "Reason", placeholder: "Reason (optional)", maxlength: 4000 });
+  #reason = h("input", { "aria-label": words.reason, placeholder: words.optionalReason, maxlength: 4000 });
   #error = errorLine();
   #verdict = h("p", { class: "verdict", tabindex: -1, role: "status" });
   #controls;
@@ -36,20 +34,21 @@ export class DecisionCard {
     this.#call = call;
     this.#controls = session.may("approve")
       ? h("div", { class: "controls" }, this.#reason,
-        h("button", { class: "deny", onclick: (event) => this.#clicked(event, false) }, "Deny"),
-        h("button", { class: "approve primary", onclick: (event) => this.#clicked(event, true) }, "Approve"))
-      : h("p", { class: "notice" }, "This token may not approve or deny calls. Ask someone whose token has the right “approve”.");
+        h("button", { class: "deny", onclick: (event) => this.#clicked(event, false) }, words.deny),
+        h("button", { class: "approve primary", onclick: (event) => this.#clicked(event, true) }, words.approve))
+      : h("p", { class: "notice" }, words.mayNotApprove);
 
     const input = layOutJSON(call.input_text);
+    const tool = h("code", {}, call.name);
+    const began = call.why === "outcome_unknown";
     this.element = h("article", { class: "card decision" },
-      h("h2", {}, "Allow ", h("code", {}, call.name), " with this input?"),
+      h("h2", {}, began ? words.allowAgain(tool) : words.allow(tool)),
       origin,
       written("blockquote", "message", message),
-      call.why === "outcome_unknown" && h("p", { class: "notice" }, unknownOutcome),
-      call.reason ? written("p", "notice", sentence(call.reason)) : null,
+      began && h("p", { class: "notice" }, words.unknownOutcome),
+      call.reason ? written("p", "notice", describeHold(call.reason)) : null,
       written("pre", null, input.text),
-      input.repeatedKeys.length > 0 &&
-        written("p", "notice", `The input repeats ${input.repeatedKeys.join(", ")}. The tool gets every value, and may act on any of them.`),
+      input.repeatedKeys.length > 0 && written("p", "notice", words.repeatedKeys(input.repeatedKeys)),
       h("footer", {}, this.#controls, this.#error, this.#verdict));
   }
 
@@ -74,10 +73,10 @@ export class DecisionCard {
 
   /** Takes the run as it now stands, or null if it was deleted. */
   noteRun(run) {
-    if (!run) this.#gone = "The run was deleted.";
-    else if (run.status === "canceled") this.#gone = "The run was cancelled.";
+    if (!run) this.#gone = words.runDeleted;
+    else if (run.status === "canceled") this.#gone = words.runCanceled;
     else if (run.pending.some((call) => keyOf(call) === keyOf(this.#call))) this.#gone = "";
-    else this.#gone = "The call no longer waits.";
+    else this.#gone = words.noLongerWaits;
     for (const step of run ? decisionsIn(run) : []) this.noteDecision(step);
     this.#draw();
   }
@@ -116,25 +115,31 @@ export class DecisionCard {
 
   #draw() {
     if (this.#own === "sent") return; // the reply will say whose decision it was
-    const words = this.#words();
-    const text = words.map((word) => word.textContent ?? word).join("");
+    const parts = this.#describe();
+    const text = parts.map((part) => part.textContent ?? part).join("");
     // A screen reader would read the same words out again.
     if (text === this.#verdict.textContent) return;
     const hadFocus = this.#controls.matches(":focus-within");
-    put(this.#verdict, words);
+    put(this.#verdict, parts);
     this.#verdict.classList.toggle("notice", this.#own === "refused");
     if (hadFocus) this.#verdict.focus({ preventScroll: true });
   }
 
-  #words() {
-    const refused = this.#own === "refused" ? "Your decision was not applied. " : "";
+  #describe() {
+    const refused = this.#own === "refused" ? words.notApplied : "";
     if (this.open) return [];
     if (!this.#decided) return [refused + this.#gone];
     const { approve, by, reason } = this.#decided.decision;
-    const verdict = approve ? "Approved" : "Denied";
-    if (this.#own === "stored") return [`${verdict}.`];
-    return [`${refused}${verdict} by ${by || "someone else"}, `, time(this.#decided.at), reason ? `: ${reason}` : "."];
+    if (this.#own === "stored") return [approve ? words.approved : words.denied];
+    const decidedBy = approve ? words.approvedBy : words.deniedBy;
+    return [refused, ...decidedBy(by || words.someoneElse, time(this.#decided.at)), reason ? words.because(reason) : ""];
   }
+}
+
+/** Words why a call was held. Only the think tool's reason is known here; any other is the operator's own. */
+function describeHold(reason) {
+  const caution = reason.match(/^Claude recorded both doubt \((.*)\) and risk \((.*)\)$/);
+  return caution ? words.doubtAndRisk(caution[1], caution[2]) : sentence(reason);
 }
 
 /** Returns a run, or null if it was deleted. */

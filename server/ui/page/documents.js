@@ -21,14 +21,12 @@ export function encodingChoice(offer, current, onChoose) {
 
 /** Few people know an encoding by its name, so the menu says which writing it is for. */
 const scriptsByEncoding = [
-  [/^utf/i, "unicode"],
-  [/jis|jp$|932|31j/i, "japanese"],
-  [/^gb/i, "simplifiedChinese"],
-  [/^big5/i, "traditionalChinese"],
-  [/kr$|949/i, "korean"],
-  [/1252|8859-15?$|^macintosh/i, "western"],
-  [/1250|8859-2$/i, "centralEuropean"],
-  [/1251|^koi8/i, "cyrillic"],
+  [/^utf/, "unicode"],
+  [/jis$|jp$/, "japanese"],
+  [/^gb/, "simplifiedChinese"],
+  [/^big5/, "traditionalChinese"],
+  [/kr$/, "korean"],
+  [/1252$/, "western"],
 ];
 
 function describeEncoding(name) {

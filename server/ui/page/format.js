@@ -1,7 +1,7 @@
 // How amounts, times, statuses and names are written.
 
 import { h } from "./dom.js";
-import { counted, language, locale } from "./language.js";
+import { language, locale } from "./language.js";
 import { common, statuses } from "./words/common.js";
 import { agentDescriptions, agents } from "./words/names.js";
 
@@ -36,10 +36,6 @@ export const dayOf = (date) => new Date(date).toLocaleDateString(locale(), { mon
 
 /** Makes a sentence of the server's English. */
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1) + (/[.?!。？！]$/.test(text) ? "" : ".");
-
-export const statusNames = statuses;
-
-export const count = counted;
 
 export const statusName = (status) => statuses[status] ?? status;
 

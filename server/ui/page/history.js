@@ -1,67 +1,67 @@
-// The list of runs, with search.
+// The list of runs, with search. The search is part of the address, so Back and a reload keep it.
 
 import { pause } from "./api.js";
-import { attempt, emptyState, errorLine, h, heading, put, written } from "./dom.js";
-import { count, spent, statusBadge, statusNames, time } from "./format.js";
+import { emptyState, errorLine, h, heading, put, showError, written } from "./dom.js";
+import { agentName, handOverBadge, spent, statusBadge, time } from "./format.js";
+import { PagedList } from "./paged.js";
+import { currentQuery, replaceQuery } from "./place.js";
+import { statuses } from "./words/common.js";
+import { words } from "./words/history.js";
 
 const typingPause = 200;
 
 export async function historyView({ api }, signal) {
-  const words = h("input", { id: "search", type: "search", "aria-label": "Search questions", placeholder: "Search questions" });
-  const status = h("select", { "aria-label": "Status", onchange: search },
-    h("option", { value: "" }, "Any status"), Object.entries(statusNames).map(([value, name]) => h("option", { value }, name)));
-  const list = h("ol", { class: "runs" });
+  const text = h("input", { id: "search", type: "search", "aria-label": words.search, placeholder: words.search });
+  const status = h("select", { "aria-label": words.status, onchange: onInput },
+    h("option", { value: "" }, words.anyStatus), Object.entries(statuses).map(([value, name]) => h("option", { value }, name)));
   const summary = h("div", { role: "status" });
   const error = errorLine();
-  const more = h("button", { class: "more", onclick: () => attempt(more, error, showMore) }, "Show more");
+  const list = new PagedList({ api, path: "runs", field: "runs", row, onChange: summarise });
 
   /** Aborted by the next search, so that a slow answer cannot replace a later one. */
   let latest = new AbortController();
-  let offset = 0;
-  const shown = new Set();
+  const untilNextSearch = () => AbortSignal.any([signal, latest.signal]);
 
-  async function load(from) {
-    const query = new URLSearchParams({ offset: from });
-    if (words.value.trim()) query.set("q", words.value.trim());
-    if (status.value) query.set("status", status.value);
-    const page = await api.get(`runs?${query}`, AbortSignal.any([signal, latest.signal]));
-    if (from === 0) {
-      shown.clear();
-      list.replaceChildren();
-    }
-    // A run that has begun meanwhile pushes others onto the next page.
-    const rows = page.runs.filter(({ id }) => !shown.has(id) && shown.add(id)).map(row);
-    list.append(...rows);
-    offset = from + page.runs.length;
-    more.hidden = !page.more;
-    if (shown.size > 0) put(summary, h("p", { class: "quiet" }, count(shown.size, "run"), page.more && " so far"));
-    else if (query.size > 1) put(summary, emptyState("No run matches", "Search looks for every word in the first question of a run."));
-    else put(summary, emptyState("No runs yet", h("a", { href: "#/" }, "Ask a question"), " and it will be kept here."));
-    return rows;
+  function filter() {
+    const values = {};
+    if (text.value.trim()) values.q = text.value.trim();
+    if (status.value) values.status = status.value;
+    return values;
   }
 
-  async function showMore() {
-    (await load(offset))[0]?.firstChild.focus();
+  function summarise(count, more) {
+    if (count > 0) put(summary, h("p", { class: "quiet" }, more ? words.runsSoFar(count) : words.runs(count)));
+    else if (Object.keys(filter()).length > 0) put(summary, emptyState(words.noMatch, words.noMatchAdvice));
+    else put(summary, emptyState(words.noRuns, words.noRunsAdvice((name) => h("a", { href: "#/" }, name))));
   }
 
-  async function search(event) {
-    if (event.isComposing) return;
+  function onInput(event) {
+    if (!event.isComposing) search();
+  }
+
+  async function search() {
     latest.abort();
-    const mine = (latest = new AbortController());
-    await pause(typingPause, mine.signal);
-    if (mine.signal.aborted) return;
+    latest = new AbortController();
+    const current = untilNextSearch();
+    await pause(typingPause, current);
+    if (current.aborted) return;
+    replaceQuery(filter());
     error.textContent = "";
-    await load(0).catch((failure) => mine.signal.aborted || (error.textContent = failure.message));
+    await list.search(filter(), current).catch((failure) => showError(error, failure, search));
   }
 
-  words.addEventListener("input", search);
-  words.addEventListener("compositionend", search);
-  await load(0);
-  return h("div", { class: "view" }, heading("History"), h("div", { class: "filters", role: "search" }, words, status), error, summary, list, more);
+  const query = currentQuery();
+  text.value = query.get("q") ?? "";
+  status.value = query.get("status") in statuses ? query.get("status") : "";
+  text.addEventListener("input", onInput);
+  text.addEventListener("compositionend", search);
+  await list.restore(filter(), untilNextSearch());
+  return h("div", { class: "view" }, heading(words.title), h("div", { class: "filters", role: "search" }, text, status), error, summary, list.element);
 }
 
 function row(run) {
   return h("li", {}, h("a", { href: `#/runs/${run.id}` },
     written("span", "task", run.task), statusBadge(run.status),
-    h("span", { class: "quiet" }, `${run.agent} · `, time(run.created)), h("span", { class: "quiet amount" }, spent(run.cost_usd, run.unconfirmed_usd))));
+    h("span", { class: "quiet" }, `${agentName(run.agent)} · `, time(run.created), " ", run.handed_over && handOverBadge()),
+    h("span", { class: "quiet amount" }, spent(run.cost_usd, run.unconfirmed_usd))));
 }

@@ -1,92 +1,134 @@
 // Signs in, and shows the view that the address names.
 
+import { APIError } from "./api.js";
 import { approvalsView } from "./approvals.js";
 import { askView } from "./ask.js";
 import { emptyState, h, heading, put } from "./dom.js";
+import { handOversView } from "./handovers.js";
 import { historyView } from "./history.js";
+import { chooseLanguage, language, languages } from "./language.js";
+import { currentPlace } from "./place.js";
 import { runView } from "./run.js";
-import { forgetToken, onTokenChange, signIn, signInView, storedToken, takeLinkToken } from "./session.js";
+import { signIn, signInView, storedToken, takeLinkToken } from "./session.js";
 import { Sidebar } from "./sidebar.js";
 import { spendView } from "./spend.js";
+import { common } from "./words/common.js";
+import { words } from "./words/frame.js";
 
 /**
  * A view takes the session, a signal that aborts when it is left, and the rest of
- * the address. It returns its element.
+ * the address's path. It returns its element.
  */
-const views = new Map([["", askView], ["runs", runView], ["history", historyView], ["approvals", approvalsView], ["spend", spendView]]);
+const views = new Map([
+  ["", askView],
+  ["runs", runView],
+  ["history", historyView],
+  ["approvals", approvalsView],
+  ["hand-overs", handOversView],
+  ["spend", spendView],
+]);
 
 /** Each is aborted when what it stands for is replaced. */
 let screen = new AbortController();
 let view = new AbortController();
+/** The place of the view that is on the screen, if there is one. */
+let shownPlace = null;
 
 function replaceScreen(...elements) {
   screen.abort();
-  view.abort();
+  leaveView();
   screen = new AbortController();
+  document.documentElement.lang = language;
   put(document.body, elements);
+}
+
+function leaveView() {
+  shownPlace?.noteScroll();
+  shownPlace = null;
+  view.abort();
 }
 
 async function start(token) {
   try {
-    if (token === null) showSignIn("");
+    if (token === null) showSignIn(null);
     else showApp(await signIn(token));
   } catch (error) {
-    showSignIn(error.message);
+    showSignIn(error);
+    const { signal } = screen;
+    error.recovery?.then(() => signal.aborted || start(token));
   }
 }
 
-function showSignIn(problem) {
-  replaceScreen(signInView(problem, showApp));
-  document.title = "Sign in · shirabe";
+/** The error, if not null, says why the form is shown. */
+function showSignIn(error) {
+  replaceScreen(signInView(error, showApp, languageSwitch(() => showSignIn(error))));
+  document.title = `${words.signIn} · shirabe`;
   document.getElementById("token").focus();
 }
 
-function signOut(problem) {
-  forgetToken();
-  showSignIn(problem);
+function signOut(error) {
+  storedToken.forget();
+  showSignIn(error);
 }
 
 function showApp(session) {
   const main = h("main", { tabindex: -1 });
-  const sidebar = new Sidebar(session, () => signOut(""));
-  replaceScreen(h("button", { class: "skip", onclick: () => main.focus() }, "Skip to the content"), sidebar.element, main);
+  const sidebar = new Sidebar(session, () => signOut(null), languageSwitch(() => showApp(session)));
+  replaceScreen(h("button", { class: "skip", onclick: () => main.focus() }, words.skip), sidebar.element, main);
   const { signal } = screen;
-  session.api.onRejected = () => signal.aborted || signOut("Your token is no longer accepted. Sign in with another.");
+  session.api.onRejected = () => signal.aborted || signOut(new APIError(401, { code: "token_withdrawn" }));
   session.changed = () => sidebar.refresh();
   sidebar.keepFresh(signal);
 
   const route = () => {
     sidebar.markCurrent();
-    showView(session, main);
+    return showView(session, main);
   };
-  // Both "" and "#/" name the first view, whose draft would be lost by opening it again.
-  addEventListener("hashchange", ({ oldURL }) => placeIn(new URL(oldURL)) === placeIn(location) || route(), { signal });
-  route();
+  addEventListener("hashchange", route, { signal });
+  addEventListener("click", ({ target }) => {
+    const link = target.closest("a[href^='#']");
+    if (link) shownPlace?.claimEntry();
+    if (link && main.contains(link)) shownPlace?.leaveBy(link);
+  }, { signal });
+  return route();
 }
 
-const placeIn = (url) => url.hash.replace(/^#\/?/, "");
+/** Returns a button for the other language, which builds the screen again with rebuild. */
+function languageSwitch(rebuild) {
+  const other = Object.keys(languages).find((name) => name !== language);
+  const onclick = async () => {
+    chooseLanguage(other);
+    await rebuild();
+    document.getElementById("language").focus({ preventScroll: true });
+  };
+  return h("button", { id: "language", type: "button", lang: other, onclick }, languages[other]);
+}
 
 async function showView(session, main) {
-  view.abort();
+  leaveView();
   view = new AbortController();
   const { signal } = view;
-  const [name, rest] = placeIn(location).split("/");
-  put(main, h("p", { class: "loading", role: "status" }, "Loading…"));
+  const place = currentPlace();
+  const [name, rest] = location.hash.replace(/^#\/?|\?.*/g, "").split("/");
+  put(main, h("p", { class: "loading", role: "status" }, common.loading));
   let element;
   try {
-    if (!views.has(name)) throw new Error("There is no page at this address.");
+    if (!views.has(name)) throw new Error(words.noPage);
     element = await views.get(name)(session, signal, rest);
   } catch (error) {
-    const retry = h("button", { onclick: () => showView(session, main) }, "Try again");
-    element = h("div", { class: "view" }, heading("This cannot be shown"), emptyState(error.message, retry));
+    const retry = () => signal.aborted || showView(session, main);
+    error.recovery?.then(retry);
+    element = h("div", { class: "view" }, heading(words.cannotShow), emptyState(error.message, h("button", { onclick: retry }, common.tryAgain)));
   }
   if (signal.aborted) return;
   put(main, element);
-  scrollTo(0, 0);
   document.title = `${main.querySelector("h1").textContent.slice(0, 80)} · shirabe`;
-  (main.querySelector("[data-focus]") ?? main.querySelector("h1")).focus();
+  place.restore(main);
+  shownPlace = place;
 }
 
+// A view is built after the browser would have scrolled, so its place does that instead.
+history.scrollRestoration = "manual";
 // A sign-in link that is opened in this tab changes only the fragment.
 addEventListener("hashchange", (event) => {
   const token = takeLinkToken();
@@ -94,5 +136,5 @@ addEventListener("hashchange", (event) => {
   event.stopImmediatePropagation();
   start(token);
 });
-onTokenChange(() => start(storedToken()));
-start(takeLinkToken() ?? storedToken());
+storedToken.onChange(() => start(storedToken.get()));
+start(takeLinkToken() ?? storedToken.get());

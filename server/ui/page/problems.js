@@ -8,7 +8,7 @@ import { problems, words } from "./words/problems.js";
 const withFigures = {
   missing_right: (p) => words.missingRight(p.right),
   monthly_cap: (p) => words.monthlyCap(monthOf(p.month), dollars(p.monthly_cap_usd)),
-  cap_used: (p) => words.capUsed(dollars(p.spent_usd ?? 0), dollars(p.cap_usd)),
+  cap_used: (p) => (p.cap_usd ? words.capUsed(dollars(p.spent_usd ?? 0), dollars(p.cap_usd)) : words.capTooSmall),
   cap_too_high: (p) => words.capTooHigh(dollars(p.highest_cap_usd)),
   cap_too_low: (p) => words.capTooLow(dollars(p.cap_usd)),
   too_large: (p) => (p.limit_bytes ? words.overLimit(size(p.limit_bytes)) : words.tooLarge),

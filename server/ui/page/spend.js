@@ -2,33 +2,52 @@
 
 import { chart } from "./chart.js";
 import { emptyState, h, heading } from "./dom.js";
-import { dollars } from "./format.js";
+import { agentName, dayOf, dollars, monthOf, percent } from "./format.js";
+import { number } from "./language.js";
+import { words } from "./words/spend.js";
+
+/** The share of a cap from which the page warns of it. */
+export const nearCap = 0.8;
 
 export async function spendView({ api }, signal) {
   const now = new Date();
   const report = await api.get(`spend?days=${now.getUTCDate()}`, signal);
-  const { rows, month, month_spend_usd: spent, month_billed_usd: billed, month_unconfirmed_usd: unconfirmed, monthly_cap_usd: cap } = report;
-  const daysInMonth = new Date(Date.UTC(now.getUTCFullYear(), now.getUTCMonth() + 1, 0)).getUTCDate();
+  const { rows, month_spend_usd: spent, month_billed_usd: billed, month_unconfirmed_usd: unconfirmed, monthly_cap_usd: cap } = report;
   const days = daysUpTo(now, rows);
   const undrawn = spent - days.at(-1).total;
+  const amount = (id, value) => h("strong", { id }, dollars(value));
 
-  return h("div", { class: "view" }, heading("Spend"),
-    cap > 0 && spent >= cap && h("p", { class: "notice" }, "The monthly cap is spent. New runs are refused until next month, or until the operator raises it."),
+  return h("div", { class: "view" }, heading(words.title),
+    monthNotice(spent, cap),
     h("dl", { class: "figures" },
-      figure(`Spent in ${month}`, dollars(spent)),
-      figure("Left of the cap", cap > 0 ? dollars(Math.max(0, cap - spent)) : "No cap"),
-      figure("Saved by caching", dollars(sum(rows, "saved_usd")))),
-    unconfirmed > 0 && h("p", {},
-      "Of what is spent, ", h("strong", { id: "billed" }, dollars(billed)), " was billed and ", h("strong", { id: "unconfirmed" }, dollars(unconfirmed)),
-      " is unconfirmed: the most that requests which were cancelled or cut off can have cost on top."),
-    rows.length === 0 ? emptyState("No run has spent anything this month", "The chart appears with the first one.") : [
-      h("figure", { class: "card chart" },
-        h("figcaption", {}, h("strong", {}, `${month}, by day in UTC`), h("span", { class: "key day" }, "That day"), h("span", { class: "key total" }, "Earlier days")),
-        chart(days, daysInMonth, cap, `Spend in ${month}: ${dollars(spent)}${cap > 0 ? ` of a cap of ${dollars(cap)}` : ""}. A table follows.`),
-        h("div", { class: "unseen" }, table("Spend by day", ["Day", "Spent", "Month so far"], days.map(({ day, cost, total }) => [day, dollars(cost), dollars(total)])))),
-      table("By agent and model", ["Agent and model", "Requests", "Billed", "Unconfirmed"], byAgent(rows)),
+      figure(words.spentIn(monthOf(now)), dollars(spent)),
+      figure(words.left, cap > 0 ? dollars(Math.max(0, cap - spent)) : words.noCap),
+      figure(words.saved, dollars(sum(rows, "saved_usd")))),
+    unconfirmed > 0 && h("p", {}, words.partlyUnconfirmed(amount("billed", billed), amount("unconfirmed", unconfirmed))),
+    rows.length === 0 ? emptyState(words.none, words.noneAdvice) : [
+      monthChart(now, days, spent, cap),
+      table(words.byAgent, [words.agentAndModel, words.requests, words.billed, words.unconfirmed], byAgent(rows)),
     ],
-    undrawn >= 0.005 && h("p", { class: "quiet" }, `${dollars(undrawn)} of the total is not drawn, such as classification and runs that were deleted.`));
+    undrawn >= 0.005 && h("p", { class: "quiet" }, words.undrawn(dollars(undrawn))));
+}
+
+/** Returns a notice if the monthly cap is spent or nearly so, and otherwise null. */
+export function monthNotice(spent, cap) {
+  if (cap === 0 || spent < nearCap * cap) return null;
+  const text = spent >= cap ? words.capSpent : words.nearCap(percent(spent / cap), dollars(cap), dollars(cap - spent));
+  return h("p", { class: "notice month" }, text);
+}
+
+function monthChart(now, days, spent, cap) {
+  const daysInMonth = new Date(Date.UTC(now.getUTCFullYear(), now.getUTCMonth() + 1, 0)).getUTCDate();
+  const rows = days.map(({ day, cost, total }) => [dayOf(day), dollars(cost), dollars(total)]);
+  return h("figure", { class: "card chart" },
+    h("figcaption", {},
+      h("strong", {}, words.chartTitle(monthOf(now))),
+      h("span", { class: "key day" }, words.thatDay),
+      h("span", { class: "key total" }, words.earlierDays)),
+    chart(days, daysInMonth, cap, words.chartSummary(monthOf(now), dollars(spent))),
+    h("div", { class: "unseen" }, table(words.byDay, [words.day, words.spent, words.soFar], rows)));
 }
 
 const sum = (rows, name) => rows.reduce((total, row) => total + row[name], 0);
@@ -45,9 +64,9 @@ function daysUpTo(now, rows) {
 }
 
 function byAgent(rows) {
-  return [...Map.groupBy(rows, ({ agent, model }) => `${agent} · ${model}`)]
+  return [...Map.groupBy(rows, ({ agent, model }) => `${agentName(agent)} · ${model}`)]
     .sort(([, a], [, b]) => sum(b, "cost_usd") - sum(a, "cost_usd"))
-    .map(([name, group]) => [name, sum(group, "requests").toLocaleString("en-US"), dollars(sum(group, "cost_usd")), dollars(sum(group, "unconfirmed_usd"))]);
+    .map(([name, group]) => [name, number(sum(group, "requests")), dollars(sum(group, "cost_usd")), dollars(sum(group, "unconfirmed_usd"))]);
 }
 
 const figure = (name, value) => h("div", { class: "card" }, h("dt", { class: "quiet" }, name), h("dd", {}, value));

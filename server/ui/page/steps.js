@@ -1,11 +1,16 @@
 // The lines of an agent's activity: thinking, tool calls and notes.
 
 import { extend, h, put, written } from "./dom.js";
-import { count, duration, exactJSON } from "./format.js";
+import { duration, exactJSON } from "./format.js";
+import { handOverCard } from "./handovers.js";
+import { words } from "./words/activity.js";
+import { tools } from "./words/names.js";
 
 /** Lines past this many stay out of the document until they are asked for. */
 const maxShown = 200;
 const maxPreview = 300;
+/** The time of a call is not worth showing under this many milliseconds. */
+const briefCall = 100;
 
 /** The list of one agent's lines, which for a sub-agent ends with its reply in progress. */
 export class Lane {
@@ -21,7 +26,7 @@ export class Lane {
     if (this.#list.childElementCount <= this.#limit) return;
     this.#earlier.push(this.#list.removeChild(this.#list.firstChild));
     this.#more.hidden = false;
-    this.#more.textContent = `Show ${count(this.#earlier.length, "earlier step")}`;
+    this.#more.textContent = words.showEarlier(this.#earlier.length);
   }
 
   #showEarlier() {
@@ -50,25 +55,34 @@ function opening(summary, body) {
   return { details, refresh };
 }
 
-export function textLine(kind, label, text) {
-  const summary = [h("span", { class: "label" }, label), written("span", "preview", text.slice(0, maxPreview))];
+/** Without text, the line is only its label. */
+export function textLine(kind, label, text, preview = text.slice(0, maxPreview)) {
+  const title = h("span", { class: "label" }, label);
+  if (text === "") return h("li", { class: kind }, title);
+  const summary = [title, written("span", "preview", preview)];
   return h("li", { class: kind }, opening(summary, () => written("p", "text", text)).details);
 }
 
 /** The line of a tool call, which changes as the call goes on. */
 export class CallLine {
   #call;
+  #alerts;
   #state = h("span", { class: "state" });
   #refresh;
+  #warning = null;
+  sideEffectBegun = false;
 
-  constructor(call) {
+  /** What staff must not miss about the call is added to alerts, outside the activity. */
+  constructor(call, alerts) {
     this.#call = call;
-    const summary = [h("code", { class: "label" }, call.name), this.#state, written("span", "subject", subject(call.input))];
+    this.#alerts = alerts;
+    const label = call.name in tools ? h("span", { class: "label" }, tools[call.name]) : h("code", { class: "label" }, call.name);
+    const summary = [label, this.#state, written("span", "subject", subject(call.input))];
     const { details, refresh } = opening(summary, () => this.#body());
     this.#refresh = refresh;
-    this.element = h("li", { class: "call" }, details);
+    this.element = h("li", { class: "call", "data-tool": call.name }, details);
     if (call.outcome === "ran") this.finish(call); // the API ran it
-    else this.mark("running", "running");
+    else this.mark("running", words.callRunning);
   }
 
   get status() {
@@ -80,20 +94,27 @@ export class CallLine {
     this.#state.textContent = text;
   }
 
-  finish({ result, is_error, outcome, ms }) {
+  /** Marks a side effect that began and did not report back. */
+  markUnknown() {
+    this.mark("limit", words.callUnknown);
+    this.#warning ??= this.#alerts.appendChild(h("p", { class: "notice" }, words.unknownOutcome(h("code", {}, this.#call.name))));
+  }
+
+  finish({ result, is_error, outcome, ms, handed_over }) {
     this.#call = { ...this.#call, result };
-    if (outcome === "denied") this.mark("canceled", "denied");
-    else if (outcome === "not_started") this.mark("canceled", "not run");
-    else if (outcome === "outcome_unknown") this.mark("limit", "outcome unknown");
-    else if (is_error) this.mark("failed", "failed");
-    else this.mark("done", ms > 0 ? duration(ms) : "done");
+    if (handed_over) this.#alerts.append(handOverCard(this.#call.input));
+    if (outcome === "denied") this.mark("canceled", words.callDenied);
+    else if (outcome === "not_started") this.mark("canceled", words.callNotRun);
+    else if (outcome === "outcome_unknown") this.markUnknown();
+    else if (is_error) this.mark("failed", words.callFailed);
+    else this.mark("done", ms >= briefCall ? duration(ms) : words.callDone);
     this.#refresh();
   }
 
   #body() {
-    const { input, result } = this.#call;
+    const { name, input, result } = this.#call;
     const part = (title, text) => [h("h3", {}, title), written("pre", null, text)];
-    return [...part("Input", exactJSON(input)), ...(result ? part("Result", result) : [])];
+    return [...part(words.input(h("code", {}, name)), exactJSON(input)), ...(result ? part(words.result, result) : [])];
   }
 }
 

@@ -43,7 +43,7 @@ export async function follow(api, runID, signal, listener) {
 }
 
 function passing(error) {
-  if (error instanceof APIError) return error.status === 0 || error.status === 429 || error.status >= 500;
+  if (error instanceof APIError) return error.passing;
   return error.name === "AbortError";
 }
 

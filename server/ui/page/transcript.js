@@ -1,10 +1,10 @@
 // Turns a run's events into its exchanges, its status and its cost.
 
-import { h, written } from "./dom.js";
+import { h, put, written } from "./dom.js";
 import { Exchange } from "./exchange.js";
 import { CallLine, Lane, textLine } from "./steps.js";
-
-const noteLabels = { note: "Note to Claude", failed: "A request failed", compaction: "Summarised earlier turns" };
+import { describeFailure, stopNotice } from "./stop.js";
+import { words } from "./words/activity.js";
 
 export class Transcript {
   element = h("div", { class: "transcript" });
@@ -43,7 +43,7 @@ export class Transcript {
         this.#reply(lane, event, top);
         break;
       case "held":
-        call?.mark("waiting", "needs approval");
+        call?.mark("waiting", words.callWaiting);
         break;
       case "begun":
         if (call) this.#begun(call, event.tool_calls[0].sub_run);
@@ -58,12 +58,17 @@ export class Transcript {
       case "end":
         this.#dropDraft(lane);
         this.#halt(event);
-        if (top) [this.status, this.current.endedAt] = [event.status, event.seq];
+        if (top) this.#end(event);
         break;
-      case "note":
       case "failed":
+        lane.add(failureLine(event.reason_code));
+        break;
+      // What Claude is told is in English whatever the page's language, so it is left folded.
+      case "note":
+        lane.add(textLine("note", words.note, event.text ?? "", ""));
+        break;
       case "compaction":
-        lane.add(textLine("note", noteLabels[name], event.text ?? ""));
+        lane.add(textLine("note", words.compaction, event.text ?? "", ""));
     }
     this.current.paint();
   }
@@ -78,13 +83,24 @@ export class Transcript {
     this.current.paint();
   }
 
+  #end(event) {
+    this.status = event.status;
+    this.current.endedAt = event.seq;
+    put(this.current.outcome, stopNotice(event));
+  }
+
   /** Marks the calls that a run has left without a result. */
   #halt({ run_id, status }) {
     if (status === "queued") return;
     for (const [key, call] of this.#calls) {
       if (!key.startsWith(`${run_id} `)) continue;
-      if (status !== "waiting") call.mark("canceled", "stopped");
-      else if (call.status === "running") call.mark("queued", "paused");
+      if (status === "waiting") {
+        if (call.status === "running") call.mark("queued", words.callPaused);
+      } else if (call.sideEffectBegun) {
+        call.markUnknown();
+      } else {
+        call.mark("canceled", words.callStopped);
+      }
     }
   }
 
@@ -108,32 +124,38 @@ export class Transcript {
 
   #reply(lane, { run_id, thinking = [], text, stop, tool_calls = [] }, top) {
     this.#dropDraft(lane);
-    if (top) this.current.tally("turn");
+    if (top) this.current.tally("turns");
     for (const thought of thinking.filter(Boolean)) {
-      lane.add(textLine("thought", "Thinking", thought));
+      lane.add(textLine("thought", words.thinking, thought));
       if (top) this.current.showThought(thought);
     }
     const answers = top && stop !== "tool_use" && stop !== "pause_turn";
     if (text && answers) this.current.showAnswer(written("p", "text", text));
-    else if (text) lane.add(textLine("said", "Wrote", text));
+    else if (text) lane.add(textLine("said", words.wrote, text));
     for (const call of tool_calls) {
-      const line = new CallLine(call);
+      const line = new CallLine(call, this.current.alerts);
       if (line.status === "running") this.#calls.set(`${run_id} ${call.id}`, line);
-      this.current.tally("tool call");
+      this.current.tally("toolCalls");
       lane.add(line.element);
     }
   }
 
   #begun(call, subRun) {
-    call.mark("running", "running");
+    call.mark("running", words.callRunning);
+    call.sideEffectBegun = !subRun;
     if (!subRun || this.#subLanes.has(subRun)) return;
     const lane = new Lane();
     this.#subLanes.set(subRun, lane);
-    this.current.tally("sub-agent");
+    this.current.tally("subAgents");
     call.element.append(lane.element);
   }
 }
 
 function decisionLine({ approve, by, reason }) {
-  return textLine("note", approve ? "Approved" : "Denied", [by && `by ${by}`, reason].filter(Boolean).join(": "));
+  return textLine("note", approve ? words.approved : words.denied, [by && words.decidedBy(by), reason].filter(Boolean).join("\n"));
+}
+
+/** A request that was cut off because someone cancelled the run has not failed. */
+function failureLine(code) {
+  return code === "canceled" ? textLine("note", words.requestStopped, "") : textLine("note", words.requestFailed, describeFailure(code));
 }

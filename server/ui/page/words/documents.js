@@ -23,10 +23,6 @@ export const documentProblems = translated({
   },
   damaged: { en: "The file is damaged. Save it again.", ja: "ファイルが破損しています。保存し直してください。" },
   partial: { en: "Only part of it could be read.", ja: "一部しか読み取れませんでした。" },
-  secret: {
-    en: "It is not read, since it looks like a file of passwords or keys.",
-    ja: "パスワードや鍵のファイルと思われるため、読み取りません。",
-  },
 });
 
 export const words = translated({
@@ -43,6 +39,4 @@ export const scripts = translated({
   traditionalChinese: { en: "Traditional Chinese", ja: "繁体字中国語" },
   korean: { en: "Korean", ja: "韓国語" },
   western: { en: "Western European", ja: "西欧言語" },
-  centralEuropean: { en: "Central European", ja: "中欧言語" },
-  cyrillic: { en: "Cyrillic", ja: "キリル文字" },
 });

@@ -12,7 +12,6 @@ export const problems = translated({
     en: "Your token is no longer accepted. Sign in with another.",
     ja: "このトークンは使えなくなりました。別のトークンでログインしてください。",
   },
-  empty_file: { en: "The file is empty.", ja: "ファイルが空です。" },
 
   unauthorized: {
     en: "That token is unknown or revoked. Check that it was copied whole, or ask the operator for a new one.",
@@ -25,6 +24,7 @@ export const problems = translated({
   malformed: { en: "The request did not arrive whole. Try again.", ja: "リクエストが正しく届きませんでした。もう一度お試しください。" },
   no_run: { en: "There is no such run. It may have been deleted.", ja: "この会話は見つかりません。削除された可能性があります。" },
   not_found: { en: "That was not found. It may have been deleted.", ja: "対象が見つかりません。削除された可能性があります。" },
+  gone: { en: "The original has been removed or replaced.", ja: "原本は削除されたか、差し替えられています。" },
   no_route: {
     en: "The server does not know this request. Reload the page.",
     ja: "サーバーがこの操作に対応していません。ページを再読み込みしてください。",
@@ -38,6 +38,17 @@ export const problems = translated({
     ja: "承認待ちの操作があります。承認か却下をするか、実行をキャンセルしてください。",
   },
   nothing_to_resume: { en: "The run has nothing left to do.", ja: "再開できる作業はありません。" },
+  no_collection: { en: "There is no such collection. It may have been deleted.", ja: "コレクションが見つかりません。削除された可能性があります。" },
+  no_document: { en: "The document is no longer there. Add it again.", ja: "文書が見つかりません。もう一度追加してください。" },
+  read_only: {
+    en: "This collection is a folder of the operator's, and cannot be changed here.",
+    ja: "このコレクションは管理者が提供しているフォルダのため、ここでは変更できません。",
+  },
+  empty: { en: "The file is empty.", ja: "ファイルが空です。" },
+  secret: {
+    en: "It looks like a file of passwords or keys, so it was not stored.",
+    ja: "パスワードや鍵のファイルと思われるため、保存しませんでした。",
+  },
   quota: {
     en: "Your team's space for documents is full. Delete runs or documents, or ask the operator for more.",
     ja: "文書の保存容量がいっぱいです。不要な履歴や文書を削除するか、管理者に相談してください。",
@@ -65,6 +76,7 @@ export const words = translated({
     en: (spent, cap) => `This run has spent ${spent}, and a cap of ${cap} leaves too little to go on.`,
     ja: (spent, cap) => `この会話ではすでに${spent}を使っており、上限${cap}のままでは続けられません。`,
   },
+  capTooSmall: { en: "The cap is too low to pay for an answer. Raise it.", ja: "費用の上限が低すぎて回答できません。上限を引き上げてください。" },
   capTooHigh: { en: (highest) => `The cap can be at most ${highest}.`, ja: (highest) => `上限は${highest}以下にしてください。` },
   capTooLow: { en: (cap) => `Enter a cap above ${cap}.`, ja: (cap) => `${cap}より大きい金額を入力してください。` },
   overLimit: { en: (limit) => `Larger than the limit of ${limit}. Split it.`, ja: (limit) => `サイズが上限の${limit}を超えています。分割してください。` },
