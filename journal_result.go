@@ -176,6 +176,7 @@ func (r *resultFold) add(f fact) {
 		c.At = r.state.updated
 	case *checked:
 		r.Checks = append([]Check{}, f.Checks...)
+		r.draft = cmp.Or(r.beforeRepair, r.draft)
 		r.beforeRepair = nil
 		if r.state.head.Format != "" && f.BadOutput == "" {
 			r.Output = json.RawMessage(cmp.Or(f.Respelled, r.state.lastText))
@@ -219,6 +220,7 @@ func (r *resultFold) addSaid(f *said, text string) {
 	}
 	if f.Why == whyMessage {
 		r.Task = text
+		r.draft = nil
 		r.hasAnswer = false
 		r.lost = citedText{}
 		r.show(citedText{})
@@ -438,7 +440,7 @@ func (r *resultFold) exchange() exchange {
 	return exchange{
 		task: r.Task, text: r.Text, preamble: r.Preamble, citations: r.Citations, checks: r.Checks,
 		status: r.lastEnd.Status, reason: r.lastEnd.Reason, outOfBudget: r.lastEnd.OutOfBudget,
-		steps: len(r.Steps), toolCalls: len(r.ToolCalls),
+		steps: len(r.Steps), toolCalls: len(r.ToolCalls), draft: r.draft,
 	}
 }
 

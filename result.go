@@ -94,6 +94,8 @@ type Result struct {
 	conversation *Conversation
 	// earlier is shared between results, so it is only ever appended to.
 	earlier []exchange
+	// draft is the answer that a repair has replaced, if there is one.
+	draft *exchange
 }
 
 // Spend returns the run's bill.
@@ -291,6 +293,18 @@ type exchange struct {
 	outOfBudget bool
 	// steps and toolCalls count those of the run up to that point.
 	steps, toolCalls int
+	draft            *exchange
+}
+
+// Draft returns the answer that a check sent back for repair, or nil if there is none.
+// It has the Text, Citations and Checks of that answer. Its other fields are those of r.
+func (r *Result) Draft() *Result {
+	if r.draft == nil {
+		return nil
+	}
+	res := *r
+	res.restore(*r.draft)
+	return &res
 }
 
 // Earlier returns a result for each message before the latest, the oldest first.
@@ -319,5 +333,6 @@ func (r *Result) restore(e exchange) {
 	r.Preamble = e.preamble
 	r.Citations = slices.Clone(e.citations)
 	r.Checks = slices.Clone(e.checks)
+	r.draft = e.draft
 	r.Output = nil
 }

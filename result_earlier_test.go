@@ -63,3 +63,26 @@ func TestARepairThatWasNotCheckedLeavesTheCheckedAnswer(t *testing.T) {
 		}
 	}
 }
+
+func TestARepairedAnswerKeepsItsDraft(t *testing.T) {
+	srv := claudetest.NewServer(claudetest.Say("It is 6."), claudetest.Say("It is 7."), claudetest.Say("Because."))
+	agent := agentWithCheck(t, srv, func(_ context.Context, res *shirabe.Result) (shirabe.Verdict, error) {
+		if res.Text == "It is 6." {
+			return shirabe.Verdict{Checks: []shirabe.Check{{Text: "6", Status: shirabe.NotFound}}, Repair: "Fix it."}, nil
+		}
+		return shirabe.Verdict{}, nil
+	})
+	first, err := agent.Run(t.Context(), "How many?")
+	if err != nil {
+		t.Fatal(err)
+	}
+	second, err := first.Conversation().Run(t.Context(), "Why?")
+	if err != nil || second.Draft() != nil {
+		t.Fatalf("an answer that needed no repair has a draft (%v)", err)
+	}
+	for _, res := range []*shirabe.Result{first, second.Earlier()[0]} {
+		if draft := res.Draft(); res.Text != "It is 7." || draft == nil || draft.Text != "It is 6." || len(draft.Checks) != 1 || draft.Draft() != nil {
+			t.Errorf("the answer %q has the draft %+v", res.Text, draft)
+		}
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -20,21 +21,28 @@ import (
 func TestDemoNeedsNoKeyAndPassesItsChecks(t *testing.T) {
 	t.Parallel()
 	u := newUser(t).with("ANTHROPIC_API_KEY=")
-	out := u.run(0, "demo", "-o", "demo.html")
-	contains(t, out.stdout, "repays it in 7.5 years", "[^1]", "ferry-report.md", "council-minutes.html", "winter-notice.txt")
-	contains(t, out.stderr, "scripted", "simulated")
-	contains(t, u.read("demo.html"), "<html", "7.5")
+	out := u.run(0, "demo")
+	contains(t, out.stdout, "missed 31 crossings", "annual-report.pdf", "council-minutes.html", "Query of demo/missed.csv", "winter-notice.txt")
+	contains(t, out.stderr, "scripted", "simulated", "asking for a repair", "missed 12 crossings", "the source has 31", "Open shirabe-demo.html")
+	_, caught, _ := strings.Cut(u.read("shirabe-demo.html"), "Caught in the first draft")
+	caught, _, _ = strings.Cut(caught, "</section>")
+	contains(t, caught, "<mark>12</mark> crossings", `<img src="data:image/png`)
 
 	kinds := map[shirabe.CheckKind]bool{}
-	for _, check := range u.run(0, "demo", "--json").result().Checks {
+	for _, check := range u.run(0, "demo", "--json", "-o", "demo.md").result().Checks {
 		kinds[check.Kind] = true
 		equal(t, "the check of "+check.Text, check.Status, shirabe.Found)
 	}
 	equal(t, "the kinds checked", fmt.Sprint(kinds), "map[citation:true claim:true figure:true quote:true]")
 	equal(t, "the requests to the user's API", len(u.api.Requests()), 0)
-	if left, _ := os.ReadDir(u.home); len(left) > 0 {
-		t.Errorf("the demo left %v in the home folder", left)
-	}
+	contains(t, u.read("demo.md"), "7.5 years")
+	// The compiled PDF reader is all that it may leave.
+	_ = filepath.WalkDir(u.home, func(path string, entry fs.DirEntry, _ error) error {
+		if !entry.IsDir() && !strings.Contains(path, "pdfium") {
+			t.Errorf("the demo left %s in the home folder", path)
+		}
+		return nil
+	})
 }
 
 func TestResearchReportAndFollowUp(t *testing.T) {

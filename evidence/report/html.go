@@ -96,7 +96,7 @@ func (p *page) head(reports []*report) {
 	p.out.WriteString(style)
 	width := "narrow"
 	for _, r := range reports {
-		if faults, _ := r.doubtsWith(shirabe.NotFound); len(faults) > 0 {
+		if len(r.faults()) > 0 {
 			width = "wide"
 		}
 	}
@@ -254,6 +254,7 @@ func (p *page) findings() {
 	if p.isEmbedded {
 		p.claimList(p.supportedClaims())
 	}
+	p.caughtFaults()
 	if kinds, _ := p.tallies(); len(kinds) > 0 {
 		p.add(`<dl class="tallies">`)
 		for _, t := range kinds {

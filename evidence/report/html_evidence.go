@@ -99,6 +99,9 @@ func (p *page) exhibit(x *exhibit, withPictures bool) {
 }
 
 func (p *page) figures(x *exhibit, caption string) {
+	if len(x.figures) > 0 && !x.isPicture {
+		p.add(`<p class="where">%s</p>`, caption)
+	}
 	for _, f := range x.figures {
 		// A picture has more pixels than it is shown with, for sharp screens and for print.
 		shown := f.Size.Mul(2).Div(3)

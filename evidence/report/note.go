@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/shirabe-agent/shirabe"
@@ -153,6 +154,9 @@ func (r *report) exhibitsFor(c citation) []*exhibit {
 		evidence = []shirabe.Evidence{{Source: c.Location, Page: c.Page, Picture: true}}
 	}
 	for _, part := range r.checksIn(citing) {
+		if isYear(part) && len(c.check.Evidence) > 0 {
+			continue // any title may have it, and it would bury the figure that matters
+		}
 		for _, e := range part.Evidence {
 			if isFigureOrQuote(part) && e.Source == c.Location && e.Page == c.Page && c.shows(e) {
 				evidence = append(evidence, e)
@@ -171,6 +175,11 @@ func (r *report) exhibitsFor(c citation) []*exhibit {
 		}
 	}
 	return exhibits
+}
+
+func isYear(c shirabe.Check) bool {
+	year, err := strconv.Atoi(strings.TrimSuffix(c.Text, "年"))
+	return c.Kind == shirabe.CheckFigure && c.Status == shirabe.Found && err == nil && 1900 <= year && year < 2100
 }
 
 // citesPicture reports whether a citation is of a picture or a PDF that was sent

@@ -132,8 +132,7 @@ func illustrate(ctx context.Context, reports []*report, o Options) {
 		}
 	}
 	for _, r := range slices.Backward(reports) {
-		faults, _ := r.doubtsWith(shirabe.NotFound)
-		for _, d := range faults {
+		for _, d := range r.faults() {
 			want(d.exhibits)
 		}
 		for _, n := range r.notes {

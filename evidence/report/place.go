@@ -41,7 +41,7 @@ func Places(res *shirabe.Result, o Options) []Place {
 		for _, n := range r.notes {
 			places = append(places, n.places...)
 		}
-		for _, d := range r.doubts {
+		for _, d := range r.faults() {
 			places = append(places, d.places...)
 		}
 	}
@@ -54,11 +54,9 @@ func (r *report) gatherPlaces(first int) (count int) {
 		n.places = r.placesOf(n.exhibits, first+count)
 		count += len(n.places)
 	}
-	for _, d := range r.doubts {
-		if d.hasCard {
-			d.places = r.placesOf(d.exhibits, first+count)
-			count += len(d.places)
-		}
+	for _, d := range r.faults() {
+		d.places = r.placesOf(d.exhibits, first+count)
+		count += len(d.places)
 	}
 	return count
 }

@@ -88,6 +88,7 @@ type report struct {
 	sources []*source
 	notes   []*note
 	doubts  []*doubt
+	draft   draft
 	// gone names the cited files that were since removed or replaced.
 	gone []string
 	// coverage is set for the latest answer only, since it is of the whole run.
@@ -105,18 +106,24 @@ func newReports(res *shirabe.Result, o Options) []*report {
 	var reports []*report
 	var notes, doubts, places int
 	for _, answer := range results {
-		r := &report{res: answer, words: words, answer: prose.Parse(answer)}
-		r.gatherChecks()
-		r.gatherNotes(notes + 1)
-		r.gatherDoubts(doubts + 1)
-		places += r.gatherPlaces(places + 1)
-		r.markGone(o.IsGone)
+		r := newReport(answer, words, notes+1, doubts+1)
 		notes += len(r.notes)
 		doubts += len(r.doubts)
+		doubts += r.gatherDraft(doubts + 1)
+		places += r.gatherPlaces(places + 1)
+		r.markGone(o.IsGone)
 		reports = append(reports, r)
 	}
 	reports[len(reports)-1].coverage = coverageOf(res, o)
 	return reports
+}
+
+func newReport(res *shirabe.Result, words *words, firstNote, firstDoubt int) *report {
+	r := &report{res: res, words: words, answer: prose.Parse(res)}
+	r.gatherChecks()
+	r.gatherNotes(firstNote)
+	r.gatherDoubts(firstDoubt)
+	return r
 }
 
 // A citation is one of the answer's, with what was found of it.

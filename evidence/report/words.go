@@ -24,6 +24,9 @@ type words struct {
 	onlyWords, nothingChecked, ofTotal, counted                string
 	judgedMethod, comparedMethod, judged, notJudged            string
 
+	// The draft that was repaired.
+	caught, sentBack string
+
 	// What comes before the answer.
 	stoppedAt, unfinished, nothingFound, nothingCited string
 	someUnread, someGone                              plural

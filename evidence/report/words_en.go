@@ -33,6 +33,9 @@ func english() *words {
 		judged:         "A model was asked whether each passage supports its sentence. Citations read: %d. Judged to support it: %d. This is an opinion, not a check, and it can be wrong.",
 		notJudged:      "A model was asked whether each passage supports its sentence, and gave no answer. The checks are not affected.",
 
+		caught:   "Caught in the first draft",
+		sentBack: "The checks sent it back, and Claude wrote the answer again.",
+
 		stoppedAt:    "The research stopped at %s. This is the work so far, and it may be incomplete.",
 		unfinished:   "The research did not finish (%s). This is the work so far.",
 		nothingFound: "Nothing was found. No source was retrieved, so nothing here rests on evidence.",

@@ -4,15 +4,16 @@ import (
 	"context"
 	"embed"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/claudetest"
+	"github.com/shirabe-agent/shirabe/evidence/check"
 	"github.com/shirabe-agent/shirabe/internal/cli/flags"
 	"github.com/shirabe-agent/shirabe/internal/cli/host"
+	"github.com/shirabe-agent/shirabe/internal/cli/output"
 	"github.com/shirabe-agent/shirabe/internal/cli/session"
 	"github.com/shirabe-agent/shirabe/internal/spec"
 	"github.com/shirabe-agent/shirabe/internal/term"
@@ -21,7 +22,8 @@ import (
 //go:embed demo
 var demoDocuments embed.FS
 
-const demoQuestion = "Was it worth converting the Lantern Isle ferry to batteries?"
+// demoReport is where the report goes by default, in the current folder.
+const demoReport = "shirabe-demo.html"
 
 // Demo returns the demo command.
 func Demo(h *host.Host) *cobra.Command {
@@ -30,11 +32,14 @@ func Demo(h *host.Host) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Watch research at work on bundled documents, with no key",
-		Long: `Run research over three bundled, fictional documents, with no key and no network.
-The model's replies are scripted. The search, the calculator, the checks and the
-report are the real ones.`,
+		Long: `Run research over four bundled, fictional documents, with no key and no network.
+The first draft has a wrong figure, which the checks catch and send back for repair.
+Only the model's replies are scripted. The reading, the search, the query, the checks
+and the report are the real ones.
+
+The report is saved as ` + demoReport + `, unless -o names another file.`,
 		Example: `  shirabe demo
-  shirabe demo --show-thinking -o demo.html`,
+  shirabe demo --show-thinking -o demo.md`,
 		Args: flags.Takes(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return session.With(h, o, func(s *session.Session) error { return demo(cmd.Context(), h, o, s) })
@@ -55,6 +60,10 @@ func demo(ctx context.Context, h *host.Host, o *flags.Options, s *session.Sessio
 		return err
 	}
 	h.IndexDir = dir // the index is not to outlive the documents
+	// In a folder that cannot be written to, the demo goes on without its file.
+	if o.Out == "" && output.CheckReportPath(demoReport) == nil {
+		o.Out = demoReport
+	}
 	s.Spec = spec.New(o.Kind, o.Settings, nil)
 	s.Spec.Folders = spec.Folders{Roots: []string{"demo"}, Base: dir}
 	s.Simulated = true
@@ -71,55 +80,33 @@ func demo(ctx context.Context, h *host.Host, o *flags.Options, s *session.Sessio
 	if err != nil {
 		return err
 	}
-	h.Log.Print(term.Yellow, "A demo on fictional documents. The replies of the model and the judge are scripted; the search, the calculator and the checks are real.")
+	h.Log.Print(term.Yellow, "A demo on fictional documents. The replies of the model and the judge are scripted; the reading, the search, the query and the checks are real.")
 	h.Log.Print(term.Bold, demoQuestion)
 	if err := s.Prepare(ctx); err != nil {
 		return err
 	}
-	return s.Send(ctx, demoQuestion)
+	if err := s.Send(ctx, demoQuestion); err != nil {
+		return err
+	}
+	if draft := s.Last().Draft(); draft != nil && !o.Quiet {
+		showFaults(h, draft)
+	}
+	if o.Out == demoReport {
+		h.Tell("Open " + demoReport + " to see the wrong figure beside its original page.")
+	}
+	return nil
+}
+
+func showFaults(h *host.Host, draft *shirabe.Result) {
+	for _, c := range draft.Checks {
+		if c.Kind == shirabe.CheckClaim && c.Status == shirabe.NotFound {
+			h.Log.Print(term.Red, "The first draft said: "+c.Text)
+			h.Log.Print(term.Green, "The checks sent it back: "+check.Explain(c, "en")+".")
+		}
+	}
 }
 
 // removal is a folder that goes when it is closed.
 type removal string
 
 func (dir removal) Close() error { return os.RemoveAll(string(dir)) }
-
-func demoScript(pace time.Duration) []claudetest.Reply {
-	turn := func(blocks ...claudetest.Block) claudetest.Reply { return claudetest.Turn(blocks...).Paced(pace) }
-	think, call, text, cite := claudetest.Thinking, claudetest.ToolUse, claudetest.Text, claudetest.Cite
-	return []claudetest.Reply{
-		turn(
-			think("To judge this I need what the conversion cost, what it saves, and what it did to the service. I will search for each."),
-			call("search_files", `{"query":"cost of converting the ferry, energy for one crossing"}`),
-			call("search_files", `{"query":"passengers, fare, missed crossings"}`),
-		),
-		turn(
-			think("The costs are here, so I can work out the payback. More crossings were missed and the report does not say why. A notice in Japanese might."),
-			call("calculate", `{"expression":"(96 - 36) * 4200"}`),
-			call("calculate", `{"expression":"1890000 / ((96 - 36) * 4200)"}`),
-			call("search_files", `{"query":"欠航 原因 充電器"}`),
-		),
-		turn(
-			think("The money is clear. The rise in passengers is confounded by the fare, so I should not credit it to the ferry."),
-			text("**Probably yes.** Cheaper energy repays the conversion within a decade, but the first winter was less reliable.\n\n## Money\n\n- "),
-			cite("The conversion cost 1,890,000 crowns.", "cost 1,890,000 crowns"), text("\n- "),
-			cite("Energy for a crossing fell from 96 crowns to 36.", "costs 36 crowns"), text("\n- "),
-			cite("Over 4,200 crossings that saves 252,000 crowns a year, which repays it in 7.5 years.", "4,200 crossings a year"),
-			text("\n\n## Service\n\n| | Diesel | Batteries |\n|---|--:|--:|\n| Passengers | "),
-			cite("184,000", "184,000 passengers"), text(" | "), cite("211,600", "211,600 passengers"), text(" |\n| Missed crossings | "),
-			cite("12", "against 12"), text(" | "), cite("31", "missed 31 crossings"), text(" |\n\n"),
-			cite("A notice in Japanese puts 24 of the missed crossings down to the charger, which stopped in a cold spell: 「寒波で北桟橋の充電器が止まった」.", "欠航した31便"),
-			text("\n\n## What is not known\n\n"),
-			cite("The fare was halved in the same month, so the rise in passengers cannot be credited to the new ferry.", "halved the fare"),
-			text(" None of the documents says what new batteries will cost.\n"),
-		),
-	}
-}
-
-// demoVerdict is what a judge would say of each sentence of the scripted answer.
-func demoVerdict(_ *claudetest.Request, claim string) (verdict, reason string) {
-	if claim == "What is not known" || strings.HasPrefix(claim, "None of the documents") {
-		return "no_claim", ""
-	}
-	return "supported", ""
-}
