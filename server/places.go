@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"mime"
+	"net/http"
 	"path"
 	"slices"
 
@@ -103,13 +104,15 @@ func (s *server) isGone(ctx context.Context, tenant string, run spec.Spec) func(
 func originalProblem(err error) error {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return huma.Error410Gone("the original is gone: it was removed or replaced after this answer")
+		return refuse(http.StatusGone, "original_gone", "the original is gone: it was removed or replaced after this answer")
+	case errors.Is(err, original.ErrNotHeld):
+		return refuse(http.StatusNotFound, "original_not_held", err.Error())
 	case errors.Is(err, original.ErrSecret):
-		return huma.Error403Forbidden(err.Error())
-	case errors.Is(err, original.ErrNotHeld), errors.Is(err, original.ErrNoPage), errors.Is(err, original.ErrNoPicture):
+		return refuse(http.StatusForbidden, "original_has_secret", err.Error())
+	case errors.Is(err, original.ErrNoPage), errors.Is(err, original.ErrNoPicture):
 		return huma.Error404NotFound(err.Error())
 	case errors.Is(err, original.ErrNotDrawn):
-		return huma.Error422UnprocessableEntity(original.ErrNotDrawn.Error())
+		return refuse(http.StatusUnprocessableEntity, "not_drawn", original.ErrNotDrawn.Error())
 	}
 	return err
 }

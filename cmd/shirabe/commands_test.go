@@ -122,6 +122,10 @@ func TestEveryCommandPrintsJSON(t *testing.T) {
 		"approve last CALL", "deny last CALL", "resume last", "cancel last", "runs", "show last", "cost", "delete last",
 		"token create", "token list", "token limits default", "doctor", "demo", "read in.csv", "search --docs=. tea", "query --docs=. .tables", "forget in.csv", "models",
 	} {
+		if line == "demo" && testing.Short() { // it compiles the PDF reader
+			untried = slices.DeleteFunc(untried, func(c string) bool { return c == line })
+			continue
+		}
 		user := u
 		if line == "chat" {
 			user = u.piping("tea\n")

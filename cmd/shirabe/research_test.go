@@ -19,6 +19,9 @@ import (
 )
 
 func TestDemoNeedsNoKeyAndPassesItsChecks(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it compiles the PDF reader")
+	}
 	t.Parallel()
 	u := newUser(t).with("ANTHROPIC_API_KEY=")
 	out := u.run(0, "demo")

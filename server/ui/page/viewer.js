@@ -93,8 +93,13 @@ class Viewer {
     return `${runPath(runID)}/places/${this.#place}${part}?${new URLSearchParams({ at, ...query })}`;
   }
 
-  #save() {
-    return save(this.#citation.api, this.#path("/file"));
+  async #save() {
+    try {
+      await save(this.#citation.api, this.#path("/file"));
+    } catch (error) {
+      const explanation = { original_has_secret: words.fileHasSecret, original_gone: words.gone }[error.code];
+      throw explanation ? new Error(explanation) : error;
+    }
   }
 
   #openPlace(place) {
@@ -126,7 +131,7 @@ class Viewer {
       const response = await this.#citation.api.fetch(this.#path("/picture", { page: view.page }), { signal });
       return await pictureOf(view, await response.blob());
     } catch (error) {
-      if (error.status === 422) return null;
+      if (error.code === "not_drawn") return null;
       throw error;
     }
   }
@@ -200,7 +205,7 @@ class Viewer {
   }
 
   #showFailure(query, error) {
-    const explanation = { 404: words.notHeld, 410: words.gone }[error.status];
+    const explanation = { original_not_held: words.notHeld, original_gone: words.gone }[error.code];
     this.#download.hidden = true;
     this.#citation.card.classList.remove("is-marked", "is-pictured");
     put(this.#controls);

@@ -26,8 +26,8 @@ export const words = translated({
     ja: (n) => `ほかの${number(n)}列は表示していません。ダウンロードすると確認できます。`,
   },
   gone: {
-    en: "The original is gone: it was removed or replaced after this answer. The passage above is as it was read.",
-    ja: "原本は、この回答の後に削除されたか差し替えられました。上の引用は読み取った時点の内容です。",
+    en: "The original is gone: it was removed or replaced after this answer. What is quoted is as it was read.",
+    ja: "原本は、この回答の後に削除されたか差し替えられました。引用は読み取った時点の内容です。",
   },
   notHeld: { en: "The server does not hold the original of this source.", ja: "この出典の原本はサーバーにありません。" },
   pageHasSecret: {
