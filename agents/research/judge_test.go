@@ -109,7 +109,7 @@ func TestTheJudgeSeesTheWholeColumnAndTheSearches(t *testing.T) {
 	answer := ct.Turn(ct.Cite("Town Ab has the most beds, with 1,001.", "Town Ab"), ct.Text(" No price was found."))
 	srv := ct.NewServer(ct.Call("grep_files", `{"pattern":"price"}`), ct.Call("read_file", `{"path":"policy.md"}`), answer)
 	run(t, srv, research.Config{Docs: folder(t, table.String())})
-	wantText(t, srv.JudgeRequests()[0].Task(), "over the 150 rows", "Town Ft: 1149; Town Fs: 1148", "grep_files (pattern = price)")
+	wantText(t, srv.JudgeRequests()[0].Task(), "over the 150 rows", "Town Ft: 1149; Town Fs: 1148", "grep_files (pattern = price)", `"cells":["1,001: Town Ab, Beds"]`)
 }
 
 func TestTheJudgeCannotOverruleCode(t *testing.T) {

@@ -49,6 +49,7 @@ type briefClaim struct {
 	// Cites and See hold the ids of sources: those that it cites, and others that may bear on it.
 	Cites []string `json:"cites,omitempty"`
 	See   []string `json:"see,omitempty"`
+	Cells []string `json:"cells,omitempty"`
 	Note  string   `json:"note,omitempty"`
 }
 
@@ -73,7 +74,7 @@ func (b *brief) add(d dossier) {
 	b.claims, b.pictures = append(b.claims, c), unique(slices.Concat(b.pictures, d.pictures))
 	b.Claims = append(b.Claims, briefClaim{
 		ID: len(b.Claims) + 1, Text: c.text, Under: excerpt(c.under, mostContext), After: excerpt(c.after, mostContext),
-		Cites: b.idsOf(d.cites), See: b.idsOf(d.see), Note: d.note,
+		Cites: b.idsOf(d.cites), See: b.idsOf(d.see), Cells: d.cells, Note: d.note,
 	})
 }
 

@@ -92,6 +92,8 @@ type finding struct {
 	isNowhere bool
 	// isOfDate is set for a part of a date, whose place says little about its sentence.
 	isOfDate bool
+	// isDistinct is set for a figure that is unlikely to be in its cell by chance.
+	isDistinct bool
 }
 
 // A result is a check with the finding that it was made from.

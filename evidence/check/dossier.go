@@ -10,6 +10,7 @@ import (
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/evidence"
+	"github.com/shirabe-agent/shirabe/internal/quantity"
 )
 
 // A dossier is a claim with its evidence, ready to go into a brief.
@@ -17,6 +18,7 @@ type dossier struct {
 	claim      *claim
 	cites, see []exhibit
 	pictures   []*shirabe.Source
+	cells      []string
 	note       string
 }
 
@@ -37,6 +39,34 @@ var openQuestions = map[string]string{
 	WhyUnitUnknown: "the digits match; see that the unit and the scale do",
 	WhyWithdrawn:   "the source has it struck out or hidden",
 	WhyMisread:     "it was read from a scan, and marked as doubtful",
+}
+
+// distinctDigits is how many digits make a number unlikely to recur by chance.
+const distinctDigits = 3
+
+// cells names the row and the column of a figure, or of each operand behind it. A
+// small model easily miscounts the bars of a wide table, and code does not.
+func (r *result) cells() []string {
+	var cells []string
+	add := func(figure string, evidence shirabe.Evidence) {
+		if evidence.Table != nil && nameOfCell(evidence) != "" {
+			cells = append(cells, figure+": "+nameOfCell(evidence))
+		}
+	}
+	if r.Kind != shirabe.CheckFigure || r.found.isOfDate {
+		return nil
+	}
+	for _, evidence := range r.Evidence {
+		if r.found.isDistinct {
+			add(r.Text, evidence)
+		}
+		for _, input := range evidence.Inputs {
+			if numbers := quantity.InCell(input.Text); len(numbers) > 0 && numbers[0].Significant() >= distinctDigits {
+				add(input.Text, input)
+			}
+		}
+	}
+	return cells
 }
 
 // standing returns the highest and the lowest figures in the column of c, if the
@@ -102,6 +132,7 @@ func (e *examiner) dossierOf(c *claim, isThorough bool) dossier {
 				d.see = append(d.see, exhibit{Formula: evidence.Formula, Text: evidence.Text})
 			}
 		}
+		d.cells = unique(slices.Concat(d.cells, part.cells()))
 		if part.found.isNowhere {
 			notes = append(notes, part.Text+": no source has this figure")
 		} else if question := openQuestions[part.Why]; question != "" {

@@ -167,6 +167,18 @@ func TestTheEvidenceIsTheNearestFigureInItsOwnGroup(t *testing.T) {
 	}
 }
 
+func TestAnEquationMustHold(t *testing.T) {
+	tryCells(t, "report.md", statement, []cellCase{
+		{"Ferry fares", "The ratio is 412 / 913 = about 45%.", ""},
+		{"Ferry fares", "The change is $913 million - $870 million = $43 million.", ""},
+		{"Ferry fares", "Growth is 913 / 870 = 4.9%.", ""},
+		{"Ferry fares", "The change is (913 + 412) - 412 - 870 = 43 million.", ""},
+		{"Ferry fares", "差は913 − 870 = 43百万ドルです。", ""},
+		{"Ferry fares", "The change is 913 - 455 = 43 million.", "43 million other_result: 913 - 455 gave 458"},
+		{"Ferry fares", "From 870 to 913, that is 412 / 870 = 4.9%.", "4.9% other_result"},
+	})
+}
+
 func TestFiguresInProse(t *testing.T) {
 	const text = "It used 185,948 MWh, or 3.2 × 10^-4 of all, at $90 per month.\nThe board has four members.\nPay within ~~30~~45 days.\nThe change was -3.5%.\n~~Taxi fares are refunded.~~\nThe scan says 58[?] came.\n"
 	tryCells(t, "a.md", text, []cellCase{
