@@ -40,6 +40,8 @@ type site struct {
 	url    string
 	// tenant is that of every token.
 	tenant string
+	// offered are the operator's folders, for the processes that start from now on.
+	offered []server.Collection
 	// officer is the secret with which the test itself calls the API.
 	officer string
 	// down makes every call of the API fail, as behind a proxy whose server has gone.
@@ -92,7 +94,7 @@ func (s *site) startProcess(database string) *process {
 	must(t, err)
 	t.Cleanup(func() { queue.Close() })
 	catalog, err := server.NewCatalog(t.Context(), server.CatalogConfig{
-		Store: runs, Agents: s.agents(), Base: shirabe.Config{BaseURL: s.claude.URL, APIKey: "test"},
+		Store: runs, Agents: s.agents(), Base: shirabe.Config{BaseURL: s.claude.URL, APIKey: "test"}, Collections: s.offered,
 	})
 	must(t, err)
 	t.Cleanup(func() { catalog.Close() })

@@ -189,6 +189,14 @@ func tour(t *testing.T, language string, look func(p *tab, view string)) {
 	p.open("#/runs/" + handed.ID)
 	stop("run-handed-over", ".report")
 
+	p.open("#/collections")
+	stop("collections", ".collections")
+	p.open("#/collections/" + d.safety)
+	p.see(".drop-zone", "")
+	p.do(chromedp.SetUploadFiles(chromedp.CSS("#add-files"), []string{file(t, d.notesFile, inWindows1252), file(t, d.travel+".pdf", "%PDF-"), file(t, d.safety+".csv", "")}))
+	p.until(`all(".documents .badge[data-status=failed]").length === 2 && all(".upload-failures li").length === 1`)
+	stop("collection", ".encoding")
+
 	p.open("#/approvals")
 	stop("approvals", ".decision a")
 	p.open("#/hand-overs")

@@ -152,3 +152,34 @@ func TestACitationOpensItsCell(t *testing.T) {
 	p.see(".sheet", "pier1999")
 	p.wantCount("#next-window, #planted", 0)
 }
+
+// TestScreenshotsOfOriginals asks about the demo's documents. Its English picture of a
+// page, on a desktop, is docs/images/web.png.
+func TestScreenshotsOfOriginals(t *testing.T) {
+	if *screenshots == "" {
+		t.Skip("pass -screenshots FOLDER to write the pictures")
+	}
+	must(t, os.MkdirAll(*screenshots, 0o750))
+	documents, err := filepath.Abs("../../internal/cli/askcmd/demo")
+	must(t, err)
+	for language, says := range map[string][]string{
+		"en": {"How did the ferry do in 2025?", "It carried 211,600 passengers in 2025. ", "It missed 31 crossings in 2025. ", "The charger stopped 8 of them on one day."},
+		"ja": {"2025年のフェリーの運航実績は？", "2025年の乗客は211,600人でした。", "2025年の欠航は31便です。", "充電器の故障で、一日に8便が欠航した日があります。"},
+	} {
+		claude := ct.NewServer(
+			ct.Turn(ct.ToolUse("read_file", `{"path":"annual-report.pdf"}`), ct.ToolUse("read_file", `{"path":"missed.csv"}`)),
+			ct.Turn(ct.Cite(says[1], "211,600"), ct.Cite(says[2], "Missed crossings"), ct.Cite(says[3], "8,charger")))
+		p := newSite(t, claude).visitIn(language)
+		p.ask("research", says[0], filepath.Join(documents, "annual-report.pdf"), filepath.Join(documents, "missed.csv"))
+		for screen, size := range map[string][2]int64{"desktop": {1200, 720}, "phone": {390, 800}} {
+			for view, citation := range map[string]string{"original-page": ".cite[data-card=p2]", "original-sheet": ".cite[data-card=p3]"} {
+				p.do(chromedp.EmulateViewport(size[0], size[1]))
+				p.click(citation)
+				p.seeMark()
+				eval[bool](p, "!scrollTo(0, 0)")
+				p.photograph(view+"-"+language+"-"+screen, size[0], size[1])
+				p.press(kb.Escape)
+			}
+		}
+	}
+}

@@ -3,6 +3,7 @@
 import { APIError } from "./api.js";
 import { approvalsView } from "./approvals.js";
 import { askView } from "./ask.js";
+import { collectionsView } from "./collections.js";
 import { emptyState, h, heading, put } from "./dom.js";
 import { handOversView } from "./handovers.js";
 import { historyView } from "./history.js";
@@ -22,6 +23,7 @@ import { words } from "./words/frame.js";
 const views = new Map([
   ["", askView],
   ["runs", runView],
+  ["collections", collectionsView],
   ["history", historyView],
   ["approvals", approvalsView],
   ["hand-overs", handOversView],

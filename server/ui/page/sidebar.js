@@ -24,6 +24,7 @@ export class Sidebar {
       h("p", { class: "brand", translate: "no" }, h("img", { src: "icon.svg", alt: "", width: 26, height: 26 }), "shirabe"),
       h("nav", { class: "places", "aria-label": words.mainNavigation },
         link("#/", words.ask, "M12 5v14M5 12h14"),
+        link("#/collections", words.collections, "M3 7a2 2 0 0 1 2-2h4l2 2h8a2 2 0 0 1 2 2v8a2 2 0 0 1-2 2H5a2 2 0 0 1-2-2z"),
         link("#/history", words.history, "M12 7v5l3 2M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18"),
         link("#/approvals", words.approvals, "m9 12 2 2 4-4M12 3 5 6v6c0 4 3 7.5 7 9 4-1.5 7-5 7-9V6z", this.#waiting),
         this.#handOvers,

@@ -16,6 +16,7 @@ export const words = translated({
   skip: { en: "Skip to the content", ja: "本文へ移動" },
   mainNavigation: { en: "Main", ja: "メインメニュー" },
   ask: { en: "Ask", ja: "質問" },
+  collections: { en: "Collections", ja: "コレクション" },
   history: { en: "History", ja: "履歴" },
   approvals: { en: "Approvals", ja: "承認" },
   handOvers: { en: "Hand-overs", ja: "引き継ぎ" },
