@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/shirabe-agent/shirabe"
+	model "github.com/shirabe-agent/shirabe/internal/document"
 	"github.com/shirabe-agent/shirabe/internal/passage"
 	"github.com/shirabe-agent/shirabe/internal/secret"
 )
@@ -81,7 +82,13 @@ func (f *Folder) grepWith(ctx context.Context, in codeGrepInput, read grepReader
 		if err != nil || text.isPartial {
 			g.unread = append(g.unread, e.location())
 		}
-		g.addFile(e, text)
+		pages := g.matchFile(e, text)
+		if g.near == 0 {
+			g.bytes += f.explainRows(ctx, e, pages)
+		}
+		for _, page := range pages {
+			g.sources = append(g.sources, page.source)
+		}
 	}
 	if g.first > g.matches && g.matches > 0 {
 		return shirabe.ToolResult{}, fmt.Errorf("offset %d is past the end: %s", g.first, g.count())
@@ -122,22 +129,29 @@ type grepper struct {
 	unread         []string
 }
 
-func (g *grepper) addFile(e entry, text grepText) {
+// matchFile counts the matches in a file, and returns the pages that have any to show.
+func (g *grepper) matchFile(e entry, text grepText) (pages []grepPage) {
 	before := g.matches
-	for i, page := range text.pages {
-		source := e.source()
-		source.Title = text.title
+	for i := range text.pages {
+		page := grepPage{source: e.source(), number: i + 1, text: text.pages[i]}
+		page.source.Title = text.title
 		if text.isPaged {
-			source.Page = i + 1
+			page.source.Page = page.number
 		}
-		g.addPage(source, page)
+		g.matchPage(&page)
+		if len(page.source.Passages) > 0 {
+			pages = append(pages, page)
+			g.bytes += len(page.source.Location) + len(page.source.Title)
+		}
 	}
 	if g.matches > before {
 		g.files++
 	}
+	return pages
 }
 
-func (g *grepper) addPage(source shirabe.Source, text string) {
+func (g *grepper) matchPage(page *grepPage) {
+	source, text := &page.source, page.text
 	var lines []string
 	if g.near > 0 {
 		lines = strings.Split(strings.TrimSuffix(text, "\n"), "\n")
@@ -152,8 +166,11 @@ func (g *grepper) addPage(source shirabe.Source, text string) {
 			last = number
 		}
 	}
+	end := 0
 	for line := range strings.Lines(text) {
 		number++
+		start := end
+		end += len(line)
 		line = strings.TrimSuffix(line, "\n")
 		if !strings.Contains(line, g.pattern.literal) || !g.pattern.inLine.MatchString(line) {
 			continue
@@ -167,10 +184,7 @@ func (g *grepper) addPage(source shirabe.Source, text string) {
 			show(n, lines[n-1])
 		}
 		show(number, line)
-	}
-	if len(source.Passages) > 0 {
-		g.sources = append(g.sources, source)
-		g.bytes += len(source.Location) + len(source.Title)
+		page.lines = append(page.lines, grepLine{number, model.Span{Start: start, End: start + len(line)}})
 	}
 }
 

@@ -20,6 +20,7 @@ func grepAll(t *testing.T, f *Folder, pattern, path string) []string {
 		result := grep(t, f, grepInput{pattern, path, len(lines) + 1})
 		for _, s := range result.Sources {
 			for _, line := range s.Passages {
+				line = line[strings.LastIndex(line, "\n")+1:] // a table's header can come first
 				number, _, _ := strings.Cut(line[1:], ":")
 				lines = append(lines, place(s.Location, s.Page)+":"+number)
 			}
@@ -84,5 +85,25 @@ func TestGrep(t *testing.T) {
 		if _, err := f.grep(t.Context(), in); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v: %v, want %q", in, err, want)
 		}
+	}
+}
+
+func TestAMatchingRowComesWithItsHeader(t *testing.T) {
+	f := open(t, Options{}, write(t, t.TempDir(), map[string]string{
+		"a.csv": "state,permit,rifle\nOhio,60,881\nUtah,22,695\nIowa,9,10\n",
+		"b.md":  "(In millions)\n\n| Line | 2024 |\n|---|---|\n| Ohio | 913 |\n\nOhio is a state.\n",
+	}))
+	sources := grep(t, f, grepInput{Pattern: "Ohio|Iowa"}).Sources
+	for i, want := range [][]string{
+		{"state,permit,rifle\nL2: Ohio,60,881", "L4: Iowa,9,10"},
+		{"(In millions)\n| Line | 2024 |\n|---|---|\nL5: | Ohio | 913 |", "L7: Ohio is a state."},
+	} {
+		if !slices.Equal(sources[i].Passages, want) {
+			t.Errorf("got %q, want %q", sources[i].Passages, want)
+		}
+	}
+	table := sources[0].Layout.Tables[0]
+	if got := fmt.Sprint(table.Columns[2].Header, table.Rows[0].Cells, table.Rows[1].Cells); got != "rifle[Ohio 60 881] [Iowa 9 10]" {
+		t.Errorf("the checks get %s", got)
 	}
 }

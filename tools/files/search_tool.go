@@ -58,8 +58,9 @@ func (f *Folder) searchTool(ctx context.Context, in searchInput) (shirabe.ToolRe
 	memory := recall(ctx)
 	choice := choose(strongHits(found.hits), memory)
 
-	result := shirabe.ToolResult{Sources: f.sourcesOf(ctx, choice.send)}
-	result.Text = sentences(append(choice.notes(), found.notes(choice.send)...)...)
+	sources, cutTables := f.sourcesOf(ctx, choice.send)
+	result := shirabe.ToolResult{Sources: sources}
+	result.Text = sentences(slices.Concat(cutTableNotes(cutTables), choice.notes(), found.notes(choice.send))...)
 
 	record := coverage.Record{Shown: places(result.Sources), Unread: memory.newGaps(found.summary.Skipped)}
 	if found.whole {
@@ -122,6 +123,15 @@ func (c choice) notes() []string {
 		notes = append(notes, "More matched, next in "+listPlaces(c.rest)+". The same search again gives the next best.")
 	}
 	return notes
+}
+
+// cutTableNotes keeps Claude from taking some rows of a table for all of them.
+func cutTableNotes(places []string) []string {
+	const mostNamed = 3
+	if len(places) == 0 {
+		return nil
+	}
+	return []string{"A table has more rows than are shown, in " + listSome(places, mostNamed) + "."}
 }
 
 // listPlaces names the first few pages that hits are on.

@@ -126,3 +126,12 @@ func TestWhatWasSummarisedAwayIsSentAgain(t *testing.T) {
 		t.Errorf("Claude is taken to have %q", m.results)
 	}
 }
+
+func TestASearchSaysWhenATableIsCut(t *testing.T) {
+	const header = "| Town | Beds |\n|---|---|\n"
+	f := open(t, Options{Unrooted: true}, write(t, t.TempDir(), map[string]string{
+		"long.md":  header + "| Otaru | 12 |\n" + strings.Repeat("| Elsewhere | 1 |\n", 200),
+		"short.md": header + "| Otaru | 14 |\n| Elsewhere | 1 |\n",
+	}))
+	wantContains(t, search(t, f, "Otaru", "").Text, "A table has more rows than are shown, in long.md.")
+}

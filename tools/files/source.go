@@ -2,6 +2,7 @@ package files
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/shirabe-agent/shirabe"
@@ -9,8 +10,9 @@ import (
 	model "github.com/shirabe-agent/shirabe/internal/document"
 )
 
-// sourcesOf gathers hits into a source for each page, in the order of their best.
-func (f *Folder) sourcesOf(ctx context.Context, hits []hit) []shirabe.Source {
+// sourcesOf gathers hits into a source for each page, in the order of their best. It
+// also names the pages on which they show only some rows of a table.
+func (f *Folder) sourcesOf(ctx context.Context, hits []hit) (sources []shirabe.Source, cutTables []string) {
 	var pages [][]hit
 	for _, h := range hits {
 		i := slices.IndexFunc(pages, func(page []hit) bool { return page[0].Name == h.Name && page[0].Page == h.Page })
@@ -20,7 +22,6 @@ func (f *Folder) sourcesOf(ctx context.Context, hits []hit) []shirabe.Source {
 			pages[i] = append(pages[i], h)
 		}
 	}
-	var sources []shirabe.Source
 	for _, page := range pages {
 		slices.SortFunc(page, func(a, b hit) int { return a.Start - b.Start })
 		first := page[0]
@@ -31,20 +32,44 @@ func (f *Folder) sourcesOf(ctx context.Context, hits []hit) []shirabe.Source {
 			source.Passages = append(source.Passages, h.Lead+h.Text)
 			spans = append(spans, model.Span{Start: h.Start, End: h.Start + len(h.Text)})
 		}
-		source.Layout = f.layoutOf(ctx, first, source.Passages, spans)
+		if doc := f.documentOf(ctx, page[len(page)-1]); doc != nil {
+			number := max(first.Page, 1)
+			source.Layout = doc.layout(number, source.Passages, spans)
+			if cutsTable(doc, number, spans) {
+				cutTables = append(cutTables, place(first.Name, first.Page))
+			}
+		}
 		sources = append(sources, source)
 	}
-	return sources
+	return sources, cutTables
 }
 
-// layoutOf returns nil if the file is no longer as it was indexed.
-func (f *Folder) layoutOf(ctx context.Context, h hit, passages []string, spans []model.Span) *shirabe.Layout {
+// cutsTable reports whether some spans of a page hold a part of a table, and not all of it.
+func cutsTable(doc *document, page int, spans []model.Span) bool {
+	missing := map[*model.Table]int{}
+	for _, span := range spans {
+		for _, block := range doc.BlocksIn(page, span) {
+			if block.Table == nil {
+				continue
+			}
+			if _, isSeen := missing[block.Table]; !isSeen {
+				missing[block.Table] = block.Table.Len() - block.Table.HeaderRows
+			}
+			first, end := block.Table.RowsIn(span)
+			missing[block.Table] -= max(0, end-max(first, block.Table.HeaderRows))
+		}
+	}
+	return slices.ContainsFunc(slices.Collect(maps.Values(missing)), func(rows int) bool { return rows > 0 })
+}
+
+// documentOf returns nil if the file is no longer as it was indexed.
+func (f *Folder) documentOf(ctx context.Context, h hit) *document {
 	doc, err := f.document(ctx, h.file)
 	page := max(h.Page, 1)
-	if err != nil || !sameStamp(doc.stamp, h.Stamp) || page > len(doc.Pages) || spans[len(spans)-1].End > len(doc.Pages[page-1]) {
+	if err != nil || !sameStamp(doc.stamp, h.Stamp) || page > len(doc.Pages) || h.Start+len(h.Text) > len(doc.Pages[page-1]) {
 		return nil
 	}
-	return doc.layout(page, passages, spans)
+	return doc
 }
 
 // hit is one of the index, with its file's location for a name.
