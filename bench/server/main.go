@@ -3,6 +3,9 @@
 // each have a listener, and what /v1/classify adds meanwhile. It needs Linux.
 //
 //	go build ./cmd/shirabe && go run ./bench/server -binary ./shirabe
+//
+// With -flood and a folder of long PDFs, it measures instead how long one tenant's
+// small run takes while another floods the readers, the uploads and the queue.
 package main
 
 import (
@@ -28,8 +31,15 @@ func main() {
 	runs := flag.Int("runs", 1000, "how many runs stream at once")
 	gap := flag.Duration("gap", 200*time.Millisecond, "the time between two pieces of each run's text")
 	samples := flag.Int("samples", 500, "how many texts to classify")
+	flood := flag.String("flood", "", "measure fairness, with the twenty largest PDFs in this `folder`")
 	flag.Parse()
-	if err := measure(*binary, *db, *runs, *samples, *gap); err != nil {
+	var err error
+	if *flood != "" {
+		err = measureFlood(*binary, *db, *flood)
+	} else {
+		err = measure(*binary, *db, *runs, *samples, *gap)
+	}
+	if err != nil {
 		log.Fatal(err)
 	}
 }

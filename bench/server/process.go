@@ -1,6 +1,7 @@
 package main
 
 import (
+	"net/http/httptest"
 	"bufio"
 	"cmp"
 	"context"
@@ -84,10 +85,12 @@ func (m *model) ask(ctx context.Context, text string) error {
 	return err
 }
 
-// server is the process that is measured.
+// server is the process that is measured, as one tenant sees it.
 type server struct {
 	cmd             *exec.Cmd
 	dir, url, token string
+	// proxy refuses whatever the process sends beyond this machine.
+	proxy *httptest.Server
 }
 
 // startServer gives the process a clean environment, and a stored token.
@@ -96,25 +99,27 @@ func startServer(ctx context.Context, binary, db, apiURL string) (*server, error
 	if err != nil {
 		return nil, err
 	}
-	env := []string{"HOME=" + dir, "ANTHROPIC_API_KEY=" + rand.Text(), "ANTHROPIC_BASE_URL=" + apiURL, "SHIRABE_DB=" + cmp.Or(db, filepath.Join(dir, "runs.db"))}
-	// With a cap, every request also goes through the tenant's account.
-	create := exec.CommandContext(ctx, binary, "token", "create", "--monthly-cap", "100000")
-	create.Env = env
-	token, err := create.Output()
-	if err != nil {
-		return nil, fmt.Errorf("making a token: %w", err)
-	}
 	logFile, err := os.Create(filepath.Join(dir, "log"))
 	if err != nil {
 		return nil, err
 	}
 	defer logFile.Close()
-	s := &server{cmd: exec.CommandContext(ctx, binary, "serve", "--addr", "127.0.0.1:0", "--grace", "1ms"), dir: dir, token: strings.TrimSpace(string(token))}
-	s.cmd.Env, s.cmd.Stderr = env, logFile
+	s := &server{dir: dir, proxy: httptest.NewServer(http.NotFoundHandler())}
+	s.cmd = exec.CommandContext(ctx, binary, "serve", "--addr", "127.0.0.1:0", "--grace", "1ms")
+	s.cmd.Stderr = logFile
+	s.cmd.Env = []string{
+		"HOME=" + dir, "TMPDIR=" + dir, "SHIRABE_DB=" + cmp.Or(db, filepath.Join(dir, "runs.db")),
+		"ANTHROPIC_API_KEY=" + rand.Text(), "ANTHROPIC_BASE_URL=" + apiURL, "HTTP_PROXY=" + s.proxy.URL, "HTTPS_PROXY=" + s.proxy.URL,
+	}
+	s, err = s.asTenant(ctx, "default")
+	if err != nil {
+		return nil, err
+	}
 	stdout, err := s.cmd.StdoutPipe()
 	if err != nil {
 		return nil, err
-	} else if err := s.cmd.Start(); err != nil {
+	}
+	if err := s.cmd.Start(); err != nil {
 		return nil, err
 	}
 	line, err := bufio.NewReader(stdout).ReadString('\n')
@@ -125,7 +130,22 @@ func startServer(ctx context.Context, binary, db, apiURL string) (*server, error
 	return s, nil
 }
 
+// asTenant returns the same server with a new token.
+func (s *server) asTenant(ctx context.Context, tenant string) (*server, error) {
+	// With a cap, every request also goes through the tenant's account.
+	create := exec.CommandContext(ctx, s.cmd.Path, "token", "create", "--tenant", tenant, "--monthly-cap", "100000")
+	create.Env = s.cmd.Env
+	token, err := create.Output()
+	if err != nil {
+		return nil, fmt.Errorf("making a token: %w", err)
+	}
+	other := *s
+	other.token = strings.TrimSpace(string(token))
+	return &other, nil
+}
+
 func (s *server) stop() error {
+	defer s.proxy.Close()
 	began := time.Now()
 	err := errors.Join(s.cmd.Process.Signal(os.Interrupt), s.cmd.Wait())
 	fmt.Printf("handing the runs over and exiting took %.1f s\n", time.Since(began).Seconds())
@@ -133,11 +153,16 @@ func (s *server) stop() error {
 }
 
 func (s *server) send(ctx context.Context, method, path, body string) (*http.Response, error) {
-	req, err := http.NewRequestWithContext(ctx, method, s.url+path, strings.NewReader(body))
+	return s.sendAs(ctx, method, path, "application/json", strings.NewReader(body))
+}
+
+func (s *server) sendAs(ctx context.Context, method, path, contentType string, body io.Reader) (*http.Response, error) {
+	req, err := http.NewRequestWithContext(ctx, method, s.url+path, body)
 	if err != nil {
 		return nil, err
 	}
 	req.Header.Set("Authorization", "Bearer "+s.token)
+	req.Header.Set("Content-Type", contentType)
 	res, err := http.DefaultClient.Do(req)
 	if err != nil || res.StatusCode < http.StatusMultipleChoices {
 		return res, err
