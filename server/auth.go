@@ -71,6 +71,10 @@ func (s *server) authenticate(ctx context.Context, secret string) (caller, error
 		operator := store.Token{ID: givenTokenID, Tenant: DefaultTenant, Name: "operator", Rights: store.AllRights()}
 		return caller{operator, secret}, nil
 	}
+	// The tenant is not known yet, so tokens take turns at the database in groups. A turn
+	// for each would let a flood of made-up ones crowd out every tenant.
+	const groups = 64
+	ctx = fair.WithOwner(ctx, fmt.Sprint("\x00tokens ", sent[0]%groups))
 	token, err := s.store.Authenticate(ctx, secret)
 	return caller{token, secret}, err
 }

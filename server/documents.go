@@ -116,20 +116,21 @@ func (s *server) bringMore(ctx context.Context, stopped *stoppedRun, message *ne
 	if hadNone && run.HasDocuments() {
 		run.Web = true // research without documents had the web, and keeps it
 	}
+	language := run.LanguageNote(stopped.Result, message.Task)
 	names := n.list()
 	if names == "" {
-		return []shirabe.RunOption{run.Today()}, nil
+		return []shirabe.RunOption{run.TodayWith(language)}, nil
 	}
 	// The time makes the note differ from any before it, or it would not be sent.
 	note := "The user's files changed before their message of " + time.Now().UTC().Format(time.TimeOnly) + " UTC. " +
 		"Search or read them again, and do not rely on earlier passages of a file that is now gone or different."
 	if run.Web {
 		// Names are private text, which would end the run's use of the web.
-		return []shirabe.RunOption{run.TodayWith(note + " list_files shows what there is now.")}, nil
+		return []shirabe.RunOption{run.TodayWith(note+" list_files shows what there is now.", language)}, nil
 	}
 	// Names are the user's words, so they go in the message and not in the context.
 	list := shirabe.Attachment{Name: "Changes to the files", Data: []byte(names)}
-	return []shirabe.RunOption{run.TodayWith(note), shirabe.Attach(list)}, nil
+	return []shirabe.RunOption{run.TodayWith(note, language), shirabe.Attach(list)}, nil
 }
 
 // list has a line for each piece of news.

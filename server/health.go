@@ -8,12 +8,16 @@ import (
 
 	"golang.org/x/sync/singleflight"
 
+	"github.com/shirabe-agent/shirabe/internal/fair"
 	"github.com/shirabe-agent/shirabe/internal/storage"
 )
 
 // probeTime is how long /healthz and /metrics wait for the database. It leaves them
 // time to answer within two seconds.
 const probeTime = 1500 * time.Millisecond
+
+// probeOwner gives probes turns of their own at the database. No tenant has such a name.
+const probeOwner = "\x00probes"
 
 func (s *server) health(w http.ResponseWriter, r *http.Request) {
 	select {
@@ -44,7 +48,7 @@ func (s *server) checkDatabase(ctx context.Context) (storage.Depth, error) {
 // way, and so hold one connection however many they are.
 func probe(ctx context.Context, calls *singleflight.Group, name string, ask func(context.Context) (storage.Depth, error)) (storage.Depth, error) {
 	answered := calls.DoChan(name, func() (any, error) {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), probeTime)
+		ctx, cancel := context.WithTimeout(fair.WithOwner(context.WithoutCancel(ctx), probeOwner), 2*probeTime)
 		defer cancel()
 		return ask(ctx)
 	})

@@ -49,8 +49,9 @@ func (s *server) submit(ctx context.Context, c caller, req *newRun) (id string, 
 		return "", err
 	}
 	var options []shirabe.RunOption
+	var earlier *shirabe.Result
 	if req.Continues != "" {
-		earlier, err := s.inherit(ctx, c, req, chosen)
+		earlier, err = s.inherit(ctx, c, req, chosen)
 		if err != nil {
 			return "", err
 		}
@@ -65,7 +66,7 @@ func (s *server) submit(ctx context.Context, c caller, req *newRun) (id string, 
 	}
 	defer release()
 	run := agent.NewConversation()
-	options = append(options, chosen.Stored(), chosen.Today())
+	options = append(options, chosen.Stored(), chosen.TodayWith(chosen.LanguageNote(earlier, req.Task)))
 	if err := s.Queue.Submit(ctx, c.Tenant, run, req.Task, options...); err != nil {
 		return "", err
 	}

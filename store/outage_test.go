@@ -4,10 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
-	"net/url"
 	"runtime"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -76,55 +73,6 @@ func TestFullDatabase(t *testing.T) {
 	}
 }
 
-// proxy stands between a store and PostgreSQL.
-type proxy struct {
-	dsn string
-	// With cut set it hangs up, and with mute set it drops what it is sent.
-	cut, mute atomic.Bool
-}
-
-func newProxy(t *testing.T, dsn string) *proxy {
-	u, err := url.Parse(dsn)
-	check(t, err)
-	if u.Port() == "" {
-		t.Skip("SHIRABE_TEST_POSTGRES names no TCP port")
-	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
-	server := u.Host
-	u.Host = listener.Addr().String()
-	p := &proxy{dsn: u.String()}
-	var wg sync.WaitGroup
-	pipe := func(from, to net.Conn) {
-		defer to.Close()
-		defer context.AfterFunc(t.Context(), func() { from.Close() })()
-		for buf := make([]byte, 32<<10); ; {
-			n, err := from.Read(buf)
-			if err != nil || p.cut.Load() {
-				return
-			} else if !p.mute.Load() {
-				_, _ = to.Write(buf[:n])
-			}
-		}
-	}
-	wg.Go(func() {
-		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
-			db, err := net.Dial("tcp", server)
-			if err != nil {
-				t.Error(err)
-				return
-			}
-			wg.Go(func() { pipe(client, db) })
-			wg.Go(func() { pipe(db, client) })
-		}
-	})
-	t.Cleanup(func() {
-		listener.Close()
-		wg.Wait()
-	})
-	return p
-}
-
 func TestLostDatabase(t *testing.T) {
 	t.Parallel()
 	for _, how := range []string{"cut", "mute"} {
@@ -132,9 +80,9 @@ func TestLostDatabase(t *testing.T) {
 			t.Parallel()
 			dsn := dbtest.Postgres(t)
 			openStore(t, dsn)
-			p := newProxy(t, dsn)
-			fault := map[string]*atomic.Bool{"cut": &p.cut, "mute": &p.mute}[how]
-			s := openStore(t, p.dsn, asleep)
+			p := dbtest.NewProxy(t, dsn)
+			fault := map[string]*atomic.Bool{"cut": &p.Cut, "mute": &p.Mute}[how]
+			s := openStore(t, p.DSN, asleep)
 			patient := s.db().Timing
 			shop, _ := newShop(t, &watched{Journal: s, at: func(point string) error {
 				if point == noteIntent { // time is short only while nothing can answer
@@ -157,9 +105,9 @@ func TestLostDatabase(t *testing.T) {
 
 func TestHolderStopsWhenItCannotRenew(t *testing.T) {
 	t.Parallel()
-	p := newProxy(t, dbtest.Postgres(t))
-	l := create(t, shortenLease(openStore(t, p.dsn, alert), time.Second), info("a"))
-	p.cut.Store(true)
+	p := dbtest.NewProxy(t, dbtest.Postgres(t))
+	l := create(t, shortenLease(openStore(t, p.DSN, alert), time.Second), info("a"))
+	p.Cut.Store(true)
 	wantStop(t, l, shirabe.ErrJournal)
 }
 

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/shirabe-agent/shirabe/claudetest"
 	ct "github.com/shirabe-agent/shirabe/claudetest"
 	"github.com/shirabe-agent/shirabe/models"
 )
@@ -273,4 +274,14 @@ func TestNewMessageNamesTheCallThatItDrops(t *testing.T) {
 	u.run(5, "run", "--tools", "read_file,web_search", "Go")
 	contains(t, u.run(3, "run", "--continue", "last", "Never mind").stderr, "web_search call that waited is dropped", "--max-tokens 128000")
 	equal(t, "queries", queries.String(), "")
+}
+
+func TestAShortFollowUpKeepsTheLanguage(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, claudetest.Say("二つです。"), claudetest.Say("連邦捜査局です。"), claudetest.Say("Nothing."))
+	u.run(0, "run", "どの機関が調べましたか？")
+	u.run(0, "run", "--continue", "last", "FBI")
+	contains(t, u.api.LastRequest().LastText(), "answer in Japanese")
+	u.run(0, "run", "--continue", "last", "What did they find?")
+	lacks(t, u.api.LastRequest().LastText(), "Japanese")
 }

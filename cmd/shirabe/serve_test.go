@@ -124,6 +124,23 @@ func TestServedSupportKnowsItsCustomerAndListsAHandOver(t *testing.T) {
 	s.terminate()
 }
 
+func TestServeAndRunNameAClashingMCPToolAlike(t *testing.T) {
+	t.Parallel()
+	const token = "a-token-from-the-environment"
+	u := newUser(t, claudetest.Say("One."), claudetest.Say("Two.")).with("SHIRABE_TOKEN=" + token)
+	u.shopping("read_file", "hand_over")
+	u.write("clerk.md", "---\nname: clerk\n---\nYou are the clerk.")
+	agent := []string{"--agent", "clerk.md", "--mcp", "servers.json"}
+
+	u.run(0, append([]string{"run", "Hello"}, agent...)...)
+	byRun := strings.Join(u.api.LastRequest().Tools, " ")
+	contains(t, byRun, "shop_read_file", "shop_hand_over")
+	s := u.listening(append([]string{"serve"}, agent...)...)
+	s.call(200, token, "/v1/runs?wait=1m", `{"agent":"clerk","task":"Hello"}`)
+	equal(t, "the tools of a served run", strings.Join(u.api.LastRequest().Tools, " "), byRun)
+	s.terminate()
+}
+
 func TestSIGTERMHandsOverAndClosesStreams(t *testing.T) {
 	t.Parallel()
 	const token = "a-token-from-the-environment"

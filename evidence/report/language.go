@@ -5,6 +5,7 @@ import (
 	"unicode"
 
 	"github.com/shirabe-agent/shirabe"
+	"github.com/shirabe-agent/shirabe/internal/language"
 )
 
 // Language returns "ja" or "en": the language of the task or, where that says
@@ -39,12 +40,7 @@ func Language(task, locale string) string {
 // LanguageOf is [Language] for the latest question of a run. One that says nothing
 // of its language, such as "FBI", has that of the questions before it.
 func LanguageOf(res *shirabe.Result, locale string) string {
-	for _, step := range res.Steps {
-		if step.Kind == shirabe.StepMessage {
-			locale = Language(step.Text, locale)
-		}
-	}
-	return Language(res.Task, locale)
+	return Language(language.Lead(res), locale)
 }
 
 func isJapanese(lang string) bool {

@@ -2,9 +2,12 @@ package pace
 
 import (
 	"context"
+	"hash/maphash"
 	"maps"
 	"sync"
 	"time"
+
+	"github.com/shirabe-agent/shirabe/internal/fair"
 )
 
 // maxGateWait bounds the wait for another request's cache write.
@@ -12,12 +15,15 @@ const maxGateWait = 30 * time.Second
 
 // Gate makes requests that share an uncached prefix wait for the first of them.
 // An entry is readable only once its writer's response has begun, so without
-// the wait each would pay for a write. The zero value is ready to use.
+// the wait each would pay for a write. No request waits for another [fair.Owner]'s,
+// which may be far back in that owner's line. The zero value is ready to use.
 type Gate struct {
 	mu       sync.Mutex
 	prefixes map[uint64]*prefix
 	sweepAt  int
 }
+
+var ownerSeed = maphash.MakeSeed()
 
 type prefix struct {
 	writing   chan struct{} // nil unless a request is writing it now
@@ -28,6 +34,7 @@ type prefix struct {
 // to write it. Call leave when the response begins or the request fails; only
 // the first call counts.
 func (g *Gate) Enter(ctx context.Context, key uint64, ttl time.Duration) (leave func(cached bool), err error) {
+	key ^= maphash.String(ownerSeed, fair.Owner(ctx))
 	deadline := time.Now().Add(maxGateWait)
 	for {
 		leave, writing := g.try(key, ttl, time.Now().After(deadline))

@@ -191,3 +191,17 @@ func TestOwnersShareALimitByWhatTheyUse(t *testing.T) {
 		}
 	})
 }
+
+func TestNoOwnerWaitsAtTheGateForAnother(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		gate, began := new(pace.Gate), time.Now()
+		for _, owner := range []string{"a", "b"} {
+			if _, err := gate.Enter(fair.WithOwner(t.Context(), owner), 1, time.Minute); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if waited := time.Since(began); waited > 0 {
+			t.Errorf("the second owner waited %v", waited)
+		}
+	})
+}

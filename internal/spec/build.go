@@ -6,10 +6,12 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"strings"
 	"time"
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/agents/research"
+	"github.com/shirabe-agent/shirabe/internal/language"
 )
 
 // ErrNoWork is how [Spec.Build] refuses an input with nothing in it, such as an
@@ -72,15 +74,22 @@ func (s *Spec) Stored() shirabe.RunOption { return shirabe.WithData(s) }
 // Today is the option to send each message with. It tells Claude the date and the
 // language of the answer, with any background notes. They follow the system prompt, whose cache entry is
 // therefore shared from one day to the next.
-func (s *Spec) Today() shirabe.RunOption { return s.TodayWith("") }
+func (s *Spec) Today() shirabe.RunOption { return s.TodayWith() }
 
-// TodayWith is [Spec.Today] with a note of ours after it.
-func (s *Spec) TodayWith(note string) shirabe.RunOption {
-	text := research.ContextText(time.Now(), s.Lang) + research.Background(s.Background)
-	if note != "" {
-		text += "\n\n" + note
+// TodayWith is [Spec.Today] with notes of ours after it. Empty ones are left out.
+func (s *Spec) TodayWith(notes ...string) shirabe.RunOption {
+	parts := []string{research.ContextText(time.Now(), s.Lang) + research.Background(s.Background)}
+	parts = append(parts, without(notes, "")...)
+	return shirabe.WithContextText(strings.Join(parts, "\n\n"))
+}
+
+// LanguageNote returns the note, if one is needed, that keeps a conversation in its
+// language after a message such as "FBI". earlier is nil for a first message.
+func (s *Spec) LanguageNote(earlier *shirabe.Result, message string) string {
+	if s.Lang != "" {
+		return ""
 	}
-	return shirabe.WithContextText(text)
+	return language.Note(earlier, message)
 }
 
 // KeepsWaitingCalls reports whether a new message is refused while a call waits.

@@ -75,6 +75,16 @@ func (s *Spec) ToolNames() []string {
 	return append(names, s.OwnTools()...)
 }
 
+// ReservedToolNames returns the names of the built-in tools and of every kind's own. An
+// MCP tool gets none of them, so that it has one name under every agent and command.
+func ReservedToolNames() []string {
+	names := builtin.Names()
+	for _, e := range kinds() {
+		names = append(names, e.ownTools...)
+	}
+	return names
+}
+
 // withServerTools adds every tool of the MCP servers to names, unless the settings
 // or an agent file choose among them.
 func (s *Spec) withServerTools(names []string, box agents.Toolbox) []string {

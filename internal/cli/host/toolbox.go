@@ -47,7 +47,7 @@ func (h *Host) OpenToolbox(ctx context.Context, s *spec.Settings, toolNames []st
 	}
 	if s.MCP.Path != "" {
 		box.SkipUnknown = resuming // a server may have dropped a tool since the run began
-		box.Own, err = h.serverTools(ctx, s.MCP, toolNames, resuming)
+		box.Own, err = h.serverTools(ctx, s.MCP, append(spec.ReservedToolNames(), toolNames...), resuming)
 		if err != nil {
 			return box, err
 		}

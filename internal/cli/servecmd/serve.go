@@ -18,6 +18,7 @@ import (
 	"github.com/shirabe-agent/shirabe/internal/cli/flags"
 	"github.com/shirabe-agent/shirabe/internal/cli/host"
 	"github.com/shirabe-agent/shirabe/internal/cli/output"
+	"github.com/shirabe-agent/shirabe/internal/term"
 	"github.com/shirabe-agent/shirabe/server"
 	"github.com/shirabe-agent/shirabe/store"
 )
@@ -40,9 +41,9 @@ func Serve(h *host.Host) *cobra.Command {
 		Long: `Serve the HTTP API and the web page, and do the runs that they are given. The URL
 is the first line of stdout, and the log goes to stderr.
 
-Every call needs a token. The first start makes one and prints a link that signs
-in, unless SHIRABE_TOKEN is set; "shirabe token" makes more. The limits given here
-are the most that a caller can have.`,
+Every call needs a token. The first start at a terminal, or on loopback, makes one
+and prints a link that signs in, unless SHIRABE_TOKEN is set; "shirabe token" makes
+more. The limits given here are the most that a caller can have.`,
 		Example: `  shirabe serve
   shirabe serve --max-cost 2 --agent bookkeeper.md --retention 30d
   shirabe serve --collection default,sales:Handbook=/srv/handbook
@@ -87,11 +88,13 @@ func serve(ctx context.Context, h *host.Host, o *serveOptions) error {
 		return err
 	}
 	defer listener.Close()
-	if addr, ok := listener.Addr().(*net.TCPAddr); ok && !addr.IP.IsLoopback() {
+	addr, isTCP := listener.Addr().(*net.TCPAddr)
+	isShared := isTCP && !addr.IP.IsLoopback()
+	if isShared {
 		cfg.Logger.WarnContext(ctx, "other machines can connect, and tokens travel in the clear; put a proxy with TLS in front")
 	}
 	if cfg.Token == "" {
-		if err := welcome(ctx, n.store, cfg.Logger, url); err != nil {
+		if err := welcome(ctx, n.store, cfg.Logger, url, isShared && !term.IsTerminal(os.Stderr)); err != nil {
 			return err
 		}
 	} else if len(cfg.Token) < 20 {
@@ -103,14 +106,19 @@ func serve(ctx context.Context, h *host.Host, o *serveOptions) error {
 	return n.run(ctx, listener, handler)
 }
 
-// welcome makes the first token of a database, and says how to sign in with it.
-func welcome(ctx context.Context, st *store.Store, log *slog.Logger, url string) error {
+// welcome makes the first token of a database, and says how to sign in with it. It makes
+// none if stderr is the log of a deployment, which others may read.
+func welcome(ctx context.Context, st *store.Store, log *slog.Logger, url string, stderrIsLog bool) error {
 	tokens, err := st.Tokens(ctx)
 	if err != nil {
 		return err
 	}
 	if len(tokens) > 0 {
 		log.InfoContext(ctx, "a token exists, so no sign-in link is printed; `shirabe token create --rights read,run,approve,curate` makes another")
+		return nil
+	}
+	if stderrIsLog {
+		log.WarnContext(ctx, "there is no token, and none is written to a log; `shirabe token create --rights read,run,approve,curate` makes one")
 		return nil
 	}
 	_, secret, err := st.CreateToken(ctx, store.Token{Tenant: server.DefaultTenant, Name: "first", Rights: store.AllRights()})

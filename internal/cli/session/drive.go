@@ -33,7 +33,8 @@ func (s *Session) ExpectMore() {
 
 // Send sends a message, and reports on the run until it stops.
 func (s *Session) Send(ctx context.Context, message string, more ...shirabe.RunOption) error {
-	options := append(s.MessageOptions(), more...)
+	options := append(s.runOptions(), s.Spec.TodayWith(s.Spec.LanguageNote(s.last, message)))
+	options = append(options, more...)
 	if s.conversation == nil {
 		return s.drive(s.agent.Stream(ctx, message, options...))
 	}
