@@ -32,15 +32,19 @@ func Lead(res *shirabe.Result) string {
 	return messages[0]
 }
 
-// Note returns what to tell Claude with a follow-up that does not show its language.
-// For one that does, or if there is no earlier result, it returns "".
+// Note returns what to tell Claude with a follow-up that does not show its language, and
+// whose script could mislead. For any other, or with no earlier result, it returns "".
 func Note(earlier *shirabe.Result, followUp string) string {
 	if earlier == nil || isShownBy(followUp) {
 		return ""
 	}
-	// Japanese is the only language that its script gives away here. Claude can tell the others.
+	lead := countWriting(Lead(earlier))
+	if lead.isLatin() == countWriting(followUp).isLatin() {
+		return ""
+	}
+	// Hiragana give Japanese away. Claude can tell the other languages.
 	name := "the language of the earlier messages"
-	if w := countWriting(Lead(earlier)); w.hiragana > 0 && w.hiragana+w.wide >= w.latinWords {
+	if lead.hiragana > 0 && !lead.isLatin() {
 		name = "Japanese, as before"
 	}
 	return "The user's latest message is too short to show its language. Unless it asks for another, answer in " + name + "."
@@ -72,6 +76,9 @@ type writing struct {
 	// otherWords are in scripts such as Hangul and Cyrillic.
 	otherWords int
 }
+
+// isLatin reports whether most of a text is in Latin letters, or it has no letters.
+func (w writing) isLatin() bool { return w.latinWords >= w.hiragana+w.wide+w.otherWords }
 
 func countWriting(text string) (w writing) {
 	for word := range strings.FieldsSeq(text) {

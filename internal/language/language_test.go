@@ -31,8 +31,8 @@ func TestNote(t *testing.T) {
 		{"この報告書に出てくる機関は？", "FBI", "in Japanese"},
 		{"この報告書に出てくる機関は？|CIA", "FBI", "in Japanese"},
 		{"この報告書に出てくる機関は？", "What did the FBI find?", ""},
-		{"この報告書に出てくる機関は？|What did they find?", "FBI", "of the earlier messages"},
-		{"What does the word すし mean here?", "FBI", "of the earlier messages"},
+		{"この報告書に出てくる機関は？|What did they find?", "FBI", ""},
+		{"What does the word すし mean here?", "日立", "of the earlier messages"},
 		{"请问去年的收入是多少？", "FBI", "of the earlier messages"},
 	} {
 		earlier := new(shirabe.Result)
