@@ -20,9 +20,9 @@ func storedJobs() []job {
 	startUp := func(arg, want string) job {
 		return job{"Start-up, with 100 stored runs", "CLI, `" + arg + "`", 100, func(t *trial, n int) {
 			t.play(ct.Say(lastWord))
-			t.serve(func(send func(method, path, body string) string) {
+			t.serve(func(server *client) {
 				for range n {
-					runID(send(http.MethodPost, "/v1/runs", `{"agent":"research","task":"Say hello."}`))
+					runID(server.send(http.MethodPost, "/v1/runs", `{"agent":"research","task":"Say hello."}`))
 				}
 			})
 			expect(t.run("", arg), want)
@@ -54,9 +54,9 @@ func longRun(t *trial, turns int) string {
 
 func getLongRun(t *trial, n int) {
 	path, late := "/v1/runs/"+longRun(t, n), fmt.Sprintf("%d * 1.1", n-2)
-	t.serve(func(send func(method, path, body string) string) {
-		expect(send(http.MethodGet, path, ""), late)
-		expect(send(http.MethodGet, path+"/events", ""), "event: run")
+	t.serve(func(server *client) {
+		expect(server.send(http.MethodGet, path, ""), late)
+		expect(server.send(http.MethodGet, path+"/events", ""), "event: run")
 	})
 }
 

@@ -3,13 +3,11 @@
 package main
 
 import (
-	"encoding/json"
 	"io"
 	"net/http"
 	"time"
 
 	"github.com/creack/pty"
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	ct "github.com/shirabe-agent/shirabe/claudetest"
 )
@@ -46,9 +44,9 @@ func streamToTerminal(t *trial, n int) {
 
 func streamOverHTTP(t *trial, n int) {
 	t.play(pacedAnswer(n))
-	t.serve(func(send func(method, path, body string) string) {
-		id := runID(send(http.MethodPost, "/v1/runs", `{"agent":"writer","task":"Write."}`))
-		events := send(http.MethodGet, "/v1/runs/"+id+"/events", "")
+	t.serve(func(server *client) {
+		id := runID(server.send(http.MethodPost, "/v1/runs", `{"agent":"writer","task":"Write."}`))
+		events := server.send(http.MethodGet, "/v1/runs/"+id+"/events", "")
 		expect(events, "event: text")
 		expect(events, lastWord)
 	}, "--agent", t.write("writer.md", plainAgent))
@@ -56,10 +54,5 @@ func streamOverHTTP(t *trial, n int) {
 
 func streamOverMCP(t *trial, n int) {
 	t.play(ct.Say(japanese(n)))
-	server := &sdk.CommandTransport{Command: t.command("mcp", "--agent", t.write("writer.md", plainAgent))}
-	session := must(sdk.NewClient(&sdk.Implementation{Name: "wide"}, nil).Connect(t.ctx, server, nil))
-	defer session.Close()
-	call := &sdk.CallToolParams{Name: "writer", Arguments: json.RawMessage(`{"task":"Write."}`)}
-	call.SetProgressToken("progress")
-	expect(string(must(json.Marshal(must(session.CallTool(t.ctx, call))))), lastWord)
+	expect(callAgent(t, "writer", "--agent", t.write("writer.md", plainAgent)), lastWord)
 }

@@ -114,8 +114,10 @@ func (t *trial) command(args ...string) *exec.Cmd {
 	t.stderr.Reset()
 	cmd.Dir, cmd.Stderr = t.dir, &t.stderr
 	cmd.Env = []string{
-		"HOME=" + t.dir, "XDG_CACHE_HOME=" + t.cache, "TERM=xterm-256color",
+		"PATH=" + os.Getenv("PATH"), "HOME=" + t.dir, "XDG_CACHE_HOME=" + t.cache, "TERM=xterm-256color",
 		"SHIRABE_TOKEN=" + token, "ANTHROPIC_API_KEY=dummy", "ANTHROPIC_BASE_URL=" + t.api.URL,
+		// The simulated API is also the proxy, so that nothing can leave the machine.
+		"HTTP_PROXY=" + t.api.URL, "HTTPS_PROXY=" + t.api.URL,
 	}
 	return cmd
 }
@@ -127,21 +129,33 @@ func (t *trial) run(stdin string, args ...string) string {
 	return string(must(cmd.Output()))
 }
 
-// serve runs a server for as long as use does. Its argument sends a request,
-// with a body if it is a POST, and returns the whole reply.
-func (t *trial) serve(use func(send func(method, path, body string) string), args ...string) {
+// serve runs a server for as long as use does.
+func (t *trial) serve(use func(*client), args ...string) {
 	cmd := t.command(append([]string{"serve", "--addr=127.0.0.1:0"}, args...)...)
 	stdout := must(cmd.StdoutPipe())
 	check(cmd.Start())
 	defer func() { check(errors.Join(cmd.Cancel(), cmd.Wait())) }()
 	url := strings.TrimSpace(must(bufio.NewReader(stdout).ReadString('\n')))
-	use(func(method, path, body string) string {
-		req := must(http.NewRequestWithContext(t.ctx, method, url+path, strings.NewReader(body)))
-		req.Header = http.Header{"Authorization": {"Bearer " + token}, "Content-Type": {"application/json"}}
-		res := must(http.DefaultClient.Do(req))
-		defer res.Body.Close()
-		return string(must(io.ReadAll(res.Body)))
-	})
+	use(&client{t.ctx, url})
+}
+
+// A client calls the server of a trial.
+type client struct {
+	ctx context.Context
+	url string
+}
+
+// send makes a request with a JSON body or none, and returns the whole reply.
+func (c *client) send(method, path, body string) string {
+	return c.sendAs("application/json", method, path, body)
+}
+
+func (c *client) sendAs(contentType, method, path, body string) string {
+	req := must(http.NewRequestWithContext(c.ctx, method, c.url+path, strings.NewReader(body)))
+	req.Header = http.Header{"Authorization": {"Bearer " + token}, "Content-Type": {contentType}}
+	res := must(http.DefaultClient.Do(req))
+	defer res.Body.Close()
+	return string(must(io.ReadAll(res.Body)))
 }
 
 // runID returns the id of a run in JSON.
