@@ -18,14 +18,14 @@ type xmlReader struct {
 	file    *container
 	name    string
 	source  io.LimitedReader // its limit starts again at each token
-	decoder *xml.Decoder
+	scanner *xmlScanner
 	depth   int
 	tokens  int
 }
 
 func (f *container) newXMLReader(name string, r io.Reader) *xmlReader {
 	x := &xmlReader{file: f, name: name, source: io.LimitedReader{R: r}}
-	x.decoder = xml.NewDecoder(&x.source)
+	x.scanner = newXMLScanner(&x.source)
 	return x
 }
 
@@ -68,47 +68,48 @@ func (e element) relationID() string {
 	return ""
 }
 
-// next returns the next token, or nil at the end of the part or after an error.
-func (x *xmlReader) next() xml.Token {
+// next moves to the next token. It reports false at the end of the part, and after
+// an error.
+func (x *xmlReader) next() bool {
 	if x.tokens%4096 == 0 {
 		x.file.fail(x.file.ctx.Err())
 	}
 	x.tokens++
 	if x.file.err != nil {
-		return nil
+		return false
 	}
 	x.source.N = maxXMLToken
-	token, err := x.decoder.RawToken()
+	err := x.scanner.scan()
 	if x.source.N == 0 {
 		x.file.fail(document.OverLimit("one of its XML elements", maxXMLToken))
-		return nil
+		return false
 	}
 	if errors.Is(err, io.EOF) {
 		if x.depth == 0 {
-			return nil
+			return false
 		}
 		err = io.ErrUnexpectedEOF
 	}
 	if err != nil {
 		x.file.fail(fmt.Errorf("%w: %q: %w", document.ErrCorrupt, x.name, err))
-		return nil
+		return false
 	}
-	switch token.(type) {
-	case xml.StartElement:
+	switch x.scanner.kind {
+	case startToken:
 		x.depth++
 		if x.depth > maxXMLDepth {
 			x.file.fail(fmt.Errorf("%w: its XML is nested over %d deep", document.ErrTooLarge, maxXMLDepth))
 		}
-	case xml.EndElement:
+	case endToken:
 		x.depth--
 	}
-	return token
+	return true
 }
 
-// rest yields the tokens up to the end of the element last opened.
-func (x *xmlReader) rest(yield func(xml.Token) bool) {
+// rest yields the kind of each token up to the end of the element last opened.
+func (x *xmlReader) rest(yield func(tokenKind) bool) {
 	for depth := x.depth; x.depth >= depth; {
-		if token := x.next(); token == nil || !yield(token) {
+		if !x.next() || !yield(x.scanner.kind) {
 			return
 		}
 	}
@@ -119,8 +120,8 @@ func (x *xmlReader) rest(yield func(xml.Token) bool) {
 // loop goes on into it.
 func (x *xmlReader) inside() iter.Seq[element] {
 	return func(yield func(element) bool) {
-		for token := range x.rest {
-			if start, ok := token.(xml.StartElement); ok && !yield(element(start)) {
+		for kind := range x.rest {
+			if kind == startToken && !yield(x.scanner.start) {
 				return
 			}
 		}
@@ -130,9 +131,9 @@ func (x *xmlReader) inside() iter.Seq[element] {
 // text consumes the element last opened and returns its characters.
 func (x *xmlReader) text() string {
 	var b strings.Builder
-	for token := range x.rest {
-		if chars, ok := token.(xml.CharData); ok {
-			b.Write(chars)
+	for kind := range x.rest {
+		if kind == charsToken {
+			b.Write(x.scanner.chars)
 		}
 	}
 	x.file.spend(b.Len())
@@ -141,5 +142,5 @@ func (x *xmlReader) text() string {
 
 // skip consumes the element last opened.
 func (x *xmlReader) skip() {
-	x.rest(func(xml.Token) bool { return true })
+	x.rest(func(tokenKind) bool { return true })
 }
