@@ -40,6 +40,9 @@ var special = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile("[\\\\*\\[\\]`|]|\\b_|_\\b|~~|<[ \\d]?|&#?\\w+;")
 })
 
+// specialStarts has each character that a match of [special] can start with.
+const specialStarts = "\\*[]`|_~<&"
+
 // address matches what a viewer such as GitHub's makes a link of: a URL, a name
 // that starts with www., or a mail address.
 var address = sync.OnceValue(func() *regexp.Regexp {
@@ -51,6 +54,9 @@ var address = sync.OnceValue(func() *regexp.Regexp {
 // since some viewers make a link of it whatever is escaped.
 func escape(text string) string {
 	text = term.Safe(text)
+	if !mayHoldAddress(text) {
+		return escapeMarkup(text)
+	}
 	var out strings.Builder
 	done := 0
 	for _, m := range address().FindAllStringIndex(text, -1) {
@@ -64,8 +70,17 @@ func escape(text string) string {
 	return out.String() + escapeMarkup(text[done:])
 }
 
+// mayHoldAddress spares most text the slow search for [address].
+func mayHoldAddress(text string) bool {
+	return strings.Contains(text, "@") || strings.Contains(text, "://") || strings.Contains(strings.ToLower(text), "www.")
+}
+
 func escapeMarkup(text string) string {
-	return special().ReplaceAllStringFunc(term.Safe(text), func(s string) string {
+	text = term.Safe(text)
+	if !strings.ContainsAny(text, specialStarts) {
+		return text
+	}
+	return special().ReplaceAllStringFunc(text, func(s string) string {
 		switch {
 		case s[0] == '<' && len(s) > 1:
 			return s

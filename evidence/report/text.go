@@ -42,7 +42,10 @@ var markdownMarks = sync.OnceValue(func() *regexp.Regexp {
 
 // readable takes the Markdown marks out of a passage, or a part of the answer.
 func readable(s string) string {
-	lines := strings.Split(strings.TrimSpace(term.Safe(html.UnescapeString(markdownMarks().ReplaceAllString(s, "$1")))), "\n")
+	if strings.ContainsAny(s, "[*#|<") { // Every mark has one of these, and the search is slow.
+		s = markdownMarks().ReplaceAllString(s, "$1")
+	}
+	lines := strings.Split(strings.TrimSpace(term.Safe(html.UnescapeString(s))), "\n")
 	for i, line := range lines {
 		if strings.HasPrefix(line, "|") || strings.Contains(line, " | ") {
 			lines[i] = strings.ReplaceAll(strings.Trim(line, "| "), " | ", " · ")
