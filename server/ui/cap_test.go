@@ -109,7 +109,7 @@ func TestARunAtTheHighestCapGoesOnInANewOne(t *testing.T) {
 
 	p.followUp("Briefly, was order 7 paid?")
 	p.click(".refusal .afresh")
-	p.see("h1", "Briefly, was order 7 paid?")
+	p.until(`all("h1")[0]?.textContent === "Briefly, was order 7 paid?"`)
 	p.see("article", "It was paid.")
 	if sent := string(s.claude.LastRequest().Body); !strings.Contains(sent, "Check every order.") {
 		t.Errorf("the new run was not told the earlier question: %s", sent)

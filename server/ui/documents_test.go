@@ -48,7 +48,7 @@ func TestAQuestionPicksCollectionsAndAFollowUpBringsMore(t *testing.T) {
 	p.open("#/?collection=Travel")
 	p.see("label:has([value=Travel]:checked)", "1 document")
 	p.click("[value=support]")
-	p.wantCount(".picker", 0)
+	p.wantCount(".picker:disabled", 1)
 	p.ask("research", "What may crew spend?")
 	p.see("article", "The limit is $150 a night.")
 	p.see(".reads", "Travel")
@@ -62,6 +62,7 @@ func TestAQuestionPicksCollectionsAndAFollowUpBringsMore(t *testing.T) {
 	p.attach(file(t, "taxis.md", taxiRule))
 	p.followUp("And for meals and taxis?")
 	p.see("article", "Taxis are paid after midnight.")
+	p.until(`all(".question h2")[0].textContent === "And for meals and taxis?"`)
 	p.see(".reads", "Galley")
 	p.see(".reads", "taxis.md")
 	p.wantCount(".files li, .pick, .picker", 0)
@@ -82,8 +83,8 @@ func TestAnEncodingCanBeChosen(t *testing.T) {
 	p.see("article .cite", "")
 }
 
-// Each request goes to the other server than the one before it, so no two steps of
-// the page can rely on one process. Only the second has a worker.
+// Only one of the two servers has a worker. What starts, follows or stops a run goes to
+// the other, and the rest of the page's requests alternate between them.
 func TestTwoServersOnPostgreSQL(t *testing.T) {
 	watching, writing := make(chan struct{}), make(chan struct{})
 	s := emptySite(t, ct.NewServer(
@@ -97,7 +98,6 @@ func TestTwoServersOnPostgreSQL(t *testing.T) {
 	s.startWorker()
 	var requests atomic.Int64
 	s.listen(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		// What starts, follows or stops a run always goes to the server that does not drive it.
 		steers := strings.Contains(r.URL.Path, "/runs") && (r.Method == http.MethodPost || strings.HasSuffix(r.URL.Path, "/events"))
 		if steers || requests.Add(1)%2 == 0 {
 			front.handler.ServeHTTP(w, r)

@@ -106,8 +106,6 @@ func TestBackKeepsTheDraftAndItsFiles(t *testing.T) {
 	p.see("article", "The limit is $150 a night.")
 	p.back()
 	wantDraft()
-	p.click(`.places [href="#/history"]`)
-	p.see("#search", "")
 	p.click(`.places [href="#/"]`)
 	p.until(`shown("#question")[0]?.value === "" && all(".files li").length === 0`)
 	if uploads := p.sent("/uploads?"); len(uploads) != 1 {

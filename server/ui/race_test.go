@@ -161,6 +161,18 @@ func TestCardsStayWhenAnEarlierAnswerLoads(t *testing.T) {
 	}
 }
 
+func TestTurningAPhoneLeavesNoBlankAboveTheCards(t *testing.T) {
+	s := newSite(t, ct.NewServer(ct.Call("refund", firstRefund)))
+	s.post("runs?wait=2m", `{"agent":"support","task":"Refund it."}`)
+	p := s.visit()
+	p.do(chromedp.EmulateViewport(390, 844))
+	p.open("#/approvals")
+	p.see(".approve", "")
+	p.watchCards()
+	p.do(chromedp.EmulateViewport(844, 390))
+	p.until(`innerWidth === 844 && all(".view")[0].offsetTop === 0`)
+}
+
 func TestACardShowsARepeatedKey(t *testing.T) {
 	const input = `{"amount":9000,"7":{},"to":["a\"]",{"to":1}],"\u0061mount":5}`
 	s := newSite(t, ct.NewServer(ct.Call("refund", input), ct.Say("That is settled.")))

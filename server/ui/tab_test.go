@@ -190,12 +190,41 @@ func (p *tab) open(fragment string) {
 	p.do(chromedp.Navigate(p.base + fragment))
 }
 
-// click uses the mouse, so an element that is covered does not get it.
+// aim scrolls to an element and returns its middle, or nothing if it has gone. The next
+// click sets hit, and is kept from the page unless it lands on that element.
+const aim = `((target) => {
+	window.aiming?.abort();
+	if (!target) return [];
+	window.aiming = new AbortController();
+	window.hit = false;
+	addEventListener("click", (event) => {
+		aiming.abort();
+		hit = event.composedPath().includes(target);
+		if (hit) return;
+		event.preventDefault();
+		event.stopImmediatePropagation();
+	}, {capture: true, signal: aiming.signal});
+	target.scrollIntoView({block: "center"});
+	const box = target.getBoundingClientRect();
+	return [box.x + box.width / 2, box.y + box.height / 2];
+})(shown(%s)[0])`
+
+// click uses the mouse, so an element that is covered does not get it. If the
+// element moves from under the pointer, as when an answer loads above it, it aims again.
 func (p *tab) click(selector string) {
 	p.t.Helper()
-	p.see(selector, "")
-	eval[bool](p, `!shown(%s)[0].scrollIntoView({block: "center"})`, selector)
-	p.do(chromedp.MouseClickXY(p.middle(selector)))
+	for range 10 {
+		p.see(selector, "")
+		at := eval[[]float64](p, aim, selector)
+		if len(at) == 0 {
+			continue
+		}
+		p.do(chromedp.MouseClickXY(at[0], at[1]))
+		if eval[bool](p, "hit") {
+			return
+		}
+	}
+	p.t.Fatalf("a click does not reach %s", selector)
 }
 
 // middle returns where on the screen an element's middle is.

@@ -47,9 +47,15 @@ func TestScreenshots(t *testing.T) {
 func (p *tab) photograph(name string, width, height int64) {
 	p.t.Helper()
 	const tallest = 2400
-	p.do(chromedp.EmulateViewport(width, height))
+	resize := func(height int64) {
+		screen := emulation.SetDeviceMetricsOverrideParams{Width: width, Height: height, DeviceScaleFactor: 1, Mobile: width < 600}
+		_, err := chromedp.Call(p.ctx, emulation.SetDeviceMetricsOverride, screen)
+		must(p.t, err)
+	}
+	resize(height)
+	p.do(chromedp.MouseEvent("mouseMoved", 0, 0))
 	whole := eval[int64](p, `new Promise((resolve) => requestAnimationFrame(() => setTimeout(() => resolve(all("main")[0].offsetTop + all("main > *").pop().offsetHeight))))`)
-	p.do(chromedp.EmulateViewport(width, min(max(height, whole), tallest)))
+	resize(min(max(height, whole), tallest))
 	for _, scheme := range []string{"light", "dark"} {
 		features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
 		_, err := chromedp.Call(p.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features})

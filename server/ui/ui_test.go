@@ -41,3 +41,17 @@ func TestHandler(t *testing.T) {
 		}
 	}
 }
+
+func TestAFileIsNotSentAgainUnlessItHasChanged(t *testing.T) {
+	get := func(path, known string) *httptest.ResponseRecorder {
+		r := httptest.NewRequest(http.MethodGet, path, nil)
+		r.Header.Set("If-None-Match", known)
+		w := httptest.NewRecorder()
+		ui.Handler().ServeHTTP(w, r)
+		return w
+	}
+	tag := get("/main.js", "").Header().Get("ETag")
+	if same, other := get("/main.js", tag).Code, get("/dom.js", tag).Code; same != http.StatusNotModified || other != http.StatusOK {
+		t.Errorf("the same content gave %d and other content %d", same, other)
+	}
+}

@@ -65,7 +65,7 @@ export async function askView(session, signal) {
     Object.assign(options, { agent: agents.querySelector(":checked").value, model: model.value, effort: effort.value, cap: cap.value, web: web.checked });
     const { name, documents, max_cost_usd: highest } = agent();
     composer.files.button.hidden = !documents;
-    picker.hidden = !documents || collections.length === 0;
+    picker.disabled = !documents; // to hide it would move the agents under the pointer
     webOption.hidden = !researches(name);
     cap.placeholder = highest;
     capNote.textContent = words.capNote(dollars(cap.valueAsNumber > 0 ? Math.min(cap.valueAsNumber, highest) : highest));
@@ -96,7 +96,7 @@ export async function askView(session, signal) {
   // An option that is in force is not left folded away.
   const changed = Boolean(options.model || options.effort || options.cap || options.web);
   return h("div", { class: "view ask" },
-    heading(words.title), monthNotice(me.month_spend_usd, me.limits.monthly_cap_usd), composer.element, agents, picker,
+    heading(words.title), monthNotice(me.month_spend_usd, me.limits.monthly_cap_usd), composer.element, picker, agents,
     h("details", { class: "options", open: changed, oninput: keepOptions }, h("summary", {}, words.options),
       h("div", {}, offer.models.length > 1 && field(words.model, model), field(words.effort, effort), field(words.cap, cap), webOption)));
 }

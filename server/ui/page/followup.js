@@ -2,7 +2,7 @@
 
 import { runPath } from "./api.js";
 import { Composer, Draft } from "./composer.js";
-import { h, put } from "./dom.js";
+import { h, icon, put } from "./dom.js";
 import { acceptDrops } from "./drop.js";
 import { offerButton, offerCap } from "./onward.js";
 import { collectionPicker, listCollections } from "./picker.js";
@@ -21,9 +21,10 @@ export class FollowUp {
   #awaited = null;
   #collections = [];
   #picker = h("div", { hidden: true });
-  #pick = h("button", { type: "button", class: "pick", hidden: true, "aria-expanded": "false", onclick: () => this.#showPicker(this.#picker.hidden) }, words.addCollections);
+  #pick = h("button", { type: "button", class: "pick", hidden: true, "aria-expanded": "false", onclick: () => this.#showPicker(this.#picker.hidden) },
+    icon("M3 7a2 2 0 0 1 2-2h4l2 2h8a2 2 0 0 1 2 2v8a2 2 0 0 1-2 2H5a2 2 0 0 1-2-2z"), words.addCollections);
   /** Holds the ways on for a message that the cap cannot pay for. */
-  #refusal = h("div", { class: "refusal", role: "alert", tabindex: -1 });
+  #refusal = h("div", { class: "refusal", tabindex: -1 });
 
   /** It calls onAccepted with the run as the server returns it, each time that the run is set going. */
   constructor(session, signal, run, agent, onAccepted) {
@@ -63,10 +64,10 @@ export class FollowUp {
   /** Returns the ways on for the work that the run left unfinished, or null if there are none. */
   offer() {
     const { status, reason_code: code, out_of_budget, limits, task } = this.#run;
-    if (status === "failed" || out_of_budget) return offerButton("resume", common.tryAgain, () => this.#resume());
-    if (status === "canceled") return offerButton("resume", words.carryOn, () => this.#resume());
+    if (status === "failed" || out_of_budget) return offerButton("resume", common.tryAgain, words.resumeExplained, () => this.#resume());
+    if (status === "canceled") return offerButton("resume", words.carryOn, words.resumeExplained, () => this.#resume());
     const startAfresh = () => this.#startAfresh({ task });
-    if (code === "context_window") return offerButton("afresh", words.startAfresh, startAfresh);
+    if (code === "context_window") return offerButton("afresh", words.startAfresh, words.afreshExplained, startAfresh);
     if (code !== "max_cost") return null;
     const caps = { present: limits.max_cost_usd, highest: this.#agent.max_cost_usd };
     return offerCap(caps, { raise: (cap) => this.#resume(cap), raiseLabel: words.raiseAndCarryOn, startAfresh });

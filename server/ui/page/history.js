@@ -61,7 +61,8 @@ export async function historyView({ api }, signal) {
 
 function row(run) {
   return h("li", {}, h("a", { href: `#/runs/${run.id}` },
-    written("span", "task", run.task), statusBadge(run.status),
-    h("span", { class: "quiet" }, `${agentName(run.agent)} · `, time(run.created), " ", run.handed_over && handOverBadge()),
-    h("span", { class: "quiet amount" }, spent(run.cost_usd, run.unconfirmed_usd))));
+    h("div", {}, written("span", "task", run.task), run.handed_over && handOverBadge(), statusBadge(run.status)),
+    h("div", { class: "quiet" },
+      h("span", {}, `${agentName(run.agent)} · `, time(run.created)),
+      h("span", { class: "amount" }, spent(run.cost_usd, run.unconfirmed_usd)))));
 }

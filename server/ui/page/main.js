@@ -8,7 +8,7 @@ import { emptyState, h, heading, put } from "./dom.js";
 import { handOversView } from "./handovers.js";
 import { historyView } from "./history.js";
 import { chooseLanguage, language, languages } from "./language.js";
-import { currentPlace } from "./place.js";
+import { currentPlace, forgetPlace } from "./place.js";
 import { runView } from "./run.js";
 import { signIn, signInView, storedToken, takeLinkToken } from "./session.js";
 import { Sidebar } from "./sidebar.js";
@@ -55,15 +55,15 @@ async function start(token) {
     if (token === null) showSignIn(null);
     else showApp(await signIn(token));
   } catch (error) {
-    showSignIn(error);
-    const { signal } = screen;
-    error.recovery?.then(() => signal.aborted || start(token));
+    showSignIn(error, () => start(token));
   }
 }
 
-/** The error, if not null, says why the form is shown. */
-function showSignIn(error) {
-  replaceScreen(signInView(error, showApp, languageSwitch(() => showSignIn(error))));
+/** The error, if not null, says why the form is shown. If the server could not be reached, retry is called when it is back. */
+function showSignIn(error, retry) {
+  replaceScreen(signInView(error, showApp, languageSwitch(() => showSignIn(error, retry))));
+  const { signal } = screen;
+  error?.recovery?.then(() => signal.aborted || retry());
   document.title = `${words.signIn} · shirabe`;
   document.getElementById("token").focus();
 }
@@ -86,12 +86,20 @@ function showApp(session) {
     sidebar.markCurrent();
     return showView(session, main);
   };
+  const onClick = (event) => {
+    const link = event.target.closest("a[href^='#']");
+    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    if (link.hash === (location.hash || "#/")) {
+      // The browser would do nothing, where the user wants the view from its start.
+      event.preventDefault();
+      forgetPlace();
+      route();
+    } else if (main.contains(link)) {
+      shownPlace?.leaveBy(link);
+    }
+  };
   addEventListener("hashchange", route, { signal });
-  addEventListener("click", ({ target }) => {
-    const link = target.closest("a[href^='#']");
-    if (link) shownPlace?.claimEntry();
-    if (link && main.contains(link)) shownPlace?.leaveBy(link);
-  }, { signal });
+  addEventListener("click", onClick, { signal });
   return route();
 }
 

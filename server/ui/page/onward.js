@@ -5,11 +5,13 @@ import { attempt, errorLine, field, h } from "./dom.js";
 import { dollars } from "./format.js";
 import { words } from "./words/run.js";
 
-/** Returns a button that does work, with a place for its error. */
-export function offerButton(id, label, work) {
+const upToACent = (amount) => Math.ceil(amount * 100) / 100;
+
+/** Returns a button that does work, with a note on what it does and a place for its error. */
+export function offerButton(id, label, note, work) {
   const error = errorLine();
   const button = h("button", { id, onclick: () => attempt(button, error, work) }, label);
-  return h("div", { class: "onward" }, button, error);
+  return h("div", { class: "onward" }, h("p", {}, button, h("span", { class: "quiet" }, note)), error);
 }
 
 /**
@@ -19,7 +21,7 @@ export function offerButton(id, label, work) {
  */
 export function offerCap({ present, needed = 0, highest }, { raise, raiseLabel, startAfresh }) {
   const canRaise = present < highest && needed <= highest;
-  const suggested = Math.min(highest, Math.ceil(2 * Math.max(present, needed) * 100) / 100);
+  const suggested = Math.min(highest, upToACent(2 * Math.max(present, needed)));
   const input = h("input", { type: "number", min: 0, step: "any", inputmode: "decimal", value: suggested });
   const error = errorLine();
 
@@ -27,7 +29,7 @@ export function offerCap({ present, needed = 0, highest }, { raise, raiseLabel, 
     const cap = input.valueAsNumber;
     if (!(cap > present)) throw new APIError(0, { code: "cap_too_low", cap_usd: present });
     if (cap > highest) throw new APIError(0, { code: "cap_too_high", highest_cap_usd: highest });
-    if (cap < needed) throw new Error(words.capNeeded(dollars(Math.ceil(needed * 100) / 100)));
+    if (cap < needed) throw new Error(words.capNeeded(dollars(upToACent(needed))));
     return cap;
   }
 

@@ -2,11 +2,11 @@
 
 import { randomID } from "./api.js";
 
+/** Each entry has the key of its place as its state. */
 const places = new Map();
 
 /** What is kept of one entry until the page is closed. */
 class Place {
-  id = randomID();
   /** For the view, to keep what it needs to be built again as it was. */
   kept = {};
   #scroll = 0;
@@ -31,20 +31,17 @@ class Place {
     scrollTo(0, link ? scrollY + link.getBoundingClientRect().top - exit.top : this.#scroll);
     (link ?? view.querySelector("[data-focus]") ?? view.querySelector("h1")).focus({ preventScroll: true });
   }
-
-  /** Ties the place to the entry that is shown. A link to the same address undoes that. */
-  claimEntry() {
-    history.replaceState(this.id, "");
-  }
 }
 
 export function currentPlace() {
-  if (places.has(history.state)) return places.get(history.state);
-  const place = new Place();
-  places.set(place.id, place);
-  place.claimEntry();
-  return place;
+  if (!places.has(history.state)) {
+    history.replaceState(randomID(), "");
+    places.set(history.state, new Place());
+  }
+  return places.get(history.state);
 }
+
+export const forgetPlace = () => places.delete(history.state);
 
 /** Returns what follows the question mark in the view's address. */
 export const currentQuery = () => new URLSearchParams(location.hash.split("?")[1]);

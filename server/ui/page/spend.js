@@ -64,9 +64,14 @@ function daysUpTo(now, rows) {
 }
 
 function byAgent(rows) {
-  return [...Map.groupBy(rows, ({ agent, model }) => `${agentName(agent)} · ${model}`)]
-    .sort(([, a], [, b]) => sum(b, "cost_usd") - sum(a, "cost_usd"))
-    .map(([name, group]) => [name, number(sum(group, "requests")), dollars(sum(group, "cost_usd")), dollars(sum(group, "unconfirmed_usd"))]);
+  return [...Map.groupBy(rows, ({ agent, model }) => `${agent} ${model}`).values()]
+    .sort((a, b) => sum(b, "cost_usd") - sum(a, "cost_usd"))
+    .map((group) => [
+      [agentName(group[0].agent), " ", h("span", { class: "quiet model" }, group[0].model)],
+      number(sum(group, "requests")),
+      dollars(sum(group, "cost_usd")),
+      dollars(sum(group, "unconfirmed_usd")),
+    ]);
 }
 
 const figure = (name, value) => h("div", { class: "card" }, h("dt", { class: "quiet" }, name), h("dd", {}, value));

@@ -9,6 +9,7 @@ export function holdCardsStill(view, signal) {
   let gap = 0;
   /** Whether the user has just opened or folded something, and so expects movement. */
   let unfolding = false;
+  let width = innerWidth;
 
   const topOf = (card) => card.getBoundingClientRect().top + scrollY;
   const onScreen = (card) => {
@@ -42,12 +43,22 @@ export function holdCardsStill(view, signal) {
     chooseAnchor();
   }
 
+  /** At another width everything has moved, and holding one card would leave a blank above it. */
+  function startOver() {
+    if (innerWidth === width) return;
+    width = innerWidth;
+    anchor = null;
+    gap = 0;
+    view.style.marginTop = "";
+  }
+
   // The first is called before the next paint, and the second before the next click.
   const resizes = new ResizeObserver(settle);
   const mutations = new MutationObserver(() => anchor && settle());
   resizes.observe(view);
   mutations.observe(view, { subtree: true, childList: true, attributeFilter: ["hidden"] });
   addEventListener("scroll", chooseAnchor, { signal });
+  addEventListener("resize", startOver, { signal });
   view.addEventListener("click", ({ target }) => {
     if (!target.closest("summary")) return;
     unfolding = true;

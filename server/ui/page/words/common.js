@@ -13,7 +13,7 @@ export const common = translated({
     en: (billed, unconfirmed) => `${billed} + ${unconfirmed} unconfirmed`,
     ja: (billed, unconfirmed) => `${billed}＋未確定${unconfirmed}`,
   },
-  handedOver: { en: "Handed over", ja: "担当者へ引き継ぎ" },
+  handedOver: { en: "Handed over", ja: "引き継ぎ" },
 });
 
 /** These are keyed by the status of a run. */

@@ -5,7 +5,7 @@ import { translated } from "../language.js";
 /** These are keyed by the code of a document's problem. */
 export const documentProblems = translated({
   encoding: {
-    en: "Its encoding could not be told. Choose the one it was saved in.",
+    en: "Its encoding is unknown. Choose the one it was saved in.",
     ja: "文字コードを判別できません。保存したときの文字コードを選んでください。",
   },
   encrypted: {

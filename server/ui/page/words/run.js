@@ -31,6 +31,7 @@ export const words = translated({
   addCollections: { en: "Collections", ja: "コレクション" },
 
   carryOn: { en: "Carry on", ja: "再開" },
+  resumeExplained: { en: "It goes on from where it stopped.", ja: "止まったところから続けます。" },
   newCap: { en: (highest) => `New cap, up to ${highest}`, ja: (highest) => `新しい上限（最大${highest}）` },
   raiseAndCarryOn: { en: "Raise the cap and carry on", ja: "上限を上げて再開" },
   raiseAndSend: { en: "Raise the cap and send", ja: "上限を上げて送信" },
@@ -42,6 +43,6 @@ export const words = translated({
   startAfresh: { en: "Continue in a new run", ja: "新しい会話で続ける" },
   afreshExplained: {
     en: "A new run has a cap of its own. It gets the questions, answers and documents of this one.",
-    ja: "新しい会話にはここまでの質問、回答、文書が引き継がれ、費用は改めて数えます。",
+    ja: "新しい会話にはここまでの質問、回答、文書が引き継がれ、費用は$0から数え直します。",
   },
 });
