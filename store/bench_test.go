@@ -117,7 +117,7 @@ func BenchmarkOpenAndClose(b *testing.B) {
 }
 
 // fill stores the rows of runs, a minute apart, with a bill each and tasks in
-// English or Japanese, within 100 bytes of taskBytes.
+// English or Japanese, within 100 bytes of taskBytes. Every third run has a follow-up.
 func fill(b *testing.B, s *Store, runs, taskBytes int) {
 	random := rand.New(rand.NewPCG(1, 2))
 	words := [][]string{
@@ -140,10 +140,13 @@ func fill(b *testing.B, s *Store, runs, taskBytes int) {
 		if err == nil {
 			_, err = tx.ExecContext(ctx, "INSERT INTO shirabe_spend SELECT num, 0, created, model, 1, 1, 1, 1, 1, 0, cost, 0, FALSE, 1, 0 FROM shirabe_runs")
 		}
+		if err == nil {
+			_, err = tx.ExecContext(ctx, "INSERT INTO shirabe_message_words SELECT num, 5, substr(search, 1, 60) FROM shirabe_runs WHERE num % 3 = 0")
+		}
 		return err
 	}))
 	if s.db().Postgres() != nil {
-		exec(b, s, "VACUUM ANALYZE shirabe_runs, shirabe_spend") // as autovacuum would have
+		exec(b, s, "VACUUM ANALYZE shirabe_runs, shirabe_spend, shirabe_message_words") // as autovacuum would have
 	}
 }
 

@@ -25,7 +25,7 @@ func Runs(h *host.Host) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "runs [WORD...]",
 		Short: "List stored runs, newest first",
-		Long:  "List stored runs, newest first. With words, list those whose task has them all.",
+		Long:  "List stored runs, newest first. With words, list those whose messages have them all.",
 		Example: `  shirabe runs
   shirabe runs --status waiting
   shirabe runs 経費 --since 7d --json`,
