@@ -12,8 +12,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-
-	"github.com/shirabe-agent/shirabe/internal/fair"
 )
 
 // DB is a connection to one database. It is safe for concurrent use.
@@ -22,18 +20,17 @@ type DB struct {
 	Name   string
 	Timing Timing
 
-	dialect        dialect
-	reader, writer *sql.DB
-	// readTurns and writeTurns have a place for each connection, so that an owner's
-	// thousand runs do not all come before another's one.
-	readTurns, writeTurns *fair.Pool
+	dialect               dialect
+	reader, writer        *sql.DB
+	readTurns, writeTurns *turns
 	postgres              *pgx.ConnConfig // nil for SQLite
 	locks                 sync.Map        // from the name of a lock to its turnstile
 }
 
 // Timing holds how long things may take. Only tests change it.
 type Timing struct {
-	// Call bounds one transaction, the wait for a connection or a lock included.
+	// Call bounds one transaction with its wait for a lock, and a wait for a connection
+	// during which no other call gets an answer.
 	Call time.Duration
 	// Lease is how long a process can be silent before it is taken for dead.
 	Lease time.Duration

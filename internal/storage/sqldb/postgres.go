@@ -9,8 +9,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
-
-	"github.com/shirabe-agent/shirabe/internal/fair"
 )
 
 const (
@@ -51,7 +49,7 @@ func (db *DB) connectPostgres(dsn string) error {
 	db.writer.SetMaxIdleConns(postgresConnections)
 	db.writer.SetConnMaxIdleTime(time.Minute)
 	db.reader = db.writer
-	db.writeTurns = fair.NewPool(postgresConnections-spareConnections, spareConnections)
+	db.writeTurns = newTurns(postgresConnections-spareConnections, spareConnections)
 	db.readTurns = db.writeTurns
 	db.postgres = cfg
 	return nil

@@ -13,7 +13,6 @@ import (
 
 	sqlite3 "modernc.org/sqlite/lib"
 
-	"github.com/shirabe-agent/shirabe/internal/fair"
 	"github.com/shirabe-agent/shirabe/internal/pause"
 	"github.com/shirabe-agent/shirabe/internal/sqlitefile"
 )
@@ -65,15 +64,15 @@ func (db *DB) connectSQLite(path string) (err error) {
 	if err != nil {
 		return db.explain(err)
 	}
-	db.readTurns = fair.NewPool(4, 1)
-	db.reader.SetMaxOpenConns(db.readTurns.Size())
-	db.reader.SetMaxIdleConns(db.readTurns.Size())
+	db.readTurns = newTurns(4, 1)
+	db.reader.SetMaxOpenConns(db.readTurns.places.Size())
+	db.reader.SetMaxIdleConns(db.readTurns.places.Size())
 	db.writer, err = sql.Open("sqlite", base+"&mode=rw&_txlock=immediate&_journal_mode=WAL&_synchronous=NORMAL&_foreign_keys=1"+
 		"&_pragma=secure_delete(1)&_pragma=fullfsync(1)&_pragma=journal_size_limit(16777216)")
 	if err != nil {
 		return db.explain(err)
 	}
-	db.writeTurns = fair.NewPool(1, 0)
+	db.writeTurns = newTurns(1, 0)
 	db.writer.SetMaxOpenConns(1)
 	return nil
 }

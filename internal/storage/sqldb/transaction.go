@@ -3,9 +3,8 @@ package sqldb
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
-
-	"github.com/shirabe-agent/shirabe/internal/fair"
 )
 
 // Durability says what a commit must survive.
@@ -81,11 +80,9 @@ func (db *DB) withWriter(ctx context.Context, durability Durability, f func(cont
 	})
 }
 
-// inTurn is withinLimit for a call that first waits for its owner's turn.
-func (db *DB) inTurn(ctx context.Context, turns *fair.Pool, f func(context.Context) error) error {
-	return db.withinLimit(ctx, func(ctx context.Context) error {
-		return turns.Do(ctx, func() error { return f(ctx) })
-	})
+// inTurn calls f in its owner's turn, and explains its error.
+func (db *DB) inTurn(ctx context.Context, t *turns, f func(context.Context) error) error {
+	return db.explainCall(ctx, t.do(ctx, db.Timing.Call, f))
 }
 
 // withinLimit gives f a time limit, and explains its error.
@@ -93,12 +90,19 @@ func (db *DB) withinLimit(ctx context.Context, f func(context.Context) error) er
 	limited, cancel := context.WithTimeout(ctx, db.Timing.Call)
 	defer cancel()
 	err := f(limited)
+	if err != nil && limited.Err() != nil {
+		err = errNoAnswer
+	}
+	return db.explainCall(ctx, err)
+}
+
+func (db *DB) explainCall(ctx context.Context, err error) error {
 	switch {
 	case err == nil:
 		return nil
 	case ctx.Err() != nil:
 		err = ctx.Err()
-	case limited.Err() != nil:
+	case errors.Is(err, errNoAnswer):
 		// Callers would take context.DeadlineExceeded for a deadline of their own.
 		err = fmt.Errorf("no answer within %v: it is out of reach, or another process keeps it locked", db.Timing.Call)
 	}
