@@ -11,6 +11,7 @@ import (
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/internal/dbtest"
 	"github.com/shirabe-agent/shirabe/internal/storage"
+	"github.com/shirabe-agent/shirabe/internal/storage/sqldb"
 )
 
 func TestDelete(t *testing.T) {
@@ -113,24 +114,47 @@ func TestDeletedTextLeavesTheFile(t *testing.T) {
 	wantStatus(t, bystander, "live", shirabe.StatusRunning)
 }
 
-func TestBriefDeletionDoesNotRewriteALargeFile(t *testing.T) {
+// TestBriefDeletionLeavesNoTrace mixes runs as TestDeletedTextLeavesTheFile does.
+func TestBriefDeletionLeavesNoTrace(t *testing.T) {
 	t.Parallel()
-	path := dbtest.SQLite(t)
-	s := openStore(t, path)
-	// A rewrite leaves no free pages.
-	freePagesAfter := func(id string, size int) (free int) {
-		create(t, s, info(id)).Release()
-		u, err := s.parts().Uploads.Add(t.Context(), "acme", storage.NewDocument{Name: "a", Content: append(make([]byte, size), "秘密の文書"...)}, 2*storage.MaxBriefRewrite)
-		check(t, err)
-		check(t, s.parts().Uploads.Use(t.Context(), id, []storage.Upload{{ID: u.ID}}))
-		check(t, s.parts().Eraser.DeleteBriefly(t.Context(), "", id))
-		if strings.Contains(string(append(readFile(t, path), readFile(t, path+"-wal")...)), "秘密の文書") {
-			t.Errorf("the document of run %s is still in the files", id)
-		}
-		check(t, s.db().Pool().QueryRow("PRAGMA freelist_count").Scan(&free))
-		return free
-	}
-	if small, large := freePagesAfter("small", 1<<20), freePagesAfter("large", storage.MaxBriefRewrite); small > 0 || large == 0 {
-		t.Errorf("%d pages are free in a small file, and %d in a large one; want only the small one rewritten", small, large)
+	for name, pages := range map[string]int{"at once in a small file": 1, "later in a large one": sqldb.MaxBriefWipe} {
+		t.Run(name, func(t *testing.T) {
+			if pages > 1 && testing.Short() {
+				t.Skip("it writes 32 MiB")
+			}
+			ctx, path := t.Context(), dbtest.SQLite(t)
+			s := openStore(t, path)
+			check(t, s.db().Exec(ctx, `CREATE TABLE filler AS
+				WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < $1) SELECT zeroblob(3000) FROM n`, pages))
+			random := rand.New(rand.NewPCG(1, 2))
+			for i := range 600 {
+				r := info(fmt.Sprint(i))
+				r.Owner, r.Created = strconv.Itoa(random.IntN(3)), noon(random.IntN(1000))
+				r.Task = strings.Repeat("秘密"+r.Owner, 1<<random.IntN(10))
+				create(t, s, r).Release()
+			}
+			content := append(make([]byte, 3<<20), "秘密0"...)
+			upload, err := s.parts().Uploads.Add(ctx, "0", storage.NewDocument{Name: "秘密0", Content: content}, 1<<30)
+			check(t, err)
+			runs, err := s.Runs(ctx, Filter{Owner: "0", Limit: 1})
+			check(t, err)
+			check(t, s.parts().Uploads.Use(ctx, runs[0].ID, []storage.Upload{{ID: upload.ID}}))
+			traces := func() int {
+				return strings.Count(string(append(readFile(t, path), readFile(t, path+"-wal")...)), "秘密0")
+			}
+
+			check(t, s.db().Exec(ctx, "DELETE FROM shirabe_runs WHERE owner = '0' AND id != $1", runs[0].ID))
+			check(t, s.parts().Eraser.DeleteBriefly(ctx, "0", runs[0].ID))
+			if left := traces(); left > 0 != (pages > 1) {
+				t.Errorf("%d traces are left after the deletion", left)
+			}
+			check(t, s.db().WipeIfDue(ctx))
+			var verdict string
+			var due int
+			check(t, s.db().Pool().QueryRow("SELECT integrity_check, user_version FROM pragma_integrity_check, pragma_user_version").Scan(&verdict, &due))
+			if left := traces(); left > 0 || due > 0 || verdict != "ok" {
+				t.Errorf("%d traces are left, %d wipes are due, and the file is %s", left, due, verdict)
+			}
+		})
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -186,7 +185,7 @@ func TestWriteFixture(t *testing.T) {
 	}}
 	_, err = shop.start(ctx, shirabe.WithOwner("interrupted"))
 	wantError(t, err, shirabe.ErrJournal)
-	check(t, s.db().Scrub(ctx, math.MaxInt64)) // of this host's name
+	check(t, s.db().Scrub(ctx)) // of this host's name
 	check(t, s.Close())
 
 	f, err := os.OpenFile(*newFixture, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)

@@ -118,6 +118,9 @@ func (w *Worker) Run(ctx context.Context) error {
 	background.Go(func() {
 		every(ctx, time.Minute, func() { w.logFailure(ctx, "deleting old runs", w.deleteExpired(ctx)) })
 	})
+	background.Go(func() {
+		every(ctx, time.Minute, func() { w.logFailure(ctx, "wiping the traces of deleted rows", q.parts.DB.WipeIfDue(ctx)) })
+	})
 
 	runsCtx, handOver := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer handOver(nil)
@@ -215,6 +218,9 @@ func (w *Worker) deleteExpired(ctx context.Context) error {
 		return err
 	}
 	if err := parts.RequestKeys.Expire(ctx); err != nil {
+		return err
+	}
+	if err := parts.Collections.Expire(ctx); err != nil {
 		return err
 	}
 	if err := parts.Accounts.DropOldReservations(ctx); err != nil {

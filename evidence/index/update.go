@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/shirabe-agent/shirabe/evidence/internal/lexical"
+	"github.com/shirabe-agent/shirabe/internal/sqlitefile"
 )
 
 // Many small segments slow a query, so they are merged once there are more than
@@ -49,7 +50,22 @@ func (x *Index) write(ctx context.Context, documents []Document, remove []string
 	if err := w.finish(ctx, thorough); err != nil {
 		return err
 	}
+	if thorough && len(remove) > 0 {
+		if err := wipe(context.WithoutCancel(ctx), tx); err != nil {
+			return err
+		}
+	}
 	return tx.Commit()
+}
+
+// wipe removes the copies that SQLite has left of rows which it moved.
+func wipe(ctx context.Context, tx *sql.Tx) error {
+	pages, err := sqlitefile.TreePages(ctx, tx)
+	if err != nil {
+		return err
+	}
+	_, err = sqlitefile.Wipe(ctx, tx, pages)
+	return err
 }
 
 // writer is one transaction.

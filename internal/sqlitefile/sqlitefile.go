@@ -1,4 +1,5 @@
-// Package sqlitefile prepares a SQLite file that only its owner can read.
+// Package sqlitefile prepares a SQLite file that only its owner can read, and wipes
+// the traces of deleted rows from one.
 package sqlitefile
 
 import (

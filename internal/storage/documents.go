@@ -147,14 +147,14 @@ func (ds *Documents) Names(ctx context.Context, readings []int64) (map[int64][]s
 }
 
 // Purge must follow the removal or replacement of documents. It erases the rest of
-// their bytes, and their traces in a SQLite file as far as [Eraser.DeleteBriefly] does.
+// their bytes, and wipes their traces from a SQLite file.
 func (ds *Documents) Purge(ctx context.Context) error { return purge(ctx, ds.db) }
 
 func purge(ctx context.Context, db *sqldb.DB) error {
 	if err := purgeBlobs(ctx, db); err != nil {
 		return err
 	}
-	return db.Scrub(ctx, MaxBriefRewrite)
+	return db.Wipe(ctx)
 }
 
 // A documentRow is a document as it is inserted.

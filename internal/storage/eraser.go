@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"math"
 	"time"
 
 	"github.com/shirabe-agent/shirabe/internal/storage/sqldb"
@@ -19,38 +18,33 @@ type Eraser struct {
 	leases *Leases
 }
 
-// MaxBriefRewrite is the size of a SQLite file that takes about half a second to
-// rewrite.
-const MaxBriefRewrite = 32 << 20
-
 // Delete erases the runs r that meet the conditions, and then rewrites a SQLite
 // file so that no trace stays. It returns how many it erased, also with an error.
 func (e *Eraser) Delete(ctx context.Context, where *sqldb.Conditions) (int, error) {
-	return e.deleteAndScrub(ctx, where, math.MaxInt64)
+	return e.deleteAndScrub(ctx, where, e.db.Scrub)
 }
 
 // DeleteBriefly erases one of a tenant's runs. It is for a server, in which one
-// caller must not hold up the others: a file of over [MaxBriefRewrite] bytes is not
-// rewritten, and traces may stay in it.
+// caller must not hold up the others, so a SQLite file is wiped and not rewritten.
 func (e *Eraser) DeleteBriefly(ctx context.Context, tenant, runID string) error {
-	_, err := e.deleteAndScrub(ctx, sqldb.Where("r.id = ? AND r.owner = ?", sqldb.Text(runID), sqldb.Text(tenant)), MaxBriefRewrite)
+	_, err := e.deleteAndScrub(ctx, sqldb.Where("r.id = ? AND r.owner = ?", sqldb.Text(runID), sqldb.Text(tenant)), e.db.Wipe)
 	return err
 }
 
 // Expire erases the tenants' runs that ended before a time, and returns how many.
-// It does not rewrite a SQLite file, which would stall the runs in progress.
+// A SQLite file is wiped, since a rewrite would stall the runs in progress.
 func (e *Eraser) Expire(ctx context.Context, before time.Time) (int, error) {
 	where := sqldb.Where("r.updated < ? AND r.created < ?", before.UnixMilli(), before.UnixMilli())
 	where.Add("r.status NOT IN ('queued', 'running', 'waiting') AND r.owner IN (SELECT name FROM shirabe_tenants)")
-	return e.deleteAll(ctx, where)
+	return e.deleteAndScrub(ctx, where, e.db.Wipe)
 }
 
-func (e *Eraser) deleteAndScrub(ctx context.Context, where *sqldb.Conditions, maxRewrite int64) (int, error) {
+func (e *Eraser) deleteAndScrub(ctx context.Context, where *sqldb.Conditions, scrub func(context.Context) error) (int, error) {
 	deleted, err := e.deleteAll(ctx, where)
 	if deleted == 0 {
 		return 0, err
 	}
-	if scrubErr := e.db.Scrub(ctx, maxRewrite); scrubErr != nil {
+	if scrubErr := scrub(ctx); scrubErr != nil {
 		err = errors.Join(err, fmt.Errorf("%w; the runs are deleted, but traces may stay in the file until the next deletion", scrubErr))
 	}
 	return deleted, err
