@@ -155,17 +155,11 @@ func (n news) list() string {
 	return strings.Join(lines, "\n")
 }
 
-// brought is what a run reads, as the API gives it.
-type brought struct {
-	Documents   []storage.Upload `json:"documents,omitempty" doc:"Its uploads, under the names that it knows them by."`
-	Collections []string         `json:"collections,omitempty"`
-}
-
-func broughtBy(res *shirabe.Result) brought {
+// broughtBy returns the uploads that a run reads, and the names of its collections.
+func broughtBy(res *shirabe.Result) (uploads []storage.Upload, collections []string) {
 	run, _ := spec.Decode(res.Data) // the run of another program has brought nothing
-	b := brought{Documents: run.Documents}
 	for _, c := range run.Collections {
-		b.Collections = append(b.Collections, c.Name)
+		collections = append(collections, c.Name)
 	}
-	return b
+	return run.Documents, collections
 }

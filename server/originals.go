@@ -24,7 +24,8 @@ func (s *server) original(ctx context.Context, tenant string, run spec.Spec, sou
 	if err != nil {
 		return original.File{}, goneAsNotExist(err)
 	}
-	if source.Version != "" && source.Version != d.Reading.Content {
+	// An upload never changes, and the first release stored no versions.
+	if isUpload := collection.Num == 0; !isUpload && source.Version != d.Reading.Content {
 		return original.File{}, fs.ErrNotExist
 	}
 	file, from := s.shelves.Original(tenant, collection, d)

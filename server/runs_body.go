@@ -6,15 +6,18 @@ import (
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/internal/allowance"
 	"github.com/shirabe-agent/shirabe/internal/disclose"
+	"github.com/shirabe-agent/shirabe/internal/storage"
 	"github.com/shirabe-agent/shirabe/store"
 )
 
 // runBody is a run as the API gives it.
 type runBody struct {
 	*shirabe.Result
-	brought
 	ReasonCode string           `json:"reason_code,omitempty" doc:"A stable name for why the run stopped short."`
 	Earlier    []earlierMessage `json:"earlier,omitempty" doc:"How the work on each message before the latest ended."`
+
+	Documents   []storage.Upload `json:"documents,omitempty" doc:"Its uploads, under the names that it knows them by."`
+	Collections []string         `json:"collections,omitempty" doc:"The names of its collections."`
 
 	Detail     string  `json:"detail,omitempty" doc:"If the tenant's monthly cap has stopped the run, a sentence that says so."`
 	Month      string  `json:"month,omitempty" doc:"The month of that cap, such as 2027-01."`
@@ -29,7 +32,8 @@ type earlierMessage struct {
 }
 
 func bodyOf(ctx context.Context, s *store.Store, res *shirabe.Result) *runBody {
-	body := &runBody{Result: res, brought: broughtBy(res), ReasonCode: disclose.ReasonCode(res.Status, res.Reason, res.OutOfBudget)}
+	body := &runBody{Result: res, ReasonCode: disclose.ReasonCode(res.Status, res.Reason, res.OutOfBudget)}
+	body.Documents, body.Collections = broughtBy(res)
 	for _, e := range res.Earlier() {
 		body.Earlier = append(body.Earlier, earlierMessage{
 			Task:       abridge(e.Task),

@@ -6,7 +6,7 @@ import (
 
 	"github.com/shirabe-agent/shirabe/internal/coverage"
 	"github.com/shirabe-agent/shirabe/internal/storage"
-	"github.com/shirabe-agent/shirabe/server/internal/shelf"
+	"github.com/shirabe-agent/shirabe/internal/stored"
 )
 
 type uploadInput struct {
@@ -27,7 +27,7 @@ type uploadList struct {
 
 func describeUpload(d storage.Document) uploaded {
 	outcome := d.Reading.Outcome
-	warning := shelf.WithoutFlags(outcome.Problem) // an earlier version may have stored it
+	warning := stored.WithoutFlags(outcome.Problem) // an earlier version may have stored it
 	if outcome.Status == storage.StatusPartial {
 		warning = coverage.InPart + warning
 	}

@@ -49,6 +49,7 @@ var problems = sync.OnceValue(func() (all []problem) {
 		{`a script fills in|only with JavaScript`, "JavaScript で表示される内容は読み取れません"},
 		{`^(.+) was not read \(`, "含まれている「${1}」は読み取れていません"},
 		{`encrypted`, "パスワードで保護されています。保護を外して保存し直してください"},
+		{`choose the text's encoding|needs the encoding`, "文字コードが不明か、バイナリファイルです。テキストであれば shift_jis などの文字コードを選んでください"},
 		{`--encoding`, "文字コードが不明か、バイナリファイルです。テキストであれば --encoding で shift_jis などを指定してください"},
 		{`install LibreOffice`, "この形式を読むには LibreOffice が必要です"},
 		{`too large to read`, "大きすぎるか、読み取りに時間がかかりすぎます"},

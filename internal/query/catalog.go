@@ -123,15 +123,10 @@ func (c *catalog) nameOf(file *File) string {
 	return file.Name
 }
 
-// isCurrent reports whether each table still has its name and its content.
-func (c *catalog) isCurrent(tables map[string]*loadedTable) bool {
-	for _, t := range tables {
-		files, _ := c.filesFor(t.askedAs)
-		if len(files) != 1 || files[0].Name != t.summary.file || files[0].Version != t.version || t.version == 0 {
-			return false
-		}
-	}
-	return true
+// isCurrent reports whether a table's name still leads to the content that was loaded.
+func (c *catalog) isCurrent(t *loadedTable) bool {
+	files, _ := c.filesFor(t.askedAs)
+	return len(files) == 1 && files[0].Name == t.summary.file && files[0].Version == t.version && t.version != 0
 }
 
 // A match is what a name leads to: the tables of one file whose names start with it.

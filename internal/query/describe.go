@@ -19,11 +19,51 @@ const (
 const documentsHint = `The tables in documents are named by file, page and number, as "report_p12_1" is; ` +
 	`DESCRIBE "report.pdf" or DESCRIBE report_p12 lists them.`
 
-// describe answers DESCRIBE or, with no subject, SHOW TABLES.
-func (c *catalog) describe(ctx context.Context, subject string) (string, error) {
-	if subject == "" {
-		return c.showTables(ctx)
+// descriptions holds what has been said of the tables of files.
+type descriptions map[described]string
+
+// described is all that a description depends on.
+type described struct {
+	file    string
+	version int64
+	// name is the file's as a table, and rest is what was asked for after that.
+	name, rest string
+	// isListing is set for SHOW TABLES.
+	isListing bool
+}
+
+// recall returns a description, and calls write if it has none.
+func (known descriptions) recall(key described, write func() (string, error)) (string, error) {
+	const mostKept = 256
+	if text, ok := known[key]; ok {
+		return text, nil
 	}
+	text, err := write()
+	if err != nil || key.version == 0 {
+		return text, err
+	}
+	if len(known) == mostKept {
+		clear(known)
+	}
+	known[key] = text
+	return text, nil
+}
+
+// describe answers DESCRIBE or, with no subject, SHOW TABLES.
+func (c *catalog) describe(ctx context.Context, subject string, known descriptions) (string, error) {
+	if subject == "" {
+		return c.showTables(ctx, known)
+	}
+	write := func() (string, error) { return c.describeSubject(ctx, subject) }
+	files, rest := c.filesFor(subject)
+	if len(files) != 1 {
+		return write()
+	}
+	file := files[0]
+	return known.recall(described{file: file.Name, version: file.Version, name: c.nameOf(file), rest: rest}, write)
+}
+
+func (c *catalog) describeSubject(ctx context.Context, subject string) (string, error) {
 	m, err := c.match(ctx, subject)
 	if err != nil {
 		return "", err
@@ -47,7 +87,7 @@ func (c *catalog) dataFiles() (files []*File) {
 	return files
 }
 
-func (c *catalog) showTables(ctx context.Context) (string, error) {
+func (c *catalog) showTables(ctx context.Context, known descriptions) (string, error) {
 	var lines, unread []string
 	var bytes int64
 	files := c.dataFiles()
@@ -57,7 +97,8 @@ func (c *catalog) showTables(ctx context.Context) (string, error) {
 			continue
 		}
 		bytes += file.Size
-		text, err := c.showFile(ctx, file)
+		key := described{file: file.Name, version: file.Version, name: c.nameOf(file), isListing: true}
+		text, err := known.recall(key, func() (string, error) { return c.showFile(ctx, file) })
 		if ctx.Err() != nil {
 			return "", context.Cause(ctx)
 		}

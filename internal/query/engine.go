@@ -50,6 +50,8 @@ type loadedTable struct {
 	summary *summary
 	view    view
 	version int64
+	// isHidden is set if the table is not one of the current statement's files.
+	isHidden bool
 }
 
 // A read is of a column of a table or, with no column, of its rows.
@@ -125,6 +127,9 @@ func (e *engine) authorize(action sqlite.AuthorizerActionCode, first, second, _,
 	case sqlite.AuthRead:
 		name := strings.ToLower(first)
 		t := e.tables[name]
+		if t != nil && t.isHidden && !e.isLoading {
+			return sqlite.AuthorizerDeny
+		}
 		if t != nil {
 			e.reads = append(e.reads, read{t, t.summary.column(second)})
 		}

@@ -98,3 +98,22 @@ func insertRows(ctx context.Context, connection driver.Conn, insert string, t fo
 	}
 	return nil
 }
+
+// keepOnly lets a statement read no table but those of its own files. It drops the others
+// that it names, to be loaded afresh. The rest stay for the callers whose files they are.
+// After an error the engine must be closed.
+func (e *engine) keepOnly(ctx context.Context, c *catalog, s statement) error {
+	e.isLoading, e.memory.limit = true, e.memory.used+compileBytes
+	defer func() { e.isLoading = false }()
+	for name, t := range e.tables {
+		t.isHidden = !c.isCurrent(t)
+		if !t.isHidden || !s.names(t.askedAs) {
+			continue
+		}
+		if _, err := e.conn.ExecContext(ctx, "DROP TABLE "+quote(t.askedAs)); err != nil {
+			return err
+		}
+		delete(e.tables, name)
+	}
+	return nil
+}

@@ -70,16 +70,21 @@ const idleTime = 5 * time.Minute
 var places = fair.NewPool(max(runtime.GOMAXPROCS(0), 2), 2)
 
 // A Database holds the tables that recent queries have used. It is safe for
-// concurrent use, and runs one query at a time.
+// concurrent use, and runs one query at a time. Callers with different files can share
+// it, and each sees only its own.
 type Database struct {
 	// turn holds a token during a query. It is a lock that a context can stop waiting for.
 	turn   chan struct{}
 	engine *engine
 	idle   *time.Timer
+	// descriptions spares a file from being read for each DESCRIBE.
+	descriptions descriptions
 }
 
 // New returns a database that has read nothing yet.
-func New() *Database { return &Database{turn: make(chan struct{}, 1)} }
+func New() *Database {
+	return &Database{turn: make(chan struct{}, 1), descriptions: descriptions{}}
+}
 
 // Close frees the tables, once any query has ended. A later query reads them again.
 func (d *Database) Close() {
@@ -89,6 +94,7 @@ func (d *Database) Close() {
 		d.idle.Stop()
 	}
 	d.reset()
+	clear(d.descriptions)
 }
 
 func (d *Database) reset() {
@@ -123,14 +129,14 @@ func (d *Database) Run(ctx context.Context, files []File, sql string, limits Lim
 
 	c := newCatalog(files)
 	if s.describes {
-		text, err := c.describe(ctx, s.subject)
+		text, err := c.describe(ctx, s.subject, d.descriptions)
 		if err != nil {
 			return nil, err
 		}
 		return &Result{Description: text}, nil
 	}
-	if d.engine != nil && !c.isCurrent(d.engine.tables) {
-		d.reset()
+	if d.engine != nil && d.engine.keepOnly(ctx, c, s) != nil {
+		d.reset() // Its tables are loaded again.
 	}
 	hadTables := d.engine != nil
 	result, err := d.query(ctx, c, s, limits)

@@ -18,6 +18,7 @@ import (
 	"github.com/shirabe-agent/shirabe/agents"
 	"github.com/shirabe-agent/shirabe/evidence/report"
 	"github.com/shirabe-agent/shirabe/internal/storage"
+	"github.com/shirabe-agent/shirabe/internal/stored"
 )
 
 // version is that of the specifications that this code writes. Raise it when an
@@ -114,6 +115,9 @@ func Decode(data json.RawMessage) (Spec, error) {
 	}
 	if s.Version == 0 && s.Review != nil && s.Review.Change != nil {
 		s.Review.Change.OnePass = true // The first release had no second pass.
+	}
+	for i, upload := range s.Documents {
+		s.Documents[i].Warning = stored.WithoutFlags(upload.Warning) // The first release named one.
 	}
 	s.Version = version
 	return s, nil

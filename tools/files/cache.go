@@ -57,6 +57,8 @@ func openCache(base string, roots []*root) string {
 	return dir
 }
 
+func noCache() string { return "" }
+
 // indexName returns the name of the index of these roots.
 func indexName(roots []*root) string {
 	var paths []string

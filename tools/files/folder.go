@@ -33,6 +33,9 @@ type Options struct {
 	// CacheDir is where shirabe/index is made, to keep the search index in.
 	// Empty means [os.UserCacheDir].
 	CacheDir string
+	// NoCache keeps no text once the Folder is closed, so each Folder reads the files
+	// afresh. Its index is in a temporary file that no exit leaves behind.
+	NoCache bool
 	// Unrooted has a file known by its path in its root alone, which keeps a
 	// server's own paths out of results. It is for a single folder.
 	Unrooted bool
@@ -102,6 +105,9 @@ func Open(roots []string, o Options) (*Folder, error) {
 	}
 	f.tree = diskTree(f.roots)
 	f.cache = sync.OnceValue(func() string { return openCache(o.CacheDir, f.roots) })
+	if o.NoCache {
+		f.cache = noCache
+	}
 	f.catalog.cache, f.catalog.name = f.cache, indexName(f.roots)
 	return f, nil
 }

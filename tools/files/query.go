@@ -49,18 +49,18 @@ type QueryResult struct {
 // query_tables does, and returns up to 100,000 rows. Its errors, but for that of ctx,
 // match [shirabe.ErrInvalid].
 func (f *Folder) Query(ctx context.Context, sql string) (*QueryResult, error) {
-	result, err := f.query(ctx, sql, programRows, programBytes)
+	entries, err := f.match(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	result, err := f.query(ctx, entries, sql, programRows, programBytes)
 	if err != nil && ctx.Err() == nil {
 		return nil, shirabe.Invalid("%w", err)
 	}
 	return result, err
 }
 
-func (f *Folder) query(ctx context.Context, sql string, rows, bytes int) (*QueryResult, error) {
-	entries, err := f.match(ctx, "")
-	if err != nil {
-		return nil, err
-	}
+func (f *Folder) query(ctx context.Context, entries []entry, sql string, rows, bytes int) (*QueryResult, error) {
 	var read []entry
 	onRead := func(e entry) { read = append(read, e) }
 	files := make([]query.File, len(entries))
@@ -134,12 +134,30 @@ const queryDescription = "Run one SQLite SELECT over CSV files, spreadsheets and
 // 200 rows and the warnings that bear on them.
 func (f *Folder) QueryTables() shirabe.Tool {
 	return shirabe.NewTool("query_tables", queryDescription, func(ctx context.Context, in queryInput) (shirabe.ToolResult, error) {
-		result, err := f.query(ctx, in.SQL, toolRows, toolBytes)
-		if err != nil {
-			return shirabe.ToolResult{}, err
-		}
-		return result.forClaude(strings.TrimSpace(in.SQL))
+		return f.queryTool(ctx, strings.TrimSpace(in.SQL))
 	}, shirabe.StartEarly(), shirabe.Private())
+}
+
+func (f *Folder) queryTool(ctx context.Context, sql string) (shirabe.ToolResult, error) {
+	entries, err := f.match(ctx, "")
+	if err != nil {
+		return shirabe.ToolResult{}, err
+	}
+	found, err := f.query(ctx, entries, sql, toolRows, toolBytes)
+	if err != nil {
+		return shirabe.ToolResult{}, err
+	}
+	result, err := found.forClaude(sql)
+	if len(result.Sources) == 0 {
+		return result, err
+	}
+	// The source is named after the first file that was read, so it has that one's version.
+	for _, e := range entries {
+		if e.location() == found.Files[0] {
+			result.Sources[0].Version = e.source().Version
+		}
+	}
+	return result, err
 }
 
 func (r *QueryResult) forClaude(sql string) (shirabe.ToolResult, error) {

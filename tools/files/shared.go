@@ -44,8 +44,6 @@ func NewShared(ctx context.Context, source stored.Source) *Shared {
 	}
 }
 
-func noCache() string { return "" }
-
 // Open returns a folder of the files in some lists, and of no others. It calls lists
 // each time that it needs them.
 func (s *Shared) Open(lists func() []*stored.List) *Folder {

@@ -137,7 +137,14 @@ func (f *Folder) showVisual(ctx context.Context, e entry, visual *extract.Visual
 		return showImage(e.source(), new(document), data)
 	}
 	if page == 1 && len(data) <= maxScanBytes && !media.IsEncryptedPDF(data) {
-		return shirabe.ToolResult{Attachments: []shirabe.Attachment{{Name: e.location(), Data: data}}}, nil
+		result := shirabe.ToolResult{Attachments: []shirabe.Attachment{{Name: e.location(), Data: data}}}
+		if source := e.source(); source.Version != "" {
+			// An attachment cannot say which version it is of.
+			source.Opaque = true
+			source.Passages = []string{"The whole file, which is a scan."}
+			result.Sources = []shirabe.Source{source}
+		}
+		return result, nil
 	}
 	result, err := showPDFPage(ctx, e.source(), new(document), data, page)
 	result.Text = "The file is a scan. To see another page, call again with its number as scan."

@@ -64,7 +64,7 @@ func (o *Options) AddShared(to *pflag.FlagSet, except ...string) {
 	AddPlatform(f, &o.Platform)
 	AddModelsFile(f, &o.ModelsFile)
 	f.Var(Word(&o.Owner, "NAME"), "owner", "whose run it is")
-	f.BoolVar(&o.NoStore, "no-store", false, "do not store the run")
+	f.BoolVar(&o.NoStore, "no-store", false, "do not store the run, or the text of the files that it reads")
 	f.Var(Word(&o.Lang, "LANG"), "lang", "the language of the answer, such as ja (default: the task's)")
 	o.AddOutput(f)
 

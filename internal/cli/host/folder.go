@@ -20,7 +20,7 @@ func (h *Host) OpenFolder(f spec.Folders, encoding string) (*files.Folder, error
 			return nil, input.Unreadable(root, err)
 		}
 	}
-	folder, err := files.Open(f.Roots, files.Options{Base: f.Base, CacheDir: h.IndexDir, Encoding: encoding, Progress: h.Indexing.set})
+	folder, err := files.Open(f.Roots, files.Options{Base: f.Base, CacheDir: h.IndexDir, NoCache: h.NoCache, Encoding: encoding, Progress: h.Indexing.set})
 	if err != nil {
 		return nil, exit.Usage("%w", err)
 	}

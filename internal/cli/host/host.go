@@ -24,6 +24,8 @@ type Host struct {
 	Quiet bool
 	// IndexDir, if set, is where folders keep their index, in place of the cache.
 	IndexDir string
+	// NoCache has folders keep no text once the command has ended.
+	NoCache bool
 	// Indexing is how far the indexing of any open folder has got.
 	Indexing IndexProgress
 	// CollectAsUsual ends the delay of the first garbage collection.

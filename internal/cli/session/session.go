@@ -190,6 +190,7 @@ func (s *Session) environment(ctx context.Context) (env spec.Env, err error) {
 	if s.Attended() {
 		env.Base.Approve = s.approver.ask
 	}
+	s.host.NoCache = s.options.NoStore
 	resuming := s.last != nil
 	env.Toolbox, err = s.host.OpenToolbox(ctx, &s.Spec.Settings, s.Spec.ToolNames(), resuming)
 	return env, err

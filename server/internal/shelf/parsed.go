@@ -8,6 +8,7 @@ import (
 	"github.com/shirabe-agent/shirabe/internal/document"
 	"github.com/shirabe-agent/shirabe/internal/extract"
 	"github.com/shirabe-agent/shirabe/internal/storage"
+	"github.com/shirabe-agent/shirabe/internal/stored"
 )
 
 // A parsed copy is a parsedHeader on one line and then, unless the document could not
@@ -25,7 +26,7 @@ func encodeRead(doc extract.Document) (storage.Outcome, []byte, error) {
 		outcome.Pages = len(doc.Pages)
 	}
 	if doc.Unread != "" {
-		doc.Unread = WithoutFlags(doc.Unread)
+		doc.Unread = stored.WithoutFlags(doc.Unread)
 		outcome.Status = storage.StatusPartial
 		outcome.Code = codePartial
 		outcome.Problem = doc.Unread

@@ -2,9 +2,9 @@ package shelf
 
 import (
 	"errors"
-	"strings"
 
 	"github.com/shirabe-agent/shirabe/internal/extract"
+	"github.com/shirabe-agent/shirabe/internal/stored"
 )
 
 // The kinds of problem with a document. The API gives them as they are.
@@ -41,7 +41,7 @@ type problem struct {
 
 // problemOf takes an error of [extract.Read].
 func problemOf(err error) *problem {
-	p := &problem{code: codeOther, text: WithoutFlags(err.Error())}
+	p := &problem{code: codeOther, text: stored.WithoutFlags(err.Error())}
 	if visual, ok := errors.AsType[*extract.VisualError](err); ok {
 		p.code = codeNoText
 		p.mediaType = visual.MediaType
@@ -69,10 +69,4 @@ func (p *problem) Unwrap() error {
 		}
 	}
 	return nil
-}
-
-// WithoutFlags rewords what a reader says to a user of the command line.
-func WithoutFlags(text string) string {
-	text = strings.ReplaceAll(text, "name the text's encoding with --encoding", "choose the text's encoding")
-	return strings.ReplaceAll(text, "needs --encoding", "needs the encoding")
 }
