@@ -18,6 +18,9 @@ var (
 	ErrInvalid = errors.New("shirabe: invalid input")
 	// ErrNoCredentials is also an [ErrInvalid].
 	ErrNoCredentials = invalid("no API key found; set ANTHROPIC_API_KEY (keys are at https://platform.claude.com/settings/keys)")
+	// ErrSearchesWeb means that a run which has Anthropic's search was to be given
+	// files, whose text Claude could then put in a query. It is also an [ErrInvalid].
+	ErrSearchesWeb = invalid("the run can search the web unasked, so it cannot be given files; start a new run")
 	// ErrWaiting means that a call in [Result.Pending] needs a decision.
 	ErrWaiting = errors.New("shirabe: waiting for a decision on a tool call")
 	// ErrRefused means that Claude declined. [Result.Reason] has the category.

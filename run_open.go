@@ -228,7 +228,7 @@ func (r *run) checkContinues(in input) error {
 	case format != "" && format != head.Format && !in.resume:
 		return invalid("run %s began with another output schema, or none; start a new run", id)
 	case r.lineage.team.seesPrivate && searches(r.state.inForce.tools) > 0 && !r.conversation.agent.searcher:
-		return invalid("run %s can search the web unasked, so it cannot be given files; start a new run", id)
+		return ErrSearchesWeb
 	}
 	return nil
 }

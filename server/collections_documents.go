@@ -87,6 +87,12 @@ func (s *server) addDocuments(ctx context.Context, c caller, in *addInput) (*rep
 		if sent[folded] {
 			return shirabe.Invalid("the form has two files named %s, and the second would replace the first; rename one", n.Name)
 		}
+		// Counting takes time, so it is done once for each request.
+		if len(sent) == 0 {
+			if err := s.parts.Collections.CheckRoom(ctx, collection, n.Name); err != nil {
+				return err
+			}
+		}
 		sent[folded] = true
 		d, replaced, err := s.parts.Collections.Put(ctx, c.Tenant, collection, n, s.UploadQuota)
 		if err != nil {

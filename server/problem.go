@@ -103,6 +103,8 @@ func problemFor(ctx context.Context, err error) error {
 		return refuse(http.StatusConflict, "waiting", "the run waits for a decision; approve or deny the call, or cancel the run")
 	case errors.Is(err, shirabe.ErrNothingToResume):
 		return refuse(http.StatusConflict, "nothing_to_resume", detail+"; send a follow-up instead")
+	case errors.Is(err, shirabe.ErrSearchesWeb):
+		return refuse(http.StatusUnprocessableEntity, "needs_new_run", detail+", with this one as continues")
 	case errors.Is(err, worker.ErrFull):
 		return huma.ErrorWithHeaders(refuse(http.StatusTooManyRequests, "queue_full", detail), http.Header{"Retry-After": {"5"}})
 	case errors.Is(err, shirabe.ErrMaxCost):

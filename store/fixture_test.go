@@ -1,19 +1,15 @@
 package store
 
 import (
-	"database/sql"
 	"errors"
 	"flag"
-	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/internal/dbtest"
-	"github.com/shirabe-agent/shirabe/internal/storage"
-	"github.com/shirabe-agent/shirabe/internal/storage/sqldb"
+	"github.com/shirabe-agent/shirabe/internal/storage/storagetest"
 )
 
 var newFixture = flag.String("fixture", "", "write a database of this version to this `path`, which must not exist")
@@ -36,66 +32,18 @@ var fixtureRuns = []struct {
 // the format changes, and never replace a released one.
 func TestFixtures(t *testing.T) {
 	t.Parallel()
-	for format, schema := range map[string]int{"v2": 4, "v3": 5} {
+	for _, format := range []string{"v2", "v3"} {
 		t.Run(format, func(t *testing.T) {
-			dbtest.OnEach(t, func(t *testing.T, dsn string) { resumeFixtureRuns(t, openFixture(t, format, schema, dsn)) })
+			dbtest.OnEach(t, func(t *testing.T, dsn string) { resumeFixtureRuns(t, openFixture(t, format, dsn)) })
 		})
 	}
 }
 
-// openFixture opens a copy of a fixture at dsn. For PostgreSQL, its rows are put into
-// the tables as they were at that version of the schema.
-func openFixture(t *testing.T, name string, schema int, dsn string) *Store {
+// openFixture opens a copy of a fixture at dsn.
+func openFixture(t *testing.T, name, dsn string) *Store {
 	t.Helper()
-	file := dsn
-	if !sqldb.IsPath(dsn) {
-		file = dbtest.SQLite(t)
-	}
-	check(t, os.WriteFile(file, readFile(t, filepath.Join("testdata", name+".sqlite")), 0o600))
-	if sqldb.IsPath(dsn) {
-		return openStore(t, dsn)
-	}
-	from, err := sql.Open("sqlite", file)
-	check(t, err)
-	defer from.Close()
-	old, err := sqldb.Connect(dsn, patientTiming())
-	check(t, err)
-	defer old.Close()
-	check(t, old.Migrate(t.Context(), storage.Migrations()[:schema]))
-	for _, table := range []string{"runs", "entries", "spend", "leases", "tenants", "queue", "stops", "accounts"} {
-		copyTable(t, from, old, "shirabe_"+table)
-	}
-	check(t, old.Exec(t.Context(), "SELECT setval(pg_get_serial_sequence('shirabe_runs', 'num'), max(num)) FROM shirabe_runs"))
+	storagetest.Restore(t, filepath.Join("testdata", name+".sqlite"), dsn)
 	return openStore(t, dsn)
-}
-
-func copyTable(t *testing.T, from *sql.DB, to *sqldb.DB, table string) {
-	t.Helper()
-	rows, err := from.QueryContext(t.Context(), "SELECT * FROM "+table+" ORDER BY 1")
-	check(t, err)
-	defer rows.Close()
-	columns, err := rows.ColumnTypes()
-	check(t, err)
-	for rows.Next() {
-		values, into, marks := make([]any, len(columns)), make([]any, len(columns)), make([]string, len(columns))
-		for i, column := range columns {
-			into[i], marks[i] = &values[i], fmt.Sprint("$", i+1)
-			switch column.DatabaseTypeName() {
-			case "BOOLEAN":
-				marks[i] += "::bigint <> 0"
-			case "BLOB":
-				marks[i] = "coalesce(" + marks[i] + ", ''::bytea)" // an empty one is read as nil
-			}
-		}
-		check(t, rows.Scan(into...))
-		for i, value := range values {
-			if truth, ok := value.(bool); ok {
-				values[i] = map[bool]int{true: 1}[truth]
-			}
-		}
-		check(t, to.Exec(t.Context(), "INSERT INTO "+table+" OVERRIDING SYSTEM VALUE VALUES ("+strings.Join(marks, ", ")+")", values...))
-	}
-	check(t, rows.Err())
 }
 
 // The fixture has a tenant's cancelled run and a finished one. Format 2 had counted
@@ -103,7 +51,7 @@ func copyTable(t *testing.T, from *sql.DB, to *sqldb.DB, table string) {
 func TestFormat2GetsItsUnconfirmedFigure(t *testing.T) {
 	dbtest.OnEach(t, func(t *testing.T, dsn string) {
 		const billed, unconfirmed = 0.0131696, 1.842069
-		s := openFixture(t, "v2-tenant", 4, dsn)
+		s := openFixture(t, "v2-tenant", dsn)
 		runs, err := s.Runs(t.Context(), Filter{Status: shirabe.StatusCanceled})
 		check(t, err)
 		res, err := shirabe.ReadResult(t.Context(), s, runs[0].ID)

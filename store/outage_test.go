@@ -55,6 +55,7 @@ func TestFullDatabase(t *testing.T) {
 	s := openStore(t, path)
 	shop, _ := newShop(t, s)
 	var pages, stops int
+	exec(t, s, "VACUUM") // the migrations have left free pages
 	check(t, s.db().Pool().QueryRow("PRAGMA page_count").Scan(&pages))
 	for id := ""; ; stops++ {
 		exec(t, s, fmt.Sprint("PRAGMA max_page_count = ", pages+stops))

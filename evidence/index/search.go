@@ -57,6 +57,10 @@ func documentIDs(tx *sql.Tx, names []string) (map[int64]bool, error) {
 	if names == nil {
 		return nil, nil
 	}
+	const manyNames = 500 // one pass over all is then quicker than a look-up for each
+	if len(names) > manyNames {
+		return scanDocumentIDs(tx, names)
+	}
 	find, err := tx.Prepare(`SELECT coalesce((SELECT id FROM documents WHERE name = ?), 0)`)
 	if err != nil {
 		return nil, err
@@ -70,6 +74,24 @@ func documentIDs(tx *sql.Tx, names []string) (map[int64]bool, error) {
 		ids[id] = true
 	}
 	return ids, nil
+}
+
+func scanDocumentIDs(tx *sql.Tx, names []string) (map[int64]bool, error) {
+	isWanted := make(map[string]bool, len(names))
+	for _, name := range names {
+		isWanted[name] = true
+	}
+	rows, err := tx.Query(`SELECT id, name FROM documents`)
+	if err != nil {
+		return nil, err
+	}
+	ids := make(map[int64]bool, len(names))
+	var id int64
+	var name sql.RawBytes
+	return ids, scanEach(rows, []any{&id, &name}, func() error {
+		ids[id] = isWanted[string(name)]
+		return nil
+	})
 }
 
 // searcher is one search. It numbers the passages of its segments in one sequence.

@@ -73,20 +73,25 @@ func (c Collection) noDocument(name string) error {
 	return sqldb.Refuse(ErrNoDocument, "the collection %q has no document %.100q", c.Name, name)
 }
 
+// CheckRoom returns [ErrNoRoom] if a collection has [MaxCollectionSize] documents, and
+// none of them has that name.
+func (cs *Collections) CheckRoom(ctx context.Context, c Collection, name string) error {
+	return cs.db.Read(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		var others int
+		err := tx.QueryRowContext(ctx, "SELECT count(*) FROM shirabe_documents WHERE collection = $1 AND folded != $2", c.Num, c.FoldName(name)).Scan(&others)
+		if err == nil && others >= MaxCollectionSize {
+			return sqldb.Refuse(ErrNoRoom, "the collection has %d documents, which is the most; make another", MaxCollectionSize)
+		}
+		return err
+	})
+}
+
 // Put stores a document in place of any with its name, and reports whether there was
 // one. It returns [ErrNoRoom] if the tenant's documents would then be over quota bytes.
 func (cs *Collections) Put(ctx context.Context, tenant string, c Collection, n NewDocument, quota int64) (stored Document, replaced bool, err error) {
 	row := n.row(tenant)
 	err = addWithinQuota(ctx, cs.db, row, n.Content, quota, func(ctx context.Context, tx *sql.Tx) (err error) {
 		stored, replaced, err = c.put(ctx, tx, row)
-		if err != nil || replaced {
-			return err
-		}
-		var count int
-		err = tx.QueryRowContext(ctx, "SELECT count(*) FROM shirabe_documents WHERE collection = $1", c.Num).Scan(&count)
-		if err == nil && count > MaxCollectionSize {
-			return sqldb.Refuse(ErrNoRoom, "the collection has %d documents, which is the most; make another", MaxCollectionSize)
-		}
 		return err
 	})
 	return stored, replaced, err

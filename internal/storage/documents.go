@@ -244,8 +244,13 @@ func addWithinQuota(ctx context.Context, db *sqldb.DB, row documentRow, content 
 }
 
 func usedBytes(ctx context.Context, tx *sql.Tx, tenant string) (used int64, err error) {
-	err = tx.QueryRowContext(ctx, "SELECT coalesce(sum(size), 0) FROM shirabe_contents WHERE tenant = $1", tenant).Scan(&used)
+	err = tx.QueryRowContext(ctx, "SELECT coalesce(max(bytes), 0) FROM shirabe_usage WHERE tenant = $1", tenant).Scan(&used)
 	return used, err
+}
+
+// addUsage must follow each insertion and deletion of a content.
+func addUsage(tenant string, bytes int64) sqldb.Statement {
+	return sqldb.Bind("INSERT INTO shirabe_usage VALUES ($1, $2) ON CONFLICT (tenant) DO UPDATE SET bytes = shirabe_usage.bytes + $2", tenant, bytes)
 }
 
 func hasContent(ctx context.Context, tx *sql.Tx, id string) (exists bool, err error) {
@@ -260,9 +265,9 @@ func insertContent(ctx context.Context, tx *sql.Tx, row documentRow, size int64,
 	if err != nil || exists {
 		return err
 	}
-	_, err = tx.ExecContext(ctx, "INSERT INTO shirabe_contents (id, tenant, name, size, warning, created, content) VALUES ($1, $2, '', $3, '', $4, $5)",
+	insert := sqldb.Bind("INSERT INTO shirabe_contents (id, tenant, name, size, warning, created, content) VALUES ($1, $2, '', $3, '', $4, $5)",
 		row.content, row.tenant, size, time.Now().UnixMilli(), value.head)
-	if err != nil {
+	if err := sqldb.ExecAll(ctx, tx, insert, addUsage(row.tenant, size)); err != nil {
 		return err
 	}
 	return attach(ctx, tx, value, ofContent, row.content)
@@ -304,11 +309,21 @@ func eraseUnused(ctx context.Context, tx *sql.Tx, readings []int64) error {
 	list := sqldb.List(readings)
 	eraseContents := sqldb.Bind(`
 		DELETE FROM shirabe_contents WHERE id IN (SELECT content FROM shirabe_readings WHERE num IN ` + list + `)
-		AND NOT EXISTS (SELECT 1 FROM ` + documentTables + ` WHERE r.content = shirabe_contents.id)`)
+		AND NOT EXISTS (SELECT 1 FROM ` + documentTables + ` WHERE r.content = shirabe_contents.id) RETURNING tenant, size`)
+	refunds, err := sqldb.Collect(ctx, tx, eraseContents, func(rows *sql.Rows, refund *sqldb.Statement) error {
+		var tenant string
+		var size int64
+		err := rows.Scan(&tenant, &size)
+		*refund = addUsage(tenant, -size)
+		return err
+	})
+	if err != nil {
+		return err
+	}
 	eraseReadings := sqldb.Bind(`
 		DELETE FROM shirabe_readings WHERE num IN ` + list + `
 		AND NOT EXISTS (SELECT 1 FROM shirabe_documents WHERE reading = shirabe_readings.num)`)
-	return sqldb.ExecAll(ctx, tx, eraseContents, eraseReadings)
+	return sqldb.ExecAll(ctx, tx, append(refunds, eraseReadings)...)
 }
 
 // eraseDocuments erases the documents that meet the conditions, with all that only

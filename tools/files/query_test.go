@@ -41,16 +41,14 @@ func TestAQuerysResultIsASource(t *testing.T) {
 
 func TestALongResultIsCutAndSaysSo(t *testing.T) {
 	f := open(t, Options{}, write(t, t.TempDir(), map[string]string{"words.csv": "word,n\n" + strings.Repeat("a long enough word,1\n", 1500)}))
-	result, err := f.query(t.Context(), "SELECT * FROM words", toolRows, toolBytes)
-	must(t, err)
-	forClaude, err := result.forClaude("SELECT * FROM words")
+	forClaude, err := f.queryTool(t.Context(), "SELECT * FROM words")
 	must(t, err)
 	source := forClaude.Sources[0]
 	if rows := len(source.Layout.Tables[0].Rows); rows != toolRows || len(source.Passages) < 3 {
 		t.Errorf("Claude gets %d rows in %d passages", rows, len(source.Passages))
 	}
 	wantContains(t, source.Passages[len(source.Passages)-1], "There are more rows")
-	result, err = f.Query(t.Context(), "SELECT * FROM words")
+	result, err := f.Query(t.Context(), "SELECT * FROM words")
 	if err != nil || len(result.Rows) != 1500 || result.Cut {
 		t.Errorf("a program does not get every row: %v", err)
 	}

@@ -3,6 +3,10 @@
 -- earlier rows keep their ids, and the columns name and warning stay, unused.
 ALTER TABLE shirabe_uploads RENAME TO shirabe_contents;
 
+-- The sum of the sizes of each tenant's contents.
+CREATE TABLE shirabe_usage (tenant TEXT PRIMARY KEY, bytes BIGINT NOT NULL) {clustered};
+INSERT INTO shirabe_usage SELECT tenant, sum(size) FROM shirabe_contents GROUP BY tenant;
+
 -- What a content reads as, with one extension and one encoding.
 CREATE TABLE shirabe_readings (
 	num       {serial},
