@@ -52,6 +52,7 @@ func ExampleNew() {
 	catalog := must(server.NewCatalog(ctx, server.CatalogConfig{
 		Store: db, Agents: []server.Agent{clerk}, Base: shirabe.Config{BaseURL: claude.URL, MaxCost: 1},
 	}))
+	defer catalog.Close()
 
 	var working sync.WaitGroup
 	w := must(worker.New(worker.Config{Queue: queue, Agent: catalog.Open}))
