@@ -174,6 +174,15 @@ func InForce(text string) string {
 	return text
 }
 
+// WhollyHidden returns what is behind the mark, if all of text is one hidden run.
+func WhollyHidden(text string) (hidden string, ok bool) {
+	hidden, ok = strings.CutPrefix(text, "[hidden: ")
+	if !ok || strings.IndexByte(hidden, ']') != len(hidden)-1 || hidden == "" {
+		return "", false
+	}
+	return hidden[:len(hidden)-1], true
+}
+
 // TickBox returns the mark of a tick box or a radio button.
 func TickBox(ticked bool) string {
 	if ticked {

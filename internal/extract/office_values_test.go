@@ -136,3 +136,11 @@ func TestSheetCannotAskForEndlessMerges(t *testing.T) {
 	rows := strings.Repeat("<row><c><v>1</v></c><c><v>2</v></c></row>", 20_000)
 	wantError(t, makeXLSX(t, rows+strings.Repeat(`<mergeCell ref="A1:XFD1048576"/>`, 20_000), ""), Options{}, ErrTooLarge)
 }
+
+func TestAFormulaThatWasNeverWorkedOutIsNotZero(t *testing.T) {
+	for calculation, want := range map[string]string{`<calcPr fullCalcOnLoad="1"/>`: "| 0 | =SUM(B2:B9) | 7 |", `<calcPr/>`: "| 0 | 0 | 7 |"} {
+		file := makeZip(t, "xl/workbook.xml", `<workbook><sheet name="A" r:id="r0"/>`+calculation+`</workbook>`, "xl/_rels/workbook.xml.rels", rels("worksheet", "a.xml"),
+			"xl/a.xml", `<worksheet><row><c><v>0</v></c><c><f>SUM(B2:B9)</f><v>0</v></c><c><f>3+4</f><v>7</v></c></row></worksheet>`)
+		wantText(t, read(t, file, Options{}), want)
+	}
+}

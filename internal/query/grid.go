@@ -236,7 +236,26 @@ func (b *documentBody) find(row int) (*document.Block, int) {
 func (b *documentBody) cell(row, column int) cell {
 	part, own := b.find(row)
 	c := part.Table.Cell(own, column)
+	// A sheet's own sums count the cells that it hides, as they do its hidden rows.
+	if hidden, ok := document.WhollyHidden(c.Text); ok && part.Table.Sheet != "" {
+		c.Value = document.InForce(hidden)
+	}
 	return cell{text: c.Value, exact: c.Exact, repeat: c.Repeat}
+}
+
+// hiddenCells counts those that [documentBody.cell] brings to light.
+func (b *documentBody) hiddenCells(doc *document.Document) (hidden tally) {
+	for _, part := range b.parts {
+		if part.Table.Sheet == "" || !strings.Contains(doc.Text(part), "[hidden: ") {
+			continue
+		}
+		for c := range part.Table.CellsIn(part.Span) {
+			if _, ok := document.WhollyHidden(c.Text); ok {
+				hidden.add(func() string { return part.Table.Address(c.Row, c.Column) })
+			}
+		}
+	}
+	return hidden
 }
 
 func (b *documentBody) number(row int) int {
@@ -263,6 +282,9 @@ func (b *documentBody) warnings(doc *document.Document) (warnings []string) {
 	}
 	if hidden.count > 0 {
 		warnings = append(warnings, "it includes "+hidden.of("row", "that the sheet hides"))
+	}
+	if cells := b.hiddenCells(doc); cells.count > 0 {
+		warnings = append(warnings, "it includes "+cells.of("cell", "that the sheet does not show"))
 	}
 	if b.parts[0].Hidden {
 		warnings = append(warnings, "it is hidden in its file")

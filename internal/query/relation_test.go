@@ -133,6 +133,15 @@ func TestAWorkbook(t *testing.T) {
 	want(t, book, "SELECT count(*) FROM book", "3", "hides", "its header is", `also has "book_read_me"`)
 }
 
+func TestCellsThatASheetHidesAreCounted(t *testing.T) {
+	book := built("book.xlsx", func(b *document.Builder) {
+		b.AddTable(document.Block{}, document.Grid{
+			Sheet: "Fees", HeaderRows: 1, RowNumbers: []int{1, 2, 3}, Rows: [][]string{{"name", "fee"}, {"a", "10"}, {"b", "[hidden: 5]"}},
+		})
+	})
+	want(t, book, "SELECT sum(fee) FROM book", "15", "1 cell that the sheet does not show (B3)")
+}
+
 func TestTablesInDocuments(t *testing.T) {
 	report := built("Annual report.pdf", func(b *document.Builder) {
 		b.NewPage()

@@ -40,8 +40,10 @@ type container struct {
 	ctx              context.Context
 	isWorkbook       bool
 	options          Options
+	theme            theme                // of the workbook, or of the slide that is being read
 	parts            map[string]*zip.File // by lower-case name
 	packed, unpacked uint64
+	unpackedAhead    uint64
 	text             int
 	err              error
 }
@@ -96,6 +98,15 @@ func (f *container) isSound(read func()) bool {
 		return false
 	}
 	return true
+}
+
+// lookAhead runs read, which reads parts only to learn what is behind some text.
+// They are read again for their text, so what it unpacks is counted apart. Damage is
+// left for that reading to find.
+func (f *container) lookAhead(read func()) {
+	f.unpacked, f.unpackedAhead = f.unpackedAhead, f.unpacked
+	f.isSound(read)
+	f.unpacked, f.unpackedAhead = f.unpackedAhead, f.unpacked
 }
 
 func (f *container) has(name string) bool { return f.parts[strings.ToLower(name)] != nil }

@@ -3,8 +3,10 @@ package office
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/shirabe-agent/shirabe/internal/document"
+	"github.com/shirabe-agent/shirabe/internal/extract/colour"
 )
 
 // wordPageArea is the area within the margins of an A4 page, in square EMU.
@@ -16,6 +18,9 @@ func (f *container) readDOCX(b *document.Builder, main string) (title string) {
 	p := f.newProse(main)
 	parts := p.links
 	p.styles, p.lists, p.pageArea = f.readWordStyles(parts), f.readWordLists(parts), wordPageArea
+	margins := slices.Concat(parts.allOfType("header"), parts.allOfType("footer"))
+	p.point = wordPoint
+	p.pageColour = sync.OnceValue(func() colour.Range { return f.wordPageColour(main, margins) })
 	for x, e := range f.elements(main) {
 		f.write(b, p.block(x, e), false)
 	}
@@ -29,9 +34,11 @@ func (f *container) readDOCX(b *document.Builder, main string) (title string) {
 			}
 		}
 	}
+	bodyColour := p.pageColour
 	seen := map[string]bool{}
-	for _, name := range slices.Concat(parts.allOfType("header"), parts.allOfType("footer")) {
+	for _, name := range margins {
 		p.links = f.relations(name)
+		p.pageColour = sync.OnceValue(func() colour.Range { return bodyColour().Or(f.wordPageColour(name, nil)) })
 		for x := range f.optional(name) {
 			text, _ := flatten(tablesAsText(p.blocks(x)))
 			// A page number by itself says nothing.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
+
+	"github.com/shirabe-agent/shirabe/internal/extract/colour"
 )
 
 // A paragraphFormat is what a paragraph, or a style, says of headings and lists.
@@ -24,6 +26,8 @@ type paragraphFormat struct {
 
 	// run is the format that a style gives its text.
 	run runFormat
+	// shading is the colour behind it. That of a table's style holds those of all its parts.
+	shading colour.Range
 }
 
 // readParagraphFormat consumes e, which is a style or a paragraph's properties.
@@ -54,7 +58,17 @@ func readParagraphFormat(x *xmlReader, e element) paragraphFormat {
 			if run := readRunFormat(x, e); isStyle {
 				format.run = run
 			}
-		case "pPrChange", "tblStylePr": // the format before a tracked change, and that of a part of a table
+		case "shd":
+			format.shading = format.shading.Or(shadingOf(e))
+		case "framePr": // It can stand anywhere on the page.
+			format.shading = colour.Any
+		case "tblStylePr": // the format of a part of a table
+			for e := range x.inside() {
+				if e.Name.Local == "shd" && !shadingOf(e).IsEmpty() {
+					format.shading = colour.Any
+				}
+			}
+		case "pPrChange": // the format before a tracked change
 			x.skip()
 		}
 	}
@@ -80,18 +94,26 @@ type wordStyles map[string]paragraphFormat
 func (f *container) readWordStyles(parts relations) wordStyles {
 	const styleBytes, deepest = 256, 20
 	stated := wordStyles{}
+	var usualShading colour.Range
 	for x, e := range f.optional(cmp.Or(parts.ofType("styles"), "word/styles.xml")) {
 		if e.Name.Local == "style" {
 			f.spend(styleBytes)
-			stated[e.attr("styleId")] = readParagraphFormat(x, e)
+			style := readParagraphFormat(x, e)
+			stated[e.attr("styleId")] = style
+			if e.flag("default") {
+				usualShading = usualShading.Or(style.shading)
+			}
+		} else if e.Name.Local == "shd" { // among the document's defaults
+			usualShading = usualShading.Or(shadingOf(e))
 		}
 	}
 	delete(stated, "")
-	styles := wordStyles{}
+	styles := wordStyles{"": {shading: usualShading}}
 	for id, style := range stated {
 		base := stated[style.styleID]
 		for range deepest {
 			style.run = style.run.over(base.run)
+			style.shading = style.shading.Over(base.shading)
 			if style.list == "" {
 				style.list, style.level = base.list, cmp.Or(style.level, base.level)
 			}

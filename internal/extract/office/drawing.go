@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/shirabe-agent/shirabe/internal/document"
+	"github.com/shirabe-agent/shirabe/internal/extract/colour"
 )
 
 // A frame is what is said of a drawing before its content.
@@ -66,10 +67,10 @@ func (f *frame) note(e element) {
 
 // textBox reads the paragraphs of a box, which are no part of a field around it.
 func (p *prose) textBox(x *xmlReader) []piece {
-	outer := p.fields
-	p.fields = nil
+	fields, background := p.fields, p.background
+	p.fields, p.background = nil, colour.Any
 	pieces := p.blocks(x)
-	p.fields = outer
+	p.fields, p.background = fields, background
 	return pieces
 }
 

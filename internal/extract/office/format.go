@@ -1,10 +1,12 @@
 package office
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
 	"github.com/shirabe-agent/shirabe/internal/document"
+	"github.com/shirabe-agent/shirabe/internal/extract/colour"
 	"github.com/shirabe-agent/shirabe/internal/extract/symbol"
 )
 
@@ -19,6 +21,25 @@ type runFormat struct {
 	font, symbolFont string
 	// shift is how far Word moves the text up or down without making it smaller.
 	shift document.Style
+	// ink is the colour of the text. Its highlight lies over its shading.
+	ink, highlight, shading colour.Range
+	// size is in the program's own unit, or zero if it is not stated.
+	size int
+}
+
+// The size of one point, at and below which text is too small to read.
+const (
+	wordPoint  = 2
+	sheetPoint = 1
+	slidePoint = 100
+)
+
+// isTiny reports whether the text is too small to read, given the size of a point.
+func (r *runFormat) isTiny(point int) bool { return r.size > 0 && r.size <= point }
+
+// isUnseenOn reports whether the text is sure to have the colour of what is behind it.
+func (r *runFormat) isUnseenOn(background colour.Range) bool {
+	return r.ink.IsUnseenOn(r.highlight.Over(r.shading).Over(background))
 }
 
 func (r *runFormat) set(style document.Style, on bool) {
@@ -35,12 +56,18 @@ func (r runFormat) over(base runFormat) runFormat {
 	if r.font == "" {
 		r.font = base.font
 	}
+	r.size = cmp.Or(r.size, base.size)
+	r.ink = r.ink.Over(base.ink)
+	r.highlight = r.highlight.Over(base.highlight)
+	r.shading = r.shading.Over(base.shading)
 	return r
 }
 
 // readRunFormat consumes e, which holds the properties of a run or a font.
 func readRunFormat(x *xmlReader, e element) runFormat {
-	var format runFormat
+	format := runFormat{size: e.number("sz")}
+	// hasEffect is true if something, such as an outline, shows the text whatever its colour.
+	hasEffect := false
 	if strike := e.attr("strike"); strike != "" {
 		format.set(document.Struck, strike != "noStrike")
 	}
@@ -69,9 +96,31 @@ func readRunFormat(x *xmlReader, e element) runFormat {
 			format.font = e.attr("typeface")
 		case "sym":
 			format.symbolFont = e.attr("typeface")
-		case "rPrChange": // the format before a tracked change
+		case "sz":
+			format.size = e.number("val")
+		case "color":
+			format.ink = x.file.theme.colourOf(e)
+		case "solidFill":
+			format.ink = x.file.theme.readColour(x)
+		case "shd":
+			format.shading = shadingOf(e)
+		case "highlight":
+			format.highlight = highlightOf(value)
+			x.skip()
+		case "outline", "shadow", "emboss", "imprint":
+			hasEffect = hasEffect || e.isOn()
+		case "ln", "textOutline", "effectLst":
+			for inner := range x.inside() {
+				hasEffect = hasEffect || strings.HasSuffix(inner.Name.Local, "Clr")
+			}
+		case "textFill", "glow", "hlinkClick":
+			hasEffect = true
+		case "uLn", "uFill", "rPrChange": // an underline, and the format before a tracked change
 			x.skip()
 		}
+	}
+	if hasEffect {
+		format.highlight = colour.Any
 	}
 	return format
 }

@@ -24,8 +24,9 @@ func (f *container) readPPTX(b *document.Builder, main string) (title string) {
 			area = float64(e.number("cx")) * float64(e.number("cy"))
 		}
 	}
+	layouts := map[string]backdrop{}
 	for i := 0; i < len(slides) && f.err == nil; i++ {
-		s := f.readShapes(slides[i], area)
+		s := f.readSlide(slides[i], area, f.slideBackdrop(slides[i], layouts))
 		if i == 0 {
 			title = s.title
 		}
@@ -41,14 +42,23 @@ type shapes struct {
 	title  string
 	hidden bool
 	pieces []piece
+	// backdrop is what a slide paints behind its text.
+	backdrop backdrop
 	// controlLabels has a key for the id of each shape that is the label of a
 	// sheet's control. Their text goes there, and not in pieces.
 	controlLabels map[string]string
 }
 
-func (f *container) readShapes(part string, pageArea float64) shapes {
+func (f *container) readSlide(part string, area float64, painted backdrop) shapes {
+	f.theme = painted.theme
+	s := shapes{prose: f.newProse(part), backdrop: painted}
+	s.pageArea, s.point = area, slidePoint
+	s.readPart(part)
+	return s
+}
+
+func (f *container) readShapes(part string) shapes {
 	s := shapes{prose: f.newProse(part)}
-	s.pageArea = pageArea
 	s.readPart(part)
 	return s
 }
@@ -80,6 +90,7 @@ func (s *shapes) readShape(x *xmlReader) []piece {
 		switch {
 		case e.Name.Local == "cNvPr" && id == "":
 			id, hidden = e.attr("id"), e.flag("hidden")
+			s.background = s.backdrop.behind(id)
 		case e.Name.Local == "ph":
 			placeholder = e.attr("type")
 		default:
@@ -149,7 +160,7 @@ func (f *container) writeSlide(b *document.Builder, s shapes, number int) {
 	f.write(b, s.pieces, s.hidden)
 
 	if part := s.links.ofType("notesSlide"); part != "" {
-		notes, _ := flatten(tablesAsText(f.readShapes(part, 0).pieces))
+		notes, _ := flatten(tablesAsText(f.readShapes(part).pieces))
 		if notes != "" {
 			b.Add(document.Block{Kind: document.KindNote, Hidden: s.hidden}, "Speaker notes: "+notes)
 		}

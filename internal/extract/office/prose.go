@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/shirabe-agent/shirabe/internal/document"
+	"github.com/shirabe-agent/shirabe/internal/extract/colour"
 	"github.com/shirabe-agent/shirabe/internal/extract/symbol"
 )
 
@@ -17,6 +18,12 @@ type prose struct {
 	links relations
 	// pageArea is that of a page or a slide in square EMU, or zero on a sheet.
 	pageArea float64
+	// point is the size of one in the part's own unit, or zero if sizes are not judged.
+	point int
+	// background is the colour of the cell or shape that is being read. Where that is
+	// empty, Word's text stands on pageColour.
+	background colour.Range
+	pageColour func() colour.Range
 
 	// styles and lists are nil outside Word.
 	styles wordStyles
@@ -142,7 +149,11 @@ func (p *prose) readRuns(x *xmlReader, para *paragraph, format runFormat) {
 			format = stated.over(p.styles[stated.styleID].run.over(format))
 		case "t":
 			p.file.spend(cellCost)
-			para.runs = append(para.runs, format.run(x.text()))
+			run := format.run(x.text())
+			if p.hides(format, para.format) {
+				run.Style |= document.Hidden
+			}
+			para.runs = append(para.runs, run)
 		case "sym", "symEx":
 			para.add(symbolOf(e), format.on)
 		case "tab", "ptab":
@@ -169,6 +180,17 @@ func (p *prose) readRuns(x *xmlReader, para *paragraph, format runFormat) {
 			para.floats = append(para.floats, p.drawing(x, e)...)
 		}
 	}
+}
+
+// hides reports whether a run of a paragraph is too small to read, or has the
+// colour of what is behind it.
+func (p *prose) hides(run runFormat, para paragraphFormat) bool {
+	background := para.shading.Over(p.styles[para.styleID].shading).Over(p.background)
+	// The page is white or unknown, so it is looked into only for text that white would hide.
+	if background.IsEmpty() && p.pageColour != nil && run.isUnseenOn(colour.White) {
+		background = p.pageColour()
+	}
+	return run.isTiny(p.point) || run.isUnseenOn(background)
 }
 
 // readApart consumes the element last opened, and returns its text without adding it to para.

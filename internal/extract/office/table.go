@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/shirabe-agent/shirabe/internal/document"
+	"github.com/shirabe-agent/shirabe/internal/extract/colour"
 )
 
 // maxSpan bounds the columns or rows that one cell of Word or PowerPoint covers.
@@ -19,19 +20,39 @@ type tableReader struct {
 	open map[int]int
 	// floats are the pictures and the like in its cells.
 	floats []piece
+	// shading is what may be behind a cell that states none of its own.
+	shading colour.Range
 }
 
 // table consumes a table, and returns it with whatever is anchored in it.
 func (p *prose) table(x *xmlReader) []piece {
 	t := tableReader{prose: p, open: map[int]int{}}
+	around := p.background
+	t.shading = around
+	if p.styles == nil { // A cell on a slide states its fill only after its text.
+		t.shading = colour.Any
+	}
 	for e := range x.inside() {
-		if e.Name.Local == "tr" {
+		switch e.Name.Local {
+		case "tblStyle":
+			t.mayBeShaded(p.styles[e.attr("val")].shading)
+		case "shd":
+			t.mayBeShaded(shadingOf(e))
+		case "tr":
 			t.readRow(x)
 		}
 	}
+	p.background = around
 	p.file.spend(recordCost)
 	t.grid.HeaderRows = max(t.grid.HeaderRows, document.HeaderRows(t.grid))
 	return append([]piece{tablePiece(t.grid)}, t.floats...)
+}
+
+// mayBeShaded notes a shading that some of the cells may have.
+func (t *tableReader) mayBeShaded(shading colour.Range) {
+	if !shading.IsEmpty() {
+		t.shading = t.shading.Over(colour.White).Or(shading)
+	}
 }
 
 func (t *tableReader) readRow(x *xmlReader) {
@@ -49,6 +70,8 @@ func (t *tableReader) readRow(x *xmlReader) {
 			if e.isOn() {
 				t.grid.HiddenRows = append(t.grid.HiddenRows, index)
 			}
+		case "shd":
+			t.mayBeShaded(shadingOf(e))
 		case "trPrChange":
 			x.skip()
 		case "showingPlcHdr": // a form control around the next cell
@@ -79,6 +102,7 @@ func (t *tableReader) readCell(x *xmlReader, cell element, row []string) []strin
 	var pieces []piece
 	var leftOut int
 	var startsDown, goesOnDown, goesOnAcross bool
+	t.background = t.shading
 	for e := range x.inside() {
 		switch e.Name.Local {
 		case "gridSpan":
@@ -89,6 +113,8 @@ func (t *tableReader) readCell(x *xmlReader, cell element, row []string) []strin
 			goesOnDown = !startsDown
 		case "hMerge":
 			goesOnAcross = e.attr("val") != "restart"
+		case "shd":
+			t.background = shadingOf(e).Over(t.shading)
 		case "tcPrChange":
 			x.skip()
 		default:

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/shirabe-agent/shirabe/internal/document"
+	"github.com/shirabe-agent/shirabe/internal/extract/office/numfmt"
 )
 
 // A Sheet is one sheet of a workbook.
@@ -31,7 +32,12 @@ type Number struct {
 	Column int
 	Value  float64
 	Format *NumberFormat
+	// IsRounded is true if the cell's text leaves out some of its digits.
+	IsRounded bool
 }
+
+// Plain returns the number with all its digits, and no format.
+func (n Number) Plain() string { return numfmt.Plain(n.Value) }
 
 // A NumberFormat says how a number is shown: by its Code or, if that is empty, as
 // the format that Excel knows by its ID.
@@ -64,6 +70,9 @@ func (f *container) sheets(main string, keepNumbers bool) iter.Seq[*sheet] {
 		parts := f.relations(main)
 		book := f.readWorkbook(parts)
 		book.keepsNumbers = keepNumbers
+		for _, e := range f.elements(main) { // This is said after the list of sheets.
+			book.isUncalculated = book.isUncalculated || e.Name.Local == "calcPr" && e.flag("fullCalcOnLoad")
+		}
 		for _, e := range f.elements(main) {
 			switch e.Name.Local {
 			case "workbookPr":

@@ -48,7 +48,7 @@ func (f *container) cellComments(part string) []piece {
 		if e.Name.Local != "comment" {
 			continue
 		}
-		text := readCellText(x).in(runFormat{})
+		text := readCellText(x).in(new(cellStyle), false)
 		// A thread is also saved here for old versions, after a notice about them.
 		if strings.HasPrefix(text, "[Threaded comment]") {
 			if _, thread, ok := strings.Cut(text, "Comment:"); ok {

@@ -26,6 +26,9 @@ type sheet struct {
 	controls []sheetControl
 
 	hasUnknownSymbols bool
+	// restyled is worked out when it is first needed; see [sheet.isRestyled].
+	restyled      []cellRange
+	knowsRestyled bool
 }
 
 func (b *workbook) readSheet(part string) *sheet {
@@ -81,6 +84,9 @@ func (s *sheet) readRow(x *xmlReader, start element, number int) {
 		if c.text == "" {
 			continue
 		}
+		if c.marked != "" && s.hides(c, column, number) {
+			c.text = c.marked
+		}
 		if row == nil && index > 0 {
 			row = make([]string, 0, min(len(s.grid.Rows[index-1]), usualWidth))
 		}
@@ -88,7 +94,7 @@ func (s *sheet) readRow(x *xmlReader, start element, number int) {
 		x.file.spend(len(c.text) + cellCost*(gap+1))
 		row = append(append(row, make([]string, gap)...), c.text)
 		if c.format != nil {
-			numbers = append(numbers, Number{Column: column, Value: c.exact, Format: c.format})
+			numbers = append(numbers, Number{Column: column, Value: c.exact, Format: c.format, IsRounded: c.isRounded})
 		}
 		if c.altered {
 			s.grid.Numbers = append(s.grid.Numbers, document.Number{Row: int32(index), Column: int32(column), Value: c.exact})
@@ -106,6 +112,22 @@ func (s *sheet) readRow(x *xmlReader, start element, number int) {
 	}
 	s.grid.Rows = append(s.grid.Rows, row)
 	s.grid.RowNumbers = append(s.grid.RowNumbers, number)
+}
+
+// hides reports whether to mark a cell whose own style leaves it unseen. A label
+// that repeats the one above is often made white, to look merged and still be
+// filtered by, and hides nothing. Nor is a cell marked that is to be written back.
+func (s *sheet) hides(c cell, column, number int) bool {
+	if !s.book.file.isWorkbook {
+		return false
+	}
+	if len(s.grid.Rows) > 0 {
+		above := s.grid.Rows[len(s.grid.Rows)-1]
+		if column < len(above) && above[column] == c.text {
+			return false
+		}
+	}
+	return !s.isRestyled(column, number)
 }
 
 // usualWidth bounds the room that a row is given for being like the one above.

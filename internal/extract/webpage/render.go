@@ -51,6 +51,7 @@ type page struct {
 	builder document.Builder
 	base    *url.URL
 	rules   styleRules
+	paints  paintRules
 	// budget is how many bytes may still be written.
 	budget int
 }
@@ -59,7 +60,7 @@ type page struct {
 func (p *page) render(n *html.Node) {
 	r := renderer{page: p}
 	for _, outer := range slices.Backward(slices.Collect(n.Ancestors())) {
-		r.look = p.rules.lookOf(outer, r.look)
+		r.look = p.lookOf(outer, r.look)
 	}
 	r.node(n)
 	r.flush()
@@ -92,7 +93,7 @@ func (r *renderer) node(n *html.Node) {
 		return
 	}
 	outer := r.look
-	r.look = r.rules.lookOf(n, outer)
+	r.look = r.lookOf(n, outer)
 	r.element(n)
 	r.look = outer
 }
@@ -202,7 +203,7 @@ func (r *renderer) list(n *html.Node) {
 			number += step
 		}
 		outer := r.look
-		r.look = r.rules.lookOf(item, outer)
+		r.look = r.lookOf(item, outer)
 		r.endBlock(1)
 		r.indented(marker, strings.Repeat(" ", len(marker)), item)
 		r.look = outer

@@ -15,7 +15,7 @@ func (r *renderer) code(n *html.Node) {
 		r.children(n)
 		return
 	}
-	text := codeText(n)
+	text := r.codeText(n)
 	switch {
 	case strings.Contains(strings.TrimSpace(text), "\n") && find(n, atom.Br, atom.Div) != nil:
 		r.pre(n)
@@ -29,7 +29,7 @@ func (r *renderer) code(n *html.Node) {
 }
 
 func (r *renderer) pre(n *html.Node) {
-	text := strings.TrimRight(strings.TrimLeft(codeText(n), "\n"), " \t\n")
+	text := strings.TrimRight(strings.TrimLeft(r.codeText(n), "\n"), " \t\n")
 	r.endBlock(2)
 	if r.inCell || text == "" {
 		r.text(text)
@@ -51,16 +51,18 @@ func (r *renderer) pre(n *html.Node) {
 }
 
 // codeText is textOf for highlighted code, whose lines may be elements.
-func codeText(n *html.Node) string {
+func (r *renderer) codeText(n *html.Node) string {
 	var text []byte
-	var walk func(*html.Node)
-	walk = func(n *html.Node) {
+	var walk func(*html.Node, paint)
+	walk = func(n *html.Node, drawn paint) {
 		for c := range n.ChildNodes() {
 			start := len(text)
-			if c.Type == html.TextNode {
+			if c.Type == html.TextNode && drawn.isUnseen() {
+				text = append(text, document.Mark(document.Run{Text: c.Data, Style: document.Hidden}, "", "")...)
+			} else if c.Type == html.TextNode {
 				text = append(text, c.Data...)
 			}
-			walk(c)
+			walk(c, r.paints.paintOf(c, drawn))
 			// Laws and notices are often set as preformatted text.
 			if style := tagStyle(c); style != 0 {
 				marked := document.Mark(document.Run{Text: string(text[start:]), Style: style}, string(text[max(start-1, 0):start]), "")
@@ -71,7 +73,7 @@ func codeText(n *html.Node) string {
 			}
 		}
 	}
-	walk(n)
+	walk(n, r.look.paint)
 	return strings.ReplaceAll(charset.UnixLines(string(text)), "\u00a0", " ")
 }
 

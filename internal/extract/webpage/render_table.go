@@ -44,7 +44,7 @@ func (r *renderer) grid(table *html.Node) document.Grid {
 	for i, tr := range tableRows(table) {
 		var row []string
 		var merges []document.Merge
-		rowLook := r.rules.lookOf(tr, r.look)
+		rowLook := r.rowLook(tr)
 		for _, td := range rowCells(tr) {
 			for len(row) < maxSpan && coveredUntil[len(row)] > i {
 				row = append(row, "")
@@ -78,8 +78,16 @@ func (r *renderer) grid(table *html.Node) document.Grid {
 	return grid
 }
 
+// rowLook returns the look of a row of the table that is being written.
+func (r *renderer) rowLook(tr *html.Node) look {
+	if tr.Parent.DataAtom == atom.Table {
+		return r.lookOf(tr, r.look)
+	}
+	return r.lookOf(tr, r.lookOf(tr.Parent, r.look))
+}
+
 func (r *renderer) cellText(td *html.Node, rowLook look) string {
-	cell := renderer{page: r.page, inCell: true, href: r.href, look: r.rules.lookOf(td, rowLook)}
+	cell := renderer{page: r.page, inCell: true, href: r.href, look: r.lookOf(td, rowLook)}
 	cell.children(td)
 	return cell.take()
 }

@@ -16,6 +16,7 @@ import (
 type look struct {
 	style document.Style
 	font  *symbol.Font
+	paint paint
 }
 
 // declarations are what a style attribute or a rule says of a look.
@@ -29,10 +30,8 @@ type declarations struct {
 func parseDeclarations(css string) declarations {
 	var d declarations
 	var isRelative, isSmall, isMovedUp bool
-	for declaration := range strings.SplitSeq(strings.ToLower(css), ";") {
-		property, value, _ := strings.Cut(declaration, ":")
-		value = strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(value), "!important"))
-		switch strings.TrimSpace(property) {
+	for property, value := range declarationsIn(strings.ToLower(css)) {
+		switch property {
 		case "text-decoration", "text-decoration-line":
 			if strings.Contains(value, "line-through") {
 				d.style |= document.Struck
@@ -75,8 +74,8 @@ var (
 	classAlone = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*\w*\.([\w-]+)\s*$`) })
 )
 
-func readStyleRules(root *html.Node) styleRules {
-	rules := styleRules{}
+// ownStyleSheets returns the text of the style sheets within a page, without comments.
+func ownStyleSheets(root *html.Node) string {
 	var sheets strings.Builder
 	for n := range root.Descendants() {
 		if n.DataAtom == atom.Style && attr(n, "media") != "print" {
@@ -87,6 +86,11 @@ func readStyleRules(root *html.Node) styleRules {
 	if strings.Contains(css, "/*") || strings.Contains(css, "<!--") {
 		css = cssComment().ReplaceAllString(css, "")
 	}
+	return css
+}
+
+func readStyleRules(css string) styleRules {
+	rules := styleRules{}
 	// shown holds the selectors of rules that may show again what another hides.
 	var shown []string
 	depth := 0
@@ -148,12 +152,16 @@ func (rules styleRules) of(n *html.Node) declarations {
 }
 
 // lookOf returns the look of n, within an element whose look is outer.
-func (rules styleRules) lookOf(n *html.Node, outer look) look {
-	d := rules.of(n)
+func (p *page) lookOf(n *html.Node, outer look) look {
+	d := p.rules.of(n)
 	if isBlock(n) { // a block is not raised, whatever its style says
 		d.style &= document.Struck
 	}
-	inner := look{style: outer.style | d.style | tagStyle(n), font: outer.font}
+	inner := look{style: outer.style | d.style | tagStyle(n), font: outer.font, paint: p.paints.paintOf(n, outer.paint)}
+	inner.style &^= document.Hidden
+	if inner.paint.isUnseen() {
+		inner.style |= document.Hidden
+	}
 	if face := attr(n, "face"); n.DataAtom == atom.Font && face != "" {
 		inner.font = symbol.Lookup(face)
 	}

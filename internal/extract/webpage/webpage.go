@@ -39,7 +39,8 @@ func Read(ctx context.Context, data []byte, options Options) (document.Document,
 		return document.Document{}, err
 	}
 	facts := readFacts(root, options.URL)
-	p := &page{base: facts.base, rules: readStyleRules(root), budget: document.MaxText}
+	css := ownStyleSheets(root)
+	p := &page{base: facts.base, rules: readStyleRules(css), paints: readPaintRules(root, css), budget: document.MaxText}
 	if body := find(root, atom.Body); body != nil {
 		p.renderBody(body, facts, options.Whole)
 	}

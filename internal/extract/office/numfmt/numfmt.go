@@ -137,9 +137,19 @@ func (f Format) Alters(n float64) bool {
 		return false
 	}
 	l := f.sections[0].layout()
-	units := n * math.Pow10(l.decimals)
-	return l.scale != 0 || l.scientific || math.Abs(units-math.Round(units)) > 1e-14*math.Abs(units)
+	return l.scale != 0 || l.rounds(n)
 }
+
+// Rounds reports whether the format may leave out digits of n. It shows 0.12 whole as 12%.
+func (f Format) Rounds(n float64) bool { return f.Alters(n) && f.sections[0].layout().rounds(n) }
+
+func (l layout) rounds(n float64) bool {
+	units := n * math.Pow10(l.scale+l.decimals)
+	return l.scientific || math.Abs(units-math.Round(units)) > 1e-14*math.Abs(units)
+}
+
+// Plain returns n as a cell with no format shows it.
+func Plain(n float64) string { return general(n) }
 
 // HidesAll reports whether the format shows nothing of a number or a text, as ";;;" does.
 func (f Format) HidesAll() bool {

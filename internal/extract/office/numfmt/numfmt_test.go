@@ -61,3 +61,9 @@ func FuzzApply(f *testing.F) {
 		}
 	})
 }
+
+func TestAPercentageIsRoundedOnlyIfItLosesDigits(t *testing.T) {
+	if percent := Parse("0%"); percent.Rounds(0.12) || !percent.Rounds(0.1234) {
+		t.Errorf("0.12 is rounded: %t; 0.1234 is: %t", percent.Rounds(0.12), percent.Rounds(0.1234))
+	}
+}
