@@ -26,14 +26,14 @@ func Mask(text string) (masked string, count int) {
 	if looksLikeDiff(text) {
 		return MaskPart(text)
 	}
-	return mask(text, findPrivateKeys, findTokens, findSettings)
+	return mask(text, findPrivateKeys, findTokens, findSettings, findColumns)
 }
 
 // MaskPart is [Mask] for some lines cut from a file, such as a hunk of a diff. It
 // also masks lines of base64, since the header that would show them to be a
 // private key may be out of sight.
 func MaskPart(text string) (masked string, count int) {
-	return mask(text, findPrivateKeys, findTokens, findSettings, findBase64Lines)
+	return mask(text, findPrivateKeys, findTokens, findSettings, findColumns, findBase64Lines)
 }
 
 // MaskKnown is [Mask] for the answer of a service. It leaves the values that only

@@ -177,6 +177,9 @@ func TestPaths(t *testing.T) {
 func FuzzMask(f *testing.F) {
 	f.Add(secrettest.PrivateKey())
 	f.Add("@@ -1 +1 @@\n+TOKEN=" + secrettest.Token() + "\n<pwd>a</pwd> --token \"\\\na://b:c@d")
+	for _, table := range tableCases {
+		f.Add(table)
+	}
 	f.Fuzz(func(t *testing.T, text string) {
 		masked, count := Mask(text)
 		wantSameShape(t, text, masked)
