@@ -181,6 +181,20 @@ func TestPDFFontWithNoUnicodeMapIsNamed(t *testing.T) {
 	}
 }
 
+func TestPDFFontThatGivesWrongCharactersIsNamed(t *testing.T) {
+	for codes, isWrong := range map[string]bool{
+		`\317\360\350\342\345\362 \354\350\360 2024`:          true, // Russian, in its own code page
+		`\233\237\230\235 \231\227`:                           true, // figures, in a font of their own
+		`\376\375\360ir a\360 \223caf\351\224\227s\355\360an`: false,
+		`\351\224\227 \347\343 \247\266`:                      false,
+	} {
+		doc, err := Read(t.Context(), bytes.NewReader(pdftest.Pages(pdftest.Lines("This line can be read."), "BT /Western 10 Tf 50 600 Td ("+codes+") Tj ET")), Options{SkipOCR: true})
+		if err != nil || strings.Contains(doc.Unread, "font") != isWrong || strings.Contains(doc.Pages[1], "\ufffd") != isWrong {
+			t.Errorf("%s: got %q, %q and %v", codes, doc.Pages, doc.Unread, err)
+		}
+	}
+}
+
 func TestPartsOfAPDFAreReadOrNamed(t *testing.T) {
 	file := pdftest.File{
 		Catalog: "/NeedsRendering true/AcroForm<</Fields[]/XFA 20 0 R>>/Names<</EmbeddedFiles<</Names[" +

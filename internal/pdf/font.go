@@ -104,6 +104,7 @@ func (f *font) character(c rune, isMapped bool) (rune, bool) {
 // how many glyphs were lost.
 func (r *glyphReader) resolveUnmapped() (names []string, lost int) {
 	const fewestLost = 3 // fewer in a row are bullets and ornaments
+	r.disbelieveMojibake()
 	for _, f := range r.fonts {
 		isText := codesAreText(r.glyphs, f.unmapped)
 		inRow, longest := 0, 0

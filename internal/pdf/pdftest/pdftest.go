@@ -15,6 +15,7 @@ const Scan = "q 600 0 0 800 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q "
 //
 // A page's content can use these resources:
 //   - /Latin and /Bold are Helvetica. /Italic is Times. In /Latin, ~ stands for 𠮷.
+//   - /Western is Helvetica in the Western code page of Windows.
 //   - /Japanese and /Vertical take UTF-16, and are not embedded.
 //   - /Unmapped takes two bytes a glyph, and does not say which characters they are.
 //   - /Slow is a form that draws 10^12 others.
@@ -71,6 +72,7 @@ func (f File) Bytes() []byte {
 	resources := "<</Font<</Latin<</Type/Font/Subtype/Type1/BaseFont/Helvetica/ToUnicode 18 0 R>>" +
 		"/Bold<</Type/Font/Subtype/Type1/BaseFont/Helvetica-Bold>>" +
 		"/Italic<</Type/Font/Subtype/Type1/BaseFont/Times-Italic>>" +
+		"/Western<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding>>" +
 		"/Japanese" + compositeFont("Ryumin-Light", "UniJIS-UCS2-H", "Japan1") +
 		"/Vertical" + compositeFont("Ryumin-Light", "UniJIS-UCS2-V", "Japan1") +
 		"/Unmapped" + compositeFont("ABCDEF+Mystery", "Identity-H", "Identity") +
