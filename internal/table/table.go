@@ -60,7 +60,7 @@ type Options struct {
 	// that it may have. They tell the header from a title above it.
 	Columns, Likely []string
 	// KeepNumbers keeps a workbook's numbers and dates as they are stored, so that
-	// they are written to XLSX as such. It takes more memory.
+	// they are written to XLSX as such, and elsewhere unrounded. It takes more memory.
 	KeepNumbers bool
 	// Rewrite, if set, is given the whole of a text file before it is split.
 	Rewrite func(text string) string

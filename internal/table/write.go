@@ -78,13 +78,40 @@ func (t *Table) header(added []Added) []string {
 	return names
 }
 
+// roundedColumns returns those in which a workbook shows a number with fewer digits than it has.
+func (t *Table) roundedColumns() map[int]bool {
+	rounded := map[int]bool{}
+	for _, r := range t.Rows {
+		for _, n := range t.numbersOf(r) {
+			if n.IsRounded {
+				rounded[n.Column] = true
+			}
+		}
+	}
+	return rounded
+}
+
+// cellsToWrite returns a row with the numbers of those columns in full, and all in one form.
+func (t *Table) cellsToWrite(r Row, rounded map[int]bool) []string {
+	if len(rounded) == 0 {
+		return r.cells
+	}
+	cells := slices.Clone(r.cells)
+	for _, n := range t.numbersOf(r) {
+		if rounded[n.Column] && n.Column < len(cells) {
+			cells[n.Column] = n.Plain()
+		}
+	}
+	return cells
+}
+
 // records yields the header and then each row, in a slice that is reused.
 func (t *Table) records(added []Added) iter.Seq[[]string] {
 	return func(yield func([]string) bool) {
-		record := t.header(added)
+		record, rounded := t.header(added), t.roundedColumns()
 		for i := 0; yield(record) && i < len(t.Rows); i++ {
 			clear(record)
-			copy(record, t.Rows[i].cells)
+			copy(record, t.cellsToWrite(t.Rows[i], rounded))
 			for j, a := range added {
 				record[len(t.Header)+j] = a.Value(i)
 			}
@@ -139,6 +166,7 @@ func (t *Table) writeJSONL(out *bufio.Writer, added []Added) {
 		keyOf[name] = keys[i]
 	}
 	var members []string
+	rounded := t.roundedColumns()
 	for i, r := range t.Rows {
 		members = members[:0]
 		if r.object != "" {
@@ -146,6 +174,7 @@ func (t *Table) writeJSONL(out *bufio.Writer, added []Added) {
 				members = append(members, keyOf[key.Str]+value.Raw)
 			}
 		} else {
+			r.cells = t.cellsToWrite(r, rounded)
 			for column := range t.Header {
 				members = append(members, keys[column]+quote(r.Cell(column)))
 			}

@@ -52,11 +52,20 @@ func TestXLSXKeepsNumbersAndDates(t *testing.T) {
 		}
 		want := []extract.Number{
 			{Column: 1, Value: 46113.5, Format: &extract.NumberFormat{ID: 14}},
-			{Column: 2, Value: 1234.56, Format: &extract.NumberFormat{ID: firstOwnFormat, Code: `#,##0"円"`}},
+			{Column: 2, Value: 1234.56, Format: &extract.NumberFormat{ID: firstOwnFormat, Code: `#,##0"円"`}, IsRounded: true},
 			{Column: 3, Value: 123456789012, Format: &extract.NumberFormat{}},
 		}
 		if got := output.numbersOf(output.Rows[0]); !reflect.DeepEqual(got, want) {
 			t.Errorf("the numbers are %+v, want %+v", got, want)
+		}
+	}
+}
+
+func TestTextFormatsGetAWorkbooksNumbersUnrounded(t *testing.T) {
+	input := read(t, ledger(t, false), Options{Likely: hints.Likely, KeepNumbers: true})
+	for format, want := range map[Format]string{CSV: "Late,2026-04-01,1234.56,123456789012,123", JSONL: `"day":"2026-04-01","yen":"1234.56"`} {
+		if got := written(t, input, format); !strings.Contains(got, want) {
+			t.Errorf("got %q, want it to have %q", got, want)
 		}
 	}
 }

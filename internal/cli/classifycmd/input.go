@@ -18,8 +18,7 @@ import (
 
 // readTexts reads the table, and returns what is to be classified in each row.
 func (l *labelling) readTexts(ctx context.Context, path string) (texts []string, err error) {
-	o := table.Options{Encoding: l.options.Encoding, Sheet: l.sheet, Columns: l.columns, Likely: table.TextNames()}
-	o.KeepNumbers = table.FormatOf(l.options.Out) == table.XLSX
+	o := table.Options{Encoding: l.options.Encoding, Sheet: l.sheet, Columns: l.columns, Likely: table.TextNames(), KeepNumbers: true}
 	l.table, err = readUserTable(ctx, path, o)
 	if err != nil {
 		return nil, err
