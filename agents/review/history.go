@@ -22,6 +22,10 @@ const (
 	// stateBytes is the marker's share of the summary, and maxState bounds it unpacked.
 	stateBytes = 30_000
 	maxState   = 16 << 20
+
+	// An entry keeps maxAlso other findings, with alsoRunes of each one's detail.
+	maxAlso   = 3
+	alsoRunes = 400
 )
 
 // state is what the reviews of a pull request have found and covered.
@@ -42,6 +46,10 @@ type entry struct {
 	URL       string `json:"url,omitempty"`
 	// FixedIn is the commit at which it was first seen to be fixed.
 	FixedIn string `json:"fixed_in,omitempty"`
+
+	// Also holds later findings on the same code. They get no comment, since most
+	// only reword this one, but any may be another problem.
+	Also []Claim `json:"also,omitempty"`
 
 	// hasLostFile says that its file has left the pull request, perhaps for a new name.
 	hasLostFile bool
@@ -71,6 +79,10 @@ func (e *entry) shorten(runes int) {
 	e.Detail = shorten(e.Detail, runes)
 	e.Fix = shorten(e.Fix, runes)
 	e.Evidence = ""
+	e.Also = slices.Clone(e.Also)
+	for i, other := range e.Also {
+		e.Also[i] = Claim{Severity: other.Severity, Title: shorten(other.Title, titleRunes), Detail: shorten(other.Detail, min(runes, alsoRunes))}
+	}
 	// Code is cut with no mark, so that it is still found. Half a suggestion is of no use.
 	e.Code = strings.TrimSuffix(shorten(e.Code, runes), "…")
 	if shorten(e.Suggestion, runes) != e.Suggestion {

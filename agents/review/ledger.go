@@ -41,6 +41,11 @@ func (l *ledger) record(r *Report, files []githubapi.PullFile, commit string) (f
 			l.entries[i].follow(n)
 		}
 	}
+	for id, claim := range r.onSameCode {
+		if i := l.find(id); i >= 0 {
+			l.entries[i].addAlso(claim)
+		}
+	}
 	// Each entry accounts for one note, so the same mistake in a new place is still reported.
 	repeated := map[int]bool{}
 	for _, repeats := range []func(note, entry) bool{note.repeatsInPlace, note.repeats} {
@@ -83,10 +88,24 @@ func (e *entry) takeUp(n note, calledFixed bool) {
 		e.Finding = n.Finding
 		e.FixedIn = ""
 		e.URL = ""
+		e.Also = nil
 	default:
 		e.Code = n.Code
+		e.addAlso(n.Claim)
 	}
 	e.follow(n)
+}
+
+// addAlso keeps a later finding on the entry's code, unless it has a title that the
+// entry has had. Where there are too many, the oldest of the least severe goes.
+func (e *entry) addAlso(c Claim) {
+	hasTitle := func(other Claim) bool { return shorten(other.Title, titleRunes) == shorten(c.Title, titleRunes) }
+	if hasTitle(e.Claim) || slices.ContainsFunc(e.Also, hasTitle) {
+		return
+	}
+	e.Also = append([]Claim{c}, e.Also...)
+	slices.SortStableFunc(e.Also, func(a, b Claim) int { return a.Severity.rank() - b.Severity.rank() })
+	e.Also = e.Also[:min(len(e.Also), maxAlso)]
 }
 
 // follow notes where the code of the entry is now.

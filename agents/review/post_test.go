@@ -72,6 +72,20 @@ func TestPostDoesNotRepeatItself(t *testing.T) {
 	wantContains(t, summaryOn(t, gh), "INCOMPLETE", "`user.go` (Claude refused)", "3 findings open")
 }
 
+func TestAnotherProblemInTheSameCodeIsInTheSummary(t *testing.T) {
+	gh, pull := openPull(t)
+	first, other := found(injection()), found(injection())
+	other.Severity, other.Title, other.Detail = Medium, "The error is dropped", "A failed query gives nil rows."
+	must(pull.Post(t.Context(), reportOf(first)))
+	for _, r := range []*Report{reportOf(other), reportOf(other), reportOf()} {
+		must(pull.Post(t.Context(), r))
+		wantContains(t, summaryOn(t, gh), "SQL injection", "**MEDIUM**: The error is dropped. A failed query gives nil rows")
+	}
+	if len(gh.LineComments()) != 1 || strings.Count(summaryOn(t, gh), "Also said") != 1 {
+		t.Errorf("got %d comments and the summary %s", len(gh.LineComments()), summaryOn(t, gh))
+	}
+}
+
 func TestALostSummaryRepeatsNoComment(t *testing.T) {
 	gh, pull := openPull(t)
 	r := reportOf(found(injection()))

@@ -101,6 +101,22 @@ func TestTheSecondPassHasTheLastWordOnAFix(t *testing.T) {
 	}
 }
 
+func TestAWorseFindingOnTheCodeOfAnEarlierOneCounts(t *testing.T) {
+	earlier := found(injection())
+	earlier.ID, earlier.Severity, earlier.Title = "earlier", Low, "The error is dropped"
+	srv := claudetest.NewServerFunc(func(req *claudetest.Request) claudetest.Reply {
+		if reviewtest.IsSecondPass(req) {
+			return reviewtest.Judge(req, func(string) string { return "stands" })
+		}
+		return say(injection())
+	})
+	c := must(readDiff(strings.NewReader(userDiff), t.TempDir(), Options{}))
+	c.Earlier.Open = []Finding{earlier}
+	if r := must(newReviewer(t, srv, c, shirabe.Config{}).Run(t.Context())); r.Count(Critical) != 1 || len(r.Findings) != 2 {
+		t.Error(r.Text())
+	}
+}
+
 func TestTheSecondPassCanCorrectASeverityAndWithdrawASuggestion(t *testing.T) {
 	claim := injection()
 	claim.Suggestion = "rows := nil"

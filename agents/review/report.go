@@ -40,6 +40,9 @@ type Report struct {
 
 	// change is nil in a report that [Change.Report] did not make.
 	change *Change
+	// onSameCode holds, by the id of an earlier finding, the claim that was taken for
+	// its repeat only because it quotes the same code.
+	onSameCode map[string]Claim
 }
 
 // Report gathers the findings of a run that reviewed c. It reads no file, so it
@@ -192,7 +195,10 @@ func (g *gatherer) addEarlier(f Finding) {
 	}
 	again := func(other Finding) bool {
 		quotes := func(a, b Finding) bool { return strings.Contains(squeeze(a.Code), squeeze(b.Code)) }
-		return !other.Earlier && (f.ID == other.ID || f.place() == other.place() && (quotes(f, other) || quotes(other, f)))
+		isOnSameCode := f.place() == other.place() && (quotes(f, other) || quotes(other, f))
+		// A worse finding is kept, so that it counts for what it is.
+		isWorse := other.Severity.rank() < f.Severity.rank()
+		return !other.Earlier && (f.ID == other.ID || isOnSameCode && !isWorse)
 	}
 	if slices.Contains(g.calledFixed, f.ID) {
 		fixed := f
@@ -204,6 +210,10 @@ func (g *gatherer) addEarlier(f Finding) {
 	}
 	if i := slices.IndexFunc(r.Findings, again); i >= 0 {
 		repeat := r.Findings[i]
+		if r.onSameCode == nil {
+			r.onSameCode = map[string]Claim{}
+		}
+		r.onSameCode[f.ID] = repeat.Claim
 		repeat.Verdict = Repeat
 		r.Dropped = append(r.Dropped, repeat)
 		r.Findings = slices.Delete(r.Findings, i, i+1)

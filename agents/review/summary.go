@@ -116,6 +116,12 @@ func (e entry) listItem() string {
 	if strings.HasPrefix(e.URL, "http") && !strings.ContainsAny(e.URL, " \n<>()") {
 		item += " ([comment](" + e.URL + "))"
 	}
+	if e.FixedIn != "" {
+		return item
+	}
+	for _, other := range e.Also {
+		item += "\n  - Also said of this code: " + Finding{Claim: other}.heading() + ". " + inline(shorten(term.OneLine(other.Detail), alsoRunes))
+	}
 	return item
 }
 
