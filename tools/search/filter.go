@@ -106,21 +106,3 @@ func (f Filter) describe() (text string) {
 	}
 	return text
 }
-
-// withOperators returns the text with the sites as search operators, as far as
-// they fit in the 400 characters and 50 words that Brave takes.
-func (q Query) withOperators() string {
-	text := q.Text
-	add := func(operator string) {
-		if longer := text + " " + operator; len([]rune(longer)) <= maxQueryRunes && len(strings.Fields(longer)) <= maxBraveWords {
-			text = longer
-		}
-	}
-	if len(q.Sites) > 0 {
-		add("site:" + strings.Join(q.Sites, " OR site:"))
-	}
-	for _, site := range q.ExcludeSites {
-		add("-site:" + site)
-	}
-	return text
-}

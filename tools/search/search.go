@@ -47,7 +47,8 @@ type Hit struct {
 }
 
 // FromEnv returns web_search on the provider that [ProviderFromEnv] finds. With
-// none, it returns [shirabe.WebSearch], which ignores [Filter.Since].
+// none, it returns [shirabe.WebSearch], or an error if [Filter.Since] is set, which
+// that cannot apply.
 func FromEnv(getenv func(string) string, f Filter) (shirabe.Tool, error) {
 	_, p, err := ProviderFromEnv(getenv)
 	if err != nil {
@@ -91,6 +92,9 @@ func serverSide(f Filter) (shirabe.Tool, error) {
 	if err != nil {
 		return shirabe.Tool{}, err
 	}
+	if !f.Since.IsZero() {
+		return shirabe.Tool{}, errors.New("the built-in search cannot keep to a date; put the date in the task, or configure a search provider")
+	}
 	if len(f.Sites) > 0 && len(f.ExcludeSites) > 0 {
 		return shirabe.Tool{}, fmt.Errorf("the built-in search cannot exclude %s from a site that it keeps; name narrower sites, or configure a search provider", f.ExcludeSites[0])
 	}
@@ -114,7 +118,7 @@ func Tool(p Provider, f Filter) (shirabe.Tool, error) {
 		if n := utf8.RuneCountInString(q.Text); n == 0 || n > maxQueryRunes {
 			return shirabe.ToolResult{}, errors.New("the query must have 1 to 400 characters")
 		}
-		hits, err := p.Search(ctx, q)
+		hits, err := searchAllSites(ctx, p, q)
 		if err != nil {
 			return shirabe.ToolResult{}, err
 		}

@@ -77,13 +77,13 @@ func NewFetcher(s *spec.Settings) (*web.Fetcher, error) {
 }
 
 func webSearch(s *spec.Settings) (*shirabe.Tool, error) {
+	_, provider, err := search.ProviderFromEnv(os.Getenv)
+	if err == nil && provider == nil && !s.Since.IsZero() {
+		return nil, exit.Usage("Claude's own search cannot apply --since; set %s, or put the date in the task", SearchVariables)
+	}
 	tool, err := search.FromEnv(os.Getenv, search.Filter{Sites: s.Sites, ExcludeSites: s.ExcludeSites, Since: s.Since})
 	if err != nil {
 		return nil, exit.Usage("%w", err)
-	}
-	_, provider, _ := search.ProviderFromEnv(os.Getenv) // FromEnv has reported any error
-	if provider == nil && !s.Since.IsZero() {
-		return nil, exit.Usage("Claude's own search cannot apply --since; set %s, or put the date in the task", SearchVariables)
 	}
 	return &tool, nil
 }
