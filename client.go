@@ -73,6 +73,9 @@ type Platform struct {
 	// MaxImageBytes limits one image as base64, and MaxRequestBytes a whole
 	// request. Zero means the Claude API's limits, 10 MB and 128 MB.
 	MaxImageBytes, MaxRequestBytes int
+	// IsRegional, if set, reports whether requests for a model are kept to one region
+	// or geography. The clouds charge a tenth more for that, and no reply shows it.
+	IsRegional func(model string) bool
 }
 
 // Feature is a set of optional parts of the API.
@@ -265,6 +268,7 @@ func schemasKey(model string, start *started) uint64 {
 // bill prices a reply to a request for model, by the usage that the API reported.
 // If the reply broke off, the output that arrived is estimated from its size.
 func (c *Client) bill(model string, reply *wire.Reply, err error) Spend {
+	isRegional := c.cfg.Platform.IsRegional != nil && c.cfg.Platform.IsRegional(model)
 	if _, known := c.cfg.Models.Lookup(reply.Model); known {
 		model = reply.Model
 	}
@@ -276,7 +280,11 @@ func (c *Client) bill(model string, reply *wire.Reply, err error) Spend {
 	}
 	spend := Spend{Model: model, Usage: usageOf(reply.Usage)}
 	if !reply.Free() {
-		bill := reply.Usage.Bill(c.cfg.Models, model)
+		usage := reply.Usage
+		if isRegional {
+			usage.Geo = "us" // It has the same rate, which every reservation allows for.
+		}
+		bill := usage.Bill(c.cfg.Models, model)
 		spend.Cost, spend.Saved = bill.Cost, bill.Saved
 		spend.Estimated = bill.Estimated || !reply.Metered
 	}

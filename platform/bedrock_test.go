@@ -253,3 +253,20 @@ func TestBedrockWithAProfileOfAWSLogin(t *testing.T) {
 	t.Setenv("ANTHROPIC_BEDROCK_BASE_URL", newFront(t, bedrockCloud(), claudetest.Say("Hello.")).url)
 	greet(t, must(bedrock.FromEnv(t.Context())))
 }
+
+func TestBedrockKnowsWhichProfilesCostMore(t *testing.T) {
+	for _, tt := range []struct {
+		geography, model string
+		want             bool
+	}{
+		{"", "claude-sonnet-4-6", false},
+		{"jp", "claude-sonnet-4-6", true},
+		{"", "jp.anthropic.claude-sonnet-4-6", true},
+		{"jp", "global.anthropic.claude-sonnet-4-6", false},
+	} {
+		p := must(bedrock.New(t.Context(), bedrock.Config{Region: awsRegion, APIKey: bedrockKey, Geography: tt.geography}))
+		if got := p.IsRegional(tt.model); got != tt.want {
+			t.Errorf("%+v: got %t", tt, got)
+		}
+	}
+}

@@ -52,8 +52,12 @@ func TestWholeRun(t *testing.T) {
 		if res.Text != long || len(res.Thinking) != 2 || f.api.LastToolResult() != "12個" {
 			t.Errorf("got %d bytes of text, thinking %v and tool result %q", len(res.Text), res.Thinking, f.api.LastToolResult())
 		}
-		if diff := res.Cost - f.api.Bill().Dollars; diff*diff > 1e-18 || res.Estimated {
-			t.Errorf("cost = %v (estimated: %v), but the bill is %v", res.Cost, res.Estimated, f.api.Bill().Dollars)
+		bill := f.api.Bill().Dollars
+		if c.name == "vertex" { // It is set up for one region.
+			bill *= 1.1
+		}
+		if diff := res.Cost - bill; diff*diff > 1e-18 || res.Estimated {
+			t.Errorf("cost = %v (estimated: %v), but the bill is %v", res.Cost, res.Estimated, bill)
 		}
 		if got := f.api.LastRequest(); got.Model != models.Default || got.Header.Get("Anthropic-Version") != "2026-10-21" {
 			t.Errorf("model %q, version %q", got.Model, got.Header.Get("Anthropic-Version"))

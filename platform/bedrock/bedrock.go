@@ -81,7 +81,7 @@ func New(ctx context.Context, cfg Config) (shirabe.Platform, error) {
 	}
 	return shirabe.Platform{
 		Name: "aws.bedrock", Options: options, Lacks: lacks, LacksStructuredOutput: slices.Clone(lacksStructuredOutput),
-		MaxImageBytes: maxImageBytes, MaxRequestBytes: maxRequestBytes,
+		MaxImageBytes: maxImageBytes, MaxRequestBytes: maxRequestBytes, IsRegional: cfg.isRegional,
 	}, nil
 }
 
@@ -134,6 +134,10 @@ func (c Config) chooseModel(r *http.Request, next option.MiddlewareNext) (*http.
 	}
 	return next(r)
 }
+
+// isRegional is true of all but a global profile. An ARN that does not show which it
+// stands for counts as the dearer.
+func (c Config) isRegional(id string) bool { return !strings.Contains(c.modelID(id), "global.") }
 
 // modelID returns the inference profile for a plain id, and any other as it is.
 func (c Config) modelID(id string) string {

@@ -73,6 +73,7 @@ func New(ctx context.Context, cfg Config) (shirabe.Platform, error) {
 	}
 	return shirabe.Platform{
 		Name: "gcp.vertex_ai", Options: options, Lacks: lacks, MaxImageBytes: maxImageBytes, MaxRequestBytes: maxRequestBytes,
+		IsRegional: func(string) bool { return cfg.Region != "global" },
 	}, nil
 }
 
