@@ -160,6 +160,8 @@ type Layout struct {
 	// in. A report draws the page only from a file that has it. It is empty if the
 	// page must not be shown, as when it holds a secret.
 	Digest string `json:"digest,omitempty"`
+	// OCR is set if any of the passages was recognised in a picture, and may be misread.
+	OCR bool `json:"ocr,omitempty"`
 }
 
 // Section is a part of a document. It lasts until the next one begins.
@@ -278,7 +280,7 @@ func (l *Layout) within(kept map[int]int, lastLength int) *Layout {
 		at.Passage = index
 		return ok && (index < len(kept)-1 || at.End <= lastLength)
 	}
-	part := &Layout{Digest: l.Digest}
+	part := &Layout{Digest: l.Digest, OCR: l.OCR}
 	for _, section := range l.Sections {
 		section.At.End = section.At.Start
 		if move(&section.At) {

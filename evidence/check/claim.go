@@ -171,7 +171,8 @@ func (e *examiner) addClaims(claims []*claim) {
 func (c *claim) settleParts() {
 	for _, part := range slices.Concat(c.parts, c.headerParts) {
 		isUnseen := part.Kind == shirabe.CheckCitation && len(part.Evidence) == 0
-		if part.Status == shirabe.Unchecked && !isUnseen {
+		// The judge reads the same recognised digits, so it cannot tell that they are right.
+		if part.Status == shirabe.Unchecked && !isUnseen && part.Why != WhyMisread {
 			part.Status, part.Why = shirabe.Found, WhyJudged
 		}
 	}

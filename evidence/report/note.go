@@ -16,6 +16,8 @@ type source struct {
 	location, title, date string
 	isQuery, isGone       bool
 	notes                 []*note
+	// recognisedPages lists those that were read by OCR.
+	recognisedPages []int
 }
 
 func (s *source) name() string { return oneLine(cmp.Or(s.title, s.location), maxLabel) }
@@ -49,6 +51,9 @@ func (r *report) newNoteBook() *noteBook {
 		known := cmp.Or(b.sources[s.Location], &source{location: s.Location})
 		known.title = cmp.Or(known.title, s.Title)
 		known.date = cmp.Or(known.date, s.Date)
+		if s.Layout != nil && s.Layout.OCR {
+			known.recognisedPages = append(known.recognisedPages, s.Page)
+		}
 		if s.Query != "" {
 			known.isQuery = true
 			known.title = fmt.Sprintf(r.words.queryOf, strings.TrimPrefix(cmp.Or(s.Title, s.Location), "Query of "))
@@ -214,6 +219,9 @@ func (r *report) details(s *source, notes ...*note) (details []string) {
 	if s.isGone {
 		details = append(details, r.words.originalGone)
 	}
+	if slices.ContainsFunc(notes, (*note).isRecognised) {
+		details = append(details, r.words.recognised)
+	}
 	if s.isQuery {
 		return details // its name has its files
 	}
@@ -237,4 +245,9 @@ func (r *report) details(s *source, notes ...*note) (details []string) {
 // finding says why a citation is not simply found.
 func (r *report) finding(c shirabe.Check) string {
 	return cmp.Or(r.words.reason(c), r.words.statuses[c.Status])
+}
+
+// isRecognised reports whether the cited page was read by OCR.
+func (n *note) isRecognised() bool {
+	return n.source != nil && slices.Contains(n.source.recognisedPages, n.page)
 }

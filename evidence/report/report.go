@@ -226,6 +226,9 @@ func (r *report) notices() (notices []string) {
 	if len(r.gone) > 0 {
 		notices = append(notices, fmt.Sprintf(w.someGone.form(len(r.gone)), oneLine(strings.Join(r.gone, w.comma), maxExcerpt)))
 	}
+	if slices.ContainsFunc(r.notes, (*note).isRecognised) {
+		notices = append(notices, w.someRecognised)
+	}
 	if unread := len(r.coverage.unread); unread > 0 {
 		notices = append(notices, w.someUnread.of(unread))
 	}

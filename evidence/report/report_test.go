@@ -79,6 +79,12 @@ func TestOnlyCitedPassagesAreShown(t *testing.T) {
 	both(t, res, Options{}, "It is ", "!More.", "2026-03-01", "p. 3", "not that they prove", "!uncited secret", "!The end", "!I will search")
 }
 
+func TestEvidenceFromAScanSaysSo(t *testing.T) {
+	res := checked(t, "{The fee is 900 yen.}", "The fee is 900 yen.")
+	res.Sources[0].Layout = &shirabe.Layout{OCR: true}
+	both(t, res, Options{}, "can misread a figure", "read by OCR")
+}
+
 func TestJapanese(t *testing.T) {
 	res := checked(t, "{6件です。}", "5件です。")
 	res.Task = "売上は？"

@@ -29,6 +29,7 @@ type words struct {
 
 	// What comes before the answer.
 	stoppedAt, unfinished, nothingFound, nothingCited string
+	someRecognised, recognised                        string
 	someUnread, someGone                              plural
 
 	// What was not done, and what was.

@@ -36,11 +36,13 @@ func english() *words {
 		caught:   "Caught in the first draft",
 		sentBack: "The checks sent it back, and Claude wrote the answer again.",
 
-		stoppedAt:    "The research stopped at %s. This is the work so far, and it may be incomplete.",
-		unfinished:   "The research did not finish (%s). This is the work so far.",
-		nothingFound: "Nothing was found. No source was retrieved, so nothing here rests on evidence.",
-		nothingCited: "This answer cites no source.",
-		someUnread:   plural{"%d document was not read, or not all of it. It is listed below.", "%d documents were not read, or not all of them. They are listed below."},
+		stoppedAt:      "The research stopped at %s. This is the work so far, and it may be incomplete.",
+		unfinished:     "The research did not finish (%s). This is the work so far.",
+		nothingFound:   "Nothing was found. No source was retrieved, so nothing here rests on evidence.",
+		nothingCited:   "This answer cites no source.",
+		someRecognised: "Some of the evidence was read from a scan by OCR, which can misread a figure. Compare it with the original.",
+		recognised:     "read by OCR",
+		someUnread:     plural{"%d document was not read, or not all of it. It is listed below.", "%d documents were not read, or not all of them. They are listed below."},
 		someGone: plural{
 			"The original of %s is gone: it was removed or replaced after this answer. What is quoted is as it was read.",
 			"The originals of %s are gone: they were removed or replaced after this answer. What is quoted is as it was read.",

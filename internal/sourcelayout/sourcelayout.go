@@ -69,6 +69,7 @@ func (b *builder) add(page int, s shown) {
 		return
 	}
 	for index, block := range b.doc.BlocksIn(page, s.span) {
+		b.layout.OCR = b.layout.OCR || block.OCR
 		b.addSection(block, s)
 		if block.Table == nil {
 			b.addLines(block, s)
@@ -115,7 +116,7 @@ func (b *builder) finish() *shirabe.Layout {
 			b.layout.Tables = append(b.layout.Tables, table)
 		}
 	}
-	if len(b.layout.Sections)+len(b.layout.Tables)+len(b.layout.Lines) == 0 {
+	if len(b.layout.Sections)+len(b.layout.Tables)+len(b.layout.Lines) == 0 && !b.layout.OCR {
 		return nil
 	}
 	return &b.layout
