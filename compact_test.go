@@ -69,6 +69,23 @@ func TestRunGoesOnWhenCompactionFails(t *testing.T) {
 	}
 }
 
+func TestNoReplyAfterAThresholdLacksTheInstructions(t *testing.T) {
+	srv := serveFunc(t, reading(25, `{"word":"done"}`))
+	conv := newAgent(t, srv, shirabe.Config{Tools: tools(page), CompactAt: 50_000, Output: shirabe.OutputOf[word]()}).NewConversation()
+	if err := conv.Steer(shirabe.Steering{Instructions: "Use yen."}); err != nil {
+		t.Fatal(err)
+	}
+	res := ran(conv.Run(t.Context(), "Go.")).done(t, `{"word":"done"}`)
+	sameDollars(t, "the cost", res.Cost, srv.Bill().Dollars)
+	first := slices.IndexFunc(srv.Requests(), func(r *ct.Request) bool { return strings.Contains(string(r.Body), `"type":"compaction"`) })
+	if first < 0 {
+		t.Fatal("nothing was compacted")
+	}
+	if body := string(srv.Requests()[first].Body); !strings.Contains(body, "Use yen.") || strings.Contains(body, `"type":"tool_use"`) {
+		t.Errorf("Claude went on from the summary before it was told again: %s", body)
+	}
+}
+
 func TestTypedOutputCompactsAtAThreshold(t *testing.T) {
 	srv := serveFunc(t, reading(40, `{"word":"done"}`))
 	agent := newAgent(t, srv, shirabe.Config{Tools: tools(page), CompactAt: 50_000, Output: shirabe.OutputOf[word](), Threads: true})

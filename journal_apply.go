@@ -112,7 +112,7 @@ func (f *said) apply(s *state) {
 		s.prefaced = true
 	}
 	if len(f.Sources) > 0 && s.exposure != nil {
-		s.exposure.private.Store(true)
+		s.exposure.seePrivate(fromElsewhere)
 	}
 	if f.blocks != "" {
 		s.history.Say(wire.User, f.blocks, f.Surplus)
@@ -124,7 +124,7 @@ func (f *carried) apply(s *state) {
 		s.fromUser(e.Task)
 	}
 	if f.Private && s.exposure != nil {
-		s.exposure.private.Store(true)
+		s.exposure.seePrivate(fromElsewhere)
 	}
 	s.history.Say(wire.User, f.blocks, 0)
 }
@@ -194,6 +194,13 @@ func (f *compacted) apply(s *state) {
 	}
 }
 
+// hasChangesToRestate reports whether a summary would leave out instructions or
+// changes to the tools.
+func (s *state) hasChangesToRestate() bool {
+	change := toolsChanged(s.head.Tools, s.inForce.tools)
+	return len(s.inForce.instructions)+len(change.added)+len(change.removed) > 0
+}
+
 // summarised restores what a summary leaves out: the effort, the instructions
 // and, unless it has recorded them, the changes to the tools.
 func (s *state) summarised(summary wire.Block) {
@@ -257,6 +264,7 @@ func (f *intended) apply(s *state) {
 var hashSeed = maphash.MakeSeed()
 
 func (f *answered) apply(s *state) {
+	tool := s.call(f.Call).name
 	s.call(f.Call).result = f
 	s.history.Count(f.blocks, f.Surplus)
 	s.caution = cmp.Or(f.Caution, s.caution)
@@ -266,7 +274,7 @@ func (f *answered) apply(s *state) {
 		s.toolCalls++
 	}
 	if s.exposure != nil {
-		s.exposure.see(f)
+		s.exposure.see(tool, f)
 	}
 	if slices.ContainsFunc(s.calls, (*openCall).unanswered) {
 		return

@@ -72,6 +72,9 @@ func dispose(requests *requestBuilder, a attempt, f *replied) *disposal {
 		if s.wrapUpFor != "" && d.streak > 1 {
 			f.End = atLimit(limitNamed(s.wrapUpFor))
 		}
+		if stop == "compaction" && s.hasChangesToRestate() { // They can only follow a user's turn.
+			d.then = append(d.then, note(whyCut, carryOnNote))
+		}
 	case "max_tokens":
 		d.takeAsCut(requests, a.request.Params.MaxTokens)
 	case "model_context_window_exceeded":

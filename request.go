@@ -183,7 +183,13 @@ func (b *requestBuilder) turn(maxTokens int) *wire.Request {
 	switch threshold := b.threshold(); {
 	case threshold > 0 && (s.history.Bound() >= threshold || s.history.Summary() == history.ThresholdSummary):
 		req.Betas = append(req.Betas, "compact-2026-01-12")
-		p.ContextManagement = fmt.Appendf(nil, `{"edits":[{"type":"compact_20260112","trigger":{"type":"input_tokens","value":%d}}]}`, threshold)
+		// A pause lets what the summary leaves out be said again before Claude goes on. The
+		// money for a wrap-up covers only one request.
+		pause := ""
+		if s.hasChangesToRestate() && !wrappingUp && !b.inBatch {
+			pause = `,"pause_after_compaction":true`
+		}
+		p.ContextManagement = fmt.Appendf(nil, `{"edits":[{"type":"compact_20260112","trigger":{"type":"input_tokens","value":%d}%s}]}`, threshold, pause)
 	case b.cfg.Threads && !b.inBatch && b.client.has(FeatureThreads) && s.history.Summary() == history.NoSummary:
 		req.UseThread(b.thread)
 	}
