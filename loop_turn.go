@@ -266,7 +266,7 @@ func (r *run) sayPrefaces(ctx context.Context) error {
 	if s.turns > 0 || s.prefaced || s.wrapUpFor != "" {
 		return nil
 	}
-	if tools.mayNeedApproval() && !r.lineage.team.exposure.private.Load() {
+	if tools.mayNeedApproval() && len(r.lineage.team.exposure.privateFrom()) == 0 {
 		return nil
 	}
 	var attachments []Attachment

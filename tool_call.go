@@ -9,7 +9,6 @@ import (
 	"reflect"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/shirabe-agent/shirabe/internal/links"
@@ -31,7 +30,15 @@ type Call struct {
 	// of a [Private] tool, when it wrote the call.
 	AfterPrivate bool
 
-	team *team
+	// privateFrom is where the private text came from, as in [exposure].
+	privateFrom []string
+	team        *team
+}
+
+// AfterPrivateBesides is [Call.AfterPrivate], but does not count the results of the
+// named tools. It suits a tool that sends text back to the service that gave those.
+func (c *Call) AfterPrivateBesides(tools ...string) bool {
+	return slices.ContainsFunc(c.privateFrom, func(origin string) bool { return !slices.Contains(tools, origin) })
 }
 
 type (
@@ -100,13 +107,36 @@ func Shared[T any](ctx context.Context, create func() T) T {
 
 // exposure is what a run and its sub-agents have seen that bears on the web tools.
 type exposure struct {
-	urls    links.Set
-	private atomic.Bool
+	urls links.Set
+
+	mu sync.Mutex
+	// origins names each tool that has given private text, and [fromElsewhere]. It only grows.
+	origins []string
 }
 
-func (e *exposure) see(f *answered) {
+// fromElsewhere is the origin of attachments, and of what is carried over from
+// another run. No tool has that name.
+const fromElsewhere = ""
+
+func (e *exposure) seePrivate(origin string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if !slices.Contains(e.origins, origin) {
+		e.origins = append(e.origins, origin)
+	}
+}
+
+// privateFrom returns the origins so far. The caller must not change them.
+func (e *exposure) privateFrom() []string {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.origins
+}
+
+// see takes in the result of a call of a tool.
+func (e *exposure) see(tool string, f *answered) {
 	if f.Private {
-		e.private.Store(true)
+		e.seePrivate(tool)
 	}
 	onWeb := func(s Source) bool { return links.Canonical(s.Location) != "" }
 	if !slices.ContainsFunc(f.Sources, onWeb) {

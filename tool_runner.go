@@ -24,9 +24,9 @@ type toolRunner struct {
 	deadlines *deadlines
 	observer  *observer
 
-	// afterPrivate is whether Claude could have seen private text when it wrote
-	// the calls in hand.
-	afterPrivate bool
+	// privateFrom has the origins of the private text that Claude could have seen
+	// when it wrote the calls in hand.
+	privateFrom []string
 	// waited is how long people have taken to decide.
 	waited time.Duration
 
@@ -39,7 +39,7 @@ type toolRunner struct {
 }
 
 // notePrivate must be called before Claude is asked for calls.
-func (t *toolRunner) notePrivate() { t.afterPrivate = t.lineage.team.exposure.private.Load() }
+func (t *toolRunner) notePrivate() { t.privateFrom = t.lineage.team.exposure.privateFrom() }
 
 // runOpenCalls answers the open calls in order: side by side if they only read, and
 // alone if they write. It returns [ErrWaiting] if some need a decision.
@@ -116,7 +116,8 @@ func (t *toolRunner) newInvocation(c *openCall) *invocation {
 		Owner:          s.head.Owner,
 		IdempotencyKey: s.id + "-" + c.id,
 		Approved:       c.decision != nil && c.decision.Approve,
-		AfterPrivate:   t.afterPrivate,
+		AfterPrivate:   len(t.privateFrom) > 0,
+		privateFrom:    t.privateFrom,
 		team:           t.lineage.team,
 	}}
 }

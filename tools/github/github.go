@@ -15,6 +15,13 @@ import (
 	"github.com/shirabe-agent/shirabe/internal/githubapi"
 )
 
+// The names of the tools.
+const (
+	listName   = "github_issues"
+	searchName = "github_search_issues"
+	readName   = "github_issue"
+)
+
 const (
 	defaultResults = 20
 	maxResults     = 100
@@ -46,7 +53,9 @@ func FromEnv(getenv func(string) string) Config {
 
 // Tools returns the three tools. They read only repo, which is OWNER/REPO; if it
 // is empty, Claude can name any repository that the token can see. They are
-// [shirabe.Private], since a repository may be. Errors match [shirabe.ErrInvalid].
+// [shirabe.Private], since a repository may be. A search can quote what Claude has
+// read, so it waits for approval once the run has seen private text from anywhere
+// but GitHub. Errors match [shirabe.ErrInvalid].
 func Tools(c Config, repo string) ([]shirabe.Tool, error) {
 	client, err := githubapi.New(githubapi.Config(c))
 	if err != nil {
@@ -61,9 +70,10 @@ func Tools(c Config, repo string) ([]shirabe.Tool, error) {
 	}
 	options := []shirabe.ToolOption{shirabe.StartEarly(), shirabe.Private()}
 	return []shirabe.Tool{
-		shirabe.NewTool("github_issues", "List a GitHub repository's issues, newest first.", r.list, options...),
-		shirabe.NewTool("github_search_issues", "Search a GitHub repository's issues, open and closed. Every word must match, so use two or three.", r.search, options...),
-		shirabe.NewTool("github_issue", "Read one GitHub issue with its comments.", r.read, options...),
+		shirabe.NewTool(listName, "List a GitHub repository's issues, newest first.", r.list, options...),
+		shirabe.NewTool(searchName, "Search a GitHub repository's issues, open and closed. Every word must match, so use two or three.", r.search, options...).
+			With(shirabe.NeedsApprovalIf(mayQuotePrivateText)),
+		shirabe.NewTool(readName, "Read one GitHub issue with its comments.", r.read, options...),
 	}, nil
 }
 
@@ -115,6 +125,10 @@ type searchInput struct {
 	Repo  string `json:"repo,omitempty" jsonschema:"OWNER/REPO"`
 	Query string `json:"query" jsonschema:"keywords, and qualifiers such as state:open, label:bug or created:>2026-01-31"`
 	Limit int    `json:"limit,omitempty" jsonschema:"default 20, at most 100"`
+}
+
+func mayQuotePrivateText(ctx context.Context, _ searchInput) bool {
+	return shirabe.CallFrom(ctx).AfterPrivateBesides(listName, searchName, readName)
 }
 
 func (r reader) search(ctx context.Context, in searchInput) (shirabe.ToolResult, error) {

@@ -1,6 +1,8 @@
 package github_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -45,6 +47,38 @@ func TestTools(t *testing.T) {
 		}
 		if got := srv.LastToolResult(); err != nil || !strings.Contains(got, tt.want) || strings.Contains(got, tt.not) {
 			t.Errorf("%s %s: %v, %q", tt.tool, tt.input, err, got)
+		}
+		srv.Close()
+	}
+}
+
+func TestASearchWaitsAfterPrivateTextFromElsewhere(t *testing.T) {
+	gh := githubtest.NewServer()
+	defer gh.Close()
+	gh.Add("Login is slow", "")
+	tools, err := github.Tools(github.Config{URL: gh.URL}, "acme/shop")
+	if err != nil {
+		t.Fatal(err)
+	}
+	payroll := func(context.Context, struct{}) (string, error) { return "Ito earns 9m.", nil }
+	tools = append(tools, shirabe.NewTool("payroll", "Read the payroll.", payroll, shirabe.Private()))
+	attach := shirabe.Attach(shirabe.Attachment{Name: "plan.txt", Data: []byte("We merge in May.")})
+	for _, tt := range []struct {
+		first   string
+		options []shirabe.RunOption
+		want    error
+	}{
+		{"github_issues", nil, nil},
+		{"payroll", nil, shirabe.ErrWaiting},
+		{"github_issues", []shirabe.RunOption{attach}, shirabe.ErrWaiting},
+	} {
+		srv := claudetest.NewServer(claudetest.Call(tt.first, `{}`), claudetest.Call("github_search_issues", `{"query":"login"}`), claudetest.Say("Done."))
+		agent, err := shirabe.New(shirabe.Config{BaseURL: srv.URL, APIKey: "test", Tools: tools})
+		if err == nil {
+			_, err = agent.Run(t.Context(), "Look.", tt.options...)
+		}
+		if !errors.Is(err, tt.want) {
+			t.Errorf("after %s and %d attachments: got %v, want %v", tt.first, len(tt.options), err, tt.want)
 		}
 		srv.Close()
 	}
