@@ -73,6 +73,7 @@ var queryPhrases = []phrase{
 var countedPhrases = []phrase{
 	{"%d total rows (%s)", "合計行{1}行（<2>）"},
 	{"%d rows that may add up other rows (%s)", "他の行の合計かもしれない{1}行（<2>）"},
+	{"%d cells that the sheet does not show (%s)", "シートで表示されない{1}個のセル（<2>）"},
 	{"%d rows that the sheet hides (%s)", "シートで非表示の{1}行（<2>）"},
 	{"%d rows of notes or repeated headers (%s)", "注記や見出しの繰り返し{1}行（<2>）"},
 	{"%d cells that could not be read as a number (%s)", "数値として読めないセル{1}個（<2>）"},

@@ -9,8 +9,8 @@ import (
 	"math"
 )
 
-// Faintest is the greatest difference in red, green or blue that is taken not to be seen.
-const Faintest = 12
+// faintest is the greatest difference in red, green or blue that is taken not to be seen.
+const faintest = 12
 
 // A Range holds all that a colour may be. The zero Range is empty: nothing has
 // been stated, or nothing is painted.
@@ -90,7 +90,7 @@ func (r Range) IsUnseenOn(background Range) bool {
 	}
 	both := r.Or(background)
 	for i := range both.low {
-		if both.high[i]-both.low[i] > Faintest {
+		if both.high[i]-both.low[i] > faintest {
 			return false
 		}
 	}

@@ -96,14 +96,15 @@ func (f *container) readWordStyles(parts relations) wordStyles {
 	stated := wordStyles{}
 	var usualShading colour.Range
 	for x, e := range f.optional(cmp.Or(parts.ofType("styles"), "word/styles.xml")) {
-		if e.Name.Local == "style" {
+		switch e.Name.Local {
+		case "style":
 			f.spend(styleBytes)
 			style := readParagraphFormat(x, e)
 			stated[e.attr("styleId")] = style
 			if e.flag("default") {
 				usualShading = usualShading.Or(style.shading)
 			}
-		} else if e.Name.Local == "shd" { // among the document's defaults
+		case "shd": // among the document's defaults
 			usualShading = usualShading.Or(shadingOf(e))
 		}
 	}

@@ -1,6 +1,10 @@
 package office
 
-import "github.com/shirabe-agent/shirabe/internal/extract/colour"
+import (
+	"slices"
+
+	"github.com/shirabe-agent/shirabe/internal/extract/colour"
+)
 
 // maxLayers bounds the shapes of a slide whose backgrounds are worked out, since
 // each is compared with all that are below it.
@@ -42,8 +46,7 @@ func (b backdrop) behind(id string) colour.Range {
 	if len(b.layers) > maxLayers {
 		return colour.Any
 	}
-	for top := len(b.layers) - 1; top >= 0; top-- {
-		shape := b.layers[top]
+	for top, shape := range slices.Backward(b.layers) {
 		if shape.id != id || id == "" {
 			continue
 		}
@@ -97,7 +100,7 @@ func (f *container) paintOver(b backdrop, part string) backdrop {
 			}
 		}
 	}
-	b.layers = b.layers[:len(b.layers):len(b.layers)] // Slides share those of their layout.
+	b.layers = slices.Clip(b.layers) // Slides share those of their layout.
 	for x, e := range f.optional(part) {
 		switch e.Name.Local {
 		case "bgPr":
