@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/shirabe-agent/shirabe/internal/plural"
 )
 
 // SHOW TABLES reads files to give their columns, up to these limits.
@@ -165,10 +167,10 @@ func (c *catalog) listGrids(file *File, grids []*grid) string {
 		return "No table was found in " + file.Name + "."
 	}
 	name := c.nameOf(file)
-	lines := []string{fmt.Sprintf("%s has %s:", file.Name, plural(len(grids), "table"))}
+	lines := []string{fmt.Sprintf("%s has %s:", file.Name, plural.Count(len(grids), "table"))}
 	for _, g := range grids[:min(len(grids), mostListed)] {
 		about := cmp.Or(g.caption, g.firstLabels())
-		lines = append(lines, fmt.Sprintf("%s %s: %s", quote(name+g.suffixes[0]), plural(g.body.rows(), "row"), shorten(about, 60)))
+		lines = append(lines, fmt.Sprintf("%s %s: %s", quote(name+g.suffixes[0]), plural.Count(g.body.rows(), "row"), shorten(about, 60)))
 	}
 	if len(grids) > mostListed {
 		last := grids[len(grids)-1].suffixes[0]
@@ -190,7 +192,7 @@ func (g *grid) firstLabels() string {
 
 // heading names a table, and says where it is from and how large.
 func (s *summary) heading(v view) string {
-	facts := []string{s.file, s.place, shorten(s.caption, 100), s.unit, plural(s.dataRows, "row")}
+	facts := []string{s.file, s.place, shorten(s.caption, 100), s.unit, plural.Count(s.dataRows, "row")}
 	facts = slices.DeleteFunc(facts, func(fact string) bool { return fact == "" })
 	return fmt.Sprintf("%s (%s)", quote(s.name+string(v)), strings.Join(facts, "; "))
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/shirabe-agent/shirabe/internal/plural"
 )
 
 // mostWarnings keeps the warnings on a wide and untidy table from drowning its result.
@@ -57,10 +59,10 @@ func (r *Result) explain(s statement, p *plan) {
 		}
 	}
 	if dashes > 0 {
-		r.warn("NULL stands for %s with only a dash.", plural(dashes, "cell"))
+		r.warn("NULL stands for %s with only a dash.", plural.Count(dashes, "cell"))
 	}
 	if more := len(r.Warnings) - mostWarnings; more > 0 {
-		r.Warnings = append(r.Warnings[:mostWarnings], fmt.Sprintf("There are %s more; select fewer columns to see them.", plural(more, "warning")))
+		r.Warnings = append(r.Warnings[:mostWarnings], fmt.Sprintf("There are %s more; select fewer columns to see them.", plural.Count(more, "warning")))
 	}
 }
 

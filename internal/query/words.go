@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/shirabe-agent/shirabe/internal/plural"
 )
 
 const (
@@ -32,14 +34,7 @@ func (t tally) of(noun, what string) string {
 	if t.count > len(t.examples) {
 		examples += ", …"
 	}
-	return fmt.Sprintf("%s (%s)", strings.TrimSpace(plural(t.count, noun)+" "+what), examples)
-}
-
-func plural(count int, noun string) string {
-	if count != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(count) + " " + noun
+	return fmt.Sprintf("%s (%s)", strings.TrimSpace(plural.Count(t.count, noun)+" "+what), examples)
 }
 
 // some joins the first items, and counts the rest.

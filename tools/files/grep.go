@@ -12,6 +12,7 @@ import (
 	"github.com/shirabe-agent/shirabe"
 	model "github.com/shirabe-agent/shirabe/internal/document"
 	"github.com/shirabe-agent/shirabe/internal/passage"
+	"github.com/shirabe-agent/shirabe/internal/plural"
 	"github.com/shirabe-agent/shirabe/internal/secret"
 )
 
@@ -216,7 +217,7 @@ const figureBytes = "0123456789,."
 func isFigure(c byte) bool { return strings.IndexByte(figureBytes, c) >= 0 }
 
 func (g *grepper) count() string {
-	return fmt.Sprintf("%s in %s", plural(g.matches, "matching line"), plural(g.files, "file"))
+	return fmt.Sprintf("%s in %s", plural.Count(g.matches, "matching line"), plural.Count(g.files, "file"))
 }
 
 func (g *grepper) note(searched int) string {
@@ -225,7 +226,7 @@ func (g *grepper) note(searched int) string {
 	last := g.first + g.shown - 1
 	switch {
 	case g.matches == 0:
-		notes[0] = "No line matches in " + plural(searched, "file") + "."
+		notes[0] = "No line matches in " + plural.Count(searched, "file") + "."
 	case last < g.matches:
 		notes = append(notes, fmt.Sprintf("These are %d-%d. Continue with offset %d, or narrow the pattern or path.", g.first, last, last+1))
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/internal/passage"
+	"github.com/shirabe-agent/shirabe/internal/plural"
 )
 
 // mostListed is the most files that an overview names one by one.
@@ -36,7 +37,7 @@ func (f *Folder) Overview(ctx context.Context) (string, error) {
 		return "", err
 	}
 	f.indexMeanwhile(s)
-	lines := []string{"The file tools can read " + plural(len(s.files), "file") + "."}
+	lines := []string{"The file tools can read " + plural.Count(len(s.files), "file") + "."}
 	for _, file := range s.files {
 		lines = append(lines, f.describe(file))
 	}
@@ -61,7 +62,7 @@ func (f *Folder) describe(file surveyed) string {
 		facts = append(facts, `"`+passage.Clip(state.Title, longestTitle)+`"`)
 	}
 	if state.Pages > 0 {
-		facts = append(facts, plural(state.Pages, "page"))
+		facts = append(facts, plural.Count(state.Pages, "page"))
 	} else if file.info.Size() > largeText {
 		facts = append(facts, sizeInWords(file.info.Size()))
 	}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/shirabe-agent/shirabe/internal/cli/exit"
 	"github.com/shirabe-agent/shirabe/internal/cli/input"
-	"github.com/shirabe-agent/shirabe/internal/cli/output"
+	"github.com/shirabe-agent/shirabe/internal/plural"
 	"github.com/shirabe-agent/shirabe/internal/table"
 	"github.com/shirabe-agent/shirabe/internal/term"
 )
@@ -37,7 +37,7 @@ func (l *labelling) readTexts(ctx context.Context, path string) (texts []string,
 	for _, column := range columns {
 		names = append(names, fmt.Sprintf("%.40q", l.table.Header[column]))
 	}
-	l.host.Tell(fmt.Sprintf("Reading %s under the header %s.", output.Plural(len(l.table.Rows), "row"), strings.Join(names, " and ")))
+	l.host.Tell(fmt.Sprintf("Reading %s under the header %s.", plural.Count(len(l.table.Rows), "row"), strings.Join(names, " and ")))
 
 	texts = make([]string, len(l.table.Rows))
 	for i, row := range l.table.Rows {

@@ -13,6 +13,7 @@ import (
 	"github.com/shirabe-agent/shirabe/agents/classify"
 	"github.com/shirabe-agent/shirabe/internal/cli/exit"
 	"github.com/shirabe-agent/shirabe/internal/cli/output"
+	"github.com/shirabe-agent/shirabe/internal/plural"
 	"github.com/shirabe-agent/shirabe/internal/table"
 	"github.com/shirabe-agent/shirabe/internal/term"
 )
@@ -164,7 +165,7 @@ func (l *labelling) printTable(added []table.Added) error {
 
 func (l *labelling) explain(c rowCounts, err error) {
 	if c.Failed > 0 && c.answered {
-		l.host.Log.Print(term.Yellow, fmt.Sprintf("%s failed, and the error column says why. The first: %s", output.Plural(c.Failed, "row"), exit.Message(c.firstFailure)))
+		l.host.Log.Print(term.Yellow, fmt.Sprintf("%s failed, and the error column says why. The first: %s", plural.Count(c.Failed, "row"), exit.Message(c.firstFailure)))
 	}
 	if err != nil {
 		text, style := "shirabe: "+exit.Message(err), term.Yellow
@@ -177,7 +178,7 @@ func (l *labelling) explain(c rowCounts, err error) {
 		l.host.Log.Print(style, text)
 	}
 	if spend := l.result.Spend; !l.options.Quiet && (c.answered || spend.Cost+spend.Unconfirmed > 0) {
-		parts := []string{fmt.Sprintf("%d of %s labelled", c.Labelled, output.Plural(len(l.result.Rows), "row"))}
+		parts := []string{fmt.Sprintf("%d of %s labelled", c.Labelled, plural.Count(len(l.result.Rows), "row"))}
 		if c.Empty > 0 {
 			parts = append(parts, fmt.Sprintf("%d empty", c.Empty))
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/shirabe-agent/shirabe/agents/classify"
 	"github.com/shirabe-agent/shirabe/internal/cli/output"
+	"github.com/shirabe-agent/shirabe/internal/plural"
 	"github.com/shirabe-agent/shirabe/internal/term"
 )
 
@@ -28,9 +29,9 @@ func (p *progress) note(now classify.Progress) {
 	p.mu.Unlock()
 	switch {
 	case now.Model != before.Model:
-		p.log.Print(term.Dim, fmt.Sprintf("Asking %s about %s, for about %s.", now.Model, output.Plural(now.Total, "text"), output.Dollars(now.Estimate-now.Cost)))
+		p.log.Print(term.Dim, fmt.Sprintf("Asking %s about %s, for about %s.", now.Model, plural.Count(now.Total, "text"), output.Dollars(now.Estimate-now.Cost)))
 	case now.Waiting && !before.Waiting:
-		text := fmt.Sprintf("Waiting for %s in a batch, which can take a day. You can stop now, and repeat the command to collect it.", output.Plural(now.Batched, "text"))
+		text := fmt.Sprintf("Waiting for %s in a batch, which can take a day. You can stop now, and repeat the command to collect it.", plural.Count(now.Batched, "text"))
 		if rest := now.Total - now.Done - now.Batched; rest > 0 {
 			text += fmt.Sprintf(" %d more follow in later rounds; a higher --max-cost lets more go at once.", rest)
 		}

@@ -25,6 +25,7 @@ import (
 	"github.com/shirabe-agent/shirabe/internal/cli/output"
 	"github.com/shirabe-agent/shirabe/internal/cli/session"
 	"github.com/shirabe-agent/shirabe/internal/parse"
+	"github.com/shirabe-agent/shirabe/internal/plural"
 	"github.com/shirabe-agent/shirabe/internal/spec"
 	"github.com/shirabe-agent/shirabe/internal/term"
 	"github.com/shirabe-agent/shirabe/models"
@@ -228,9 +229,9 @@ func (e *evaluation) evaluate(ctx context.Context, cfg eval.Config) (*eval.Repor
 	report, err := eval.Run(ctx, cfg)
 	hide()
 	if report != nil && report.Compared > 0 {
-		e.host.Log.Print(term.Dim, fmt.Sprintf("%s%s%d of %s compared", output.Dollars(report.Cost), output.Separator, report.Compared, output.Plural(report.Cases, "case")))
+		e.host.Log.Print(term.Dim, fmt.Sprintf("%s%s%d of %s compared", output.Dollars(report.Cost), output.Separator, report.Compared, plural.Count(report.Cases, "case")))
 		if len(report.Errors) > 0 {
-			e.host.Log.Print(term.Dim, fmt.Sprintf("%s could not be graded, the first because: %s", output.Plural(len(report.Errors), "trial"), term.OneLine(report.Errors[0].Fault)))
+			e.host.Log.Print(term.Dim, fmt.Sprintf("%s could not be graded, the first because: %s", plural.Count(len(report.Errors), "trial"), term.OneLine(report.Errors[0].Fault)))
 		}
 	}
 	return report, err

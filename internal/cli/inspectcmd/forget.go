@@ -7,6 +7,7 @@ import (
 
 	"github.com/shirabe-agent/shirabe/internal/cli/host"
 	"github.com/shirabe-agent/shirabe/internal/cli/output"
+	"github.com/shirabe-agent/shirabe/internal/plural"
 	"github.com/shirabe-agent/shirabe/tools/files"
 )
 
@@ -45,7 +46,7 @@ Stored runs keep the passages that Claude was shown; "shirabe delete" erases tho
 					Forgotten int `json:"forgotten"`
 				}{count})
 			}
-			return output.Text("Erased the text of " + output.Plural(count, "file") + " from the search index.")
+			return output.Text("Erased the text of " + plural.Count(count, "file") + " from the search index.")
 		},
 	}
 	cmd.Flags().BoolVar(&all, "all", false, "every file that has been indexed")

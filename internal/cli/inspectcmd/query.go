@@ -14,6 +14,7 @@ import (
 	"github.com/shirabe-agent/shirabe/internal/cli/flags"
 	"github.com/shirabe-agent/shirabe/internal/cli/host"
 	"github.com/shirabe-agent/shirabe/internal/cli/output"
+	"github.com/shirabe-agent/shirabe/internal/plural"
 	"github.com/shirabe-agent/shirabe/internal/query"
 	"github.com/shirabe-agent/shirabe/internal/table"
 	"github.com/shirabe-agent/shirabe/internal/term"
@@ -82,7 +83,7 @@ func printResult(h *host.Host, result *files.QueryResult, asJSON bool) (err erro
 		h.Log.Print(term.Yellow, term.OneLine(warning))
 	}
 	if result.Cut {
-		h.Log.Print(term.Yellow, fmt.Sprintf("Only the first %s fit in a result; go on with LIMIT and OFFSET.", output.Plural(len(result.Rows), "row")))
+		h.Log.Print(term.Yellow, fmt.Sprintf("Only the first %s fit in a result; go on with LIMIT and OFFSET.", plural.Count(len(result.Rows), "row")))
 	}
 	return err
 }

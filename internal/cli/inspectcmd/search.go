@@ -12,6 +12,7 @@ import (
 	"github.com/shirabe-agent/shirabe/internal/cli/flags"
 	"github.com/shirabe-agent/shirabe/internal/cli/host"
 	"github.com/shirabe-agent/shirabe/internal/cli/output"
+	"github.com/shirabe-agent/shirabe/internal/plural"
 	"github.com/shirabe-agent/shirabe/internal/term"
 	"github.com/shirabe-agent/shirabe/tools/files"
 )
@@ -53,7 +54,7 @@ is kept, and only files that have changed are read again.`,
 			case asJSON:
 				return output.JSONList(hits)
 			case len(hits) == 0:
-				h.Log.Print(term.Dim, "Nothing found in "+output.Plural(summary.Files, "file")+".")
+				h.Log.Print(term.Dim, "Nothing found in "+plural.Count(summary.Files, "file")+".")
 			}
 			return printHits(hits)
 		},

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/shirabe-agent/shirabe"
+	"github.com/shirabe-agent/shirabe/internal/plural"
 )
 
 // Separator stands between the parts of a line of figures.
@@ -15,7 +16,7 @@ const Separator = " · "
 // Totals is the cost, cache share, turns and time of a run.
 func Totals(res *shirabe.Result) string {
 	return strings.Join([]string{
-		Spend(res.Spend()), Percent(res.Usage.CacheShare()) + " cached", Plural(res.Turns, "turn"), Elapsed(res.Millis),
+		Spend(res.Spend()), Percent(res.Usage.CacheShare()) + " cached", plural.Count(res.Turns, "turn"), Elapsed(res.Millis),
 	}, Separator)
 }
 
@@ -60,14 +61,6 @@ func Elapsed(millis int64) string {
 		d = d.Round(100 * time.Millisecond)
 	}
 	return d.String()
-}
-
-// Plural writes a count and its English noun.
-func Plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }
 
 // MinuteFormat is the layout of a time in a list.

@@ -8,6 +8,7 @@ import (
 	"github.com/shirabe-agent/shirabe/internal/cli/flags"
 	"github.com/shirabe-agent/shirabe/internal/cli/host"
 	"github.com/shirabe-agent/shirabe/internal/cli/output"
+	"github.com/shirabe-agent/shirabe/internal/plural"
 	"github.com/shirabe-agent/shirabe/store"
 )
 
@@ -59,7 +60,7 @@ The search index has its own copy of your files' text; "shirabe forget" erases t
 
 func printDeleted(n int, asJSON bool) error {
 	if !asJSON {
-		return output.Text("Deleted " + output.Plural(n, "run") + ".")
+		return output.Text("Deleted " + plural.Count(n, "run") + ".")
 	}
 	return output.JSON(struct {
 		Deleted int `json:"deleted"`

@@ -9,6 +9,7 @@ import (
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/internal/cli/output"
+	"github.com/shirabe-agent/shirabe/internal/plural"
 	"github.com/shirabe-agent/shirabe/internal/spec"
 	"github.com/shirabe-agent/shirabe/internal/term"
 	"github.com/shirabe-agent/shirabe/tools/think"
@@ -127,7 +128,7 @@ func (t *timeline) step(indent string, key turnKey, step shirabe.Step) {
 		t.add(term.Dim, inner, output.Spend(*spend)+output.Separator+tokens(spend.Usage))
 	}
 	if miss := step.CacheMiss; miss != nil {
-		t.add(term.Yellow, inner, fmt.Sprintf("cache miss: %s, %s", miss.Reason, output.Plural(miss.Tokens, "token")))
+		t.add(term.Yellow, inner, fmt.Sprintf("cache miss: %s, %s", miss.Reason, plural.Count(miss.Tokens, "token")))
 	}
 	if step.Kind != shirabe.StepReply {
 		t.brief(0, inner, step.Text)
