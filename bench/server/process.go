@@ -1,7 +1,6 @@
 package main
 
 import (
-	"net/http/httptest"
 	"bufio"
 	"cmp"
 	"context"
@@ -10,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"

@@ -30,11 +30,16 @@ type line struct {
 func queueUp(t *testing.T, pool *Pool, names string) line {
 	l := line{served: make(chan string, len(names)), done: make(chan struct{})}
 	for name := range strings.FieldsSeq(names) {
-		go pool.Do(WithOwner(t.Context(), name[:1]), func() error { //nolint:errcheck // the order is what is checked
-			l.served <- name
-			<-l.done
-			return nil
-		})
+		go func() {
+			err := pool.Do(WithOwner(t.Context(), name[:1]), func() error {
+				l.served <- name
+				<-l.done
+				return nil
+			})
+			if err != nil {
+				t.Error(err)
+			}
+		}()
 		synctest.Wait()
 	}
 	return l

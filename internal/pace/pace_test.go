@@ -181,12 +181,12 @@ func TestOwnersShareALimitByWhatTheyUse(t *testing.T) {
 		}
 		// Neither coming first nor a higher priority gets a more than its share.
 		ask("a", pace.Interactive, 3000, 20)
-		got := <-order + <-order
+		got := []string{<-order, <-order}
 		ask("b", pace.Fresh, 1000, 7)
 		for range 11 {
-			got += <-order
+			got = append(got, <-order)
 		}
-		if want := "aabbbabbbabaa"; got != want {
+		if want := "[a a b b b a b b b a b a a]"; fmt.Sprint(got) != want {
 			t.Errorf("the requests left in the order %s, want %s", got, want)
 		}
 	})

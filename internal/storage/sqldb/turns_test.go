@@ -25,12 +25,12 @@ func TestOwnersTakeTurnsToWrite(t *testing.T) {
 		t.Fatal(err)
 	}
 
-	var order string
+	var order []rune
 	var writers sync.WaitGroup
 	for i, owner := range "aaaaab" {
 		writers.Go(func() {
 			err := db.Write(fair.WithOwner(t.Context(), string(owner)), SurviveCrash, func(context.Context, *sql.Tx) error {
-				order += string(owner)
+				order = append(order, owner)
 				return nil
 			})
 			if err != nil {
@@ -43,8 +43,8 @@ func TestOwnersTakeTurnsToWrite(t *testing.T) {
 	}
 	writing.Release()
 	writers.Wait()
-	if want := "abaaaa"; order != want {
-		t.Errorf("the owners wrote in the order %s, want %s", order, want)
+	if want := "abaaaa"; string(order) != want {
+		t.Errorf("the owners wrote in the order %s, want %s", string(order), want)
 	}
 }
 
