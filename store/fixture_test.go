@@ -32,7 +32,7 @@ var fixtureRuns = []struct {
 // the format changes, and never replace a released one.
 func TestFixtures(t *testing.T) {
 	t.Parallel()
-	for _, format := range []string{"v2", "v3"} {
+	for _, format := range []string{"v2", "v3", "v4"} {
 		t.Run(format, func(t *testing.T) {
 			dbtest.OnEach(t, func(t *testing.T, dsn string) { resumeFixtureRuns(t, openFixture(t, format, dsn)) })
 		})
@@ -133,6 +133,7 @@ func TestWriteFixture(t *testing.T) {
 	}}
 	_, err = shop.start(ctx, shirabe.WithOwner("interrupted"))
 	wantError(t, err, shirabe.ErrJournal)
+	writeFixtureDocuments(t, s)
 	check(t, s.db().Scrub(ctx)) // of this host's name
 	check(t, s.Close())
 

@@ -19,7 +19,7 @@ import (
 )
 
 // mostMemory, in MB, is where a server is stopped, to spare the machine.
-const mostMemory = 3000
+const mostMemory = 8000
 
 // server is the process that is measured.
 type server struct {

@@ -164,6 +164,7 @@ func TestAFolderIsOfferedByAFlag(t *testing.T) {
 	contains(t, u.run(2, "serve", "--collection", "Handbook=a=b").stderr, "default:Handbook=./handbook")
 	contains(t, u.run(2, "worker", "--collection", "default:Handbook=nowhere").stderr, `no folder "nowhere"`)
 	contains(t, u.run(2, "serve", "--collection", "default:A=a=b", "--collection", "default:a=a=b").stderr, "two collections named")
+	contains(t, u.run(2, "serve", "--collection", "default:Home="+u.home).stderr, "has the database in it")
 
 	const offer = "--collection=sales, default:社内 規程=a=b"
 	scratch := t.TempDir()

@@ -278,8 +278,10 @@ func insertDocument(ctx context.Context, tx *sql.Tx, row documentRow) (Document,
 	id := "doc_" + strings.ToLower(rand.Text()[:16])
 	extension := strings.ToLower(path.Ext(row.name))
 	readAs := strings.ToLower(row.readAs)
-	addReading := sqldb.Bind("INSERT INTO shirabe_readings (content, extension, encoding) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
-		row.content, extension, readAs)
+	addReading := sqldb.Bind(`
+		INSERT INTO shirabe_readings (content, extension, encoding) VALUES ($1, $2, $3)
+		ON CONFLICT (content, extension, encoding) DO UPDATE SET status = 'reading', code = '', problem = '', edition = 0
+		WHERE shirabe_readings.code = $4`, row.content, extension, readAs, CodeTooLarge)
 	addDocument := sqldb.Bind(`
 		INSERT INTO shirabe_documents (id, tenant, collection, name, folded, size, encoding, stamp, added, reading)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, (SELECT num FROM shirabe_readings WHERE content = $10 AND extension = $11 AND encoding = $12))`,

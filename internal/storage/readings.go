@@ -37,6 +37,10 @@ type Reading struct {
 	Outcome
 }
 
+// CodeTooLarge is the code of a document that hit a limit. That may have been one of time
+// on a busy machine, so it is read again when it is sent again.
+const CodeTooLarge = "too_large"
+
 // Outcome is what came of reading a document.
 type Outcome struct {
 	Status ReadingStatus

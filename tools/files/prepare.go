@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/shirabe-agent/shirabe/evidence/index"
+	"github.com/shirabe-agent/shirabe/internal/extract"
 	"github.com/shirabe-agent/shirabe/internal/passage"
 	"github.com/shirabe-agent/shirabe/internal/stored"
 )
@@ -26,10 +27,8 @@ func (f *Folder) prepare(ctx context.Context, e entry) index.Document {
 	doc, err := f.document(ctx, e)
 	if err != nil {
 		d.Problem = cause(err).Error()
-		_, ofDisk := errors.AsType[*fs.PathError](err)
-		ofServer := errors.Is(err, stored.ErrGone) || errors.Is(err, stored.ErrUnavailable)
-		if ofDisk || ofServer || errors.Is(err, errChanged) || f.background.ctx.Err() != nil {
-			d.Stamp = unsettled // the fault is not the document's, so try again next time
+		if mayPass(e, err) || f.background.ctx.Err() != nil {
+			d.Stamp = unsettled // so that it is tried again next time
 		}
 		return d
 	}
@@ -41,6 +40,16 @@ func (f *Folder) prepare(ctx context.Context, e entry) index.Document {
 	d.Identity = doc.Title + " " + strings.TrimSuffix(name, path.Ext(name))
 	d.Passages = indexedPassages(doc)
 	return d
+}
+
+// mayPass reports whether a file could be read next time, although it has not changed.
+func mayPass(e entry, err error) bool {
+	if e.stored != nil {
+		// A server reads a file that hit a limit again when it is sent again.
+		return errors.Is(err, stored.ErrGone) || errors.Is(err, stored.ErrUnavailable) || errors.Is(err, extract.ErrTooLarge)
+	}
+	_, ofDisk := errors.AsType[*fs.PathError](err)
+	return ofDisk || errors.Is(err, errChanged)
 }
 
 func indexedPassages(doc *document) []index.Passage {

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/shirabe-agent/shirabe/evidence/index"
+	"github.com/shirabe-agent/shirabe/internal/fair"
 	"github.com/shirabe-agent/shirabe/internal/query"
 	"github.com/shirabe-agent/shirabe/internal/stored"
 )
@@ -25,6 +26,8 @@ type Shared struct {
 	// fetching gets the texts, which a folder may be closed without waiting for.
 	fetching *background
 	indexed  indexed
+	// batches bounds the texts that are in memory to be indexed.
+	batches *fair.Pool
 
 	mu sync.Mutex
 	// held has each file of which something may be kept, and whether a query has read it.
@@ -33,8 +36,10 @@ type Shared struct {
 
 // NewShared returns one that holds nothing yet. The values of ctx go with its work.
 func NewShared(ctx context.Context, source stored.Source) *Shared {
-	const mostTexts = 64 // many runs each read a few
+	const mostTexts = 64  // many runs each read a few
+	const mostBatches = 2 // the index takes one at a time
 	return &Shared{
+		batches:  fair.NewPool(mostBatches, 0),
 		source:   source,
 		catalog:  catalog{cache: noCache},
 		readings: readings{most: mostTexts},

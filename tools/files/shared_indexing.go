@@ -121,7 +121,7 @@ func (f *Folder) updateShared(ctx context.Context, x *index.Index, within scope,
 		limited, cancel = context.WithTimeout(ctx, patience)
 		defer cancel()
 	}
-	err = f.indexInBatches(limited, x, s.pending())
+	err = inBatches(s.pending(), func(batch []*surveyed) error { return f.indexBatch(limited, x, batch) })
 	if err != nil && limited.Err() != nil && ctx.Err() == nil {
 		// One slow file may have kept the ones behind it waiting.
 		err = f.indexFinished(ctx, x, s)
@@ -141,19 +141,21 @@ func (f *Folder) indexFinished(ctx context.Context, x *index.Index, s *survey) e
 		_, isUnfinished := slices.BinarySearch(unfinished, file.stored.Key.Reading)
 		return isUnfinished
 	})
-	return f.indexInBatches(ctx, x, finished)
+	return inBatches(finished, func(batch []*surveyed) error {
+		return f.shared.batches.Do(ctx, func() error { return f.indexBatch(ctx, x, batch) })
+	})
 }
 
-// indexInBatches claims a few files at a time, so that a folder which needs one of many
-// does not wait for them all.
-func (f *Folder) indexInBatches(ctx context.Context, x *index.Index, files []*surveyed) error {
+// inBatches takes a few files at a time, so that a folder which needs one of many does
+// not wait for them all.
+func inBatches(files []*surveyed, index func([]*surveyed) error) error {
 	for len(files) > 0 {
 		count, size := 0, int64(0)
 		for count < min(len(files), aheadFiles) && size < aheadBytes {
 			size += files[count].info.Size()
 			count++
 		}
-		if err := f.indexBatch(ctx, x, files[:count]); err != nil {
+		if err := index(files[:count]); err != nil {
 			return err
 		}
 		files = files[count:]

@@ -3,7 +3,9 @@ package shelf
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -99,11 +101,22 @@ func (o *offer) settle(earlier offers) (err error) {
 	if err != nil {
 		return err
 	}
+	if db := o.parts.DB; db.Postgres() == nil && isInside(o.Dir, db.Name) {
+		return shirabe.Invalid("the folder of the collection %q has the database in it, and with that every tenant's runs; move one of them", o.Name)
+	}
 	folder, err := o.open()
 	if err != nil {
 		return err
 	}
 	return folder.Close()
+}
+
+// isInside reports whether a folder has a file in it, however the two are linked to.
+func isInside(dir, file string) bool {
+	realDir, dirErr := filepath.EvalSymlinks(dir)
+	realFile, fileErr := filepath.EvalSymlinks(file)
+	path, err := filepath.Rel(realDir, realFile)
+	return errors.Join(dirErr, fileErr, err) == nil && filepath.IsLocal(path)
 }
 
 func (o *offer) announce(ctx context.Context, tenant string) error {
@@ -172,6 +185,9 @@ func (o *offer) bytes(ctx context.Context, tenant string, f *stored.File) ([]byt
 	content, err := folder.Original(ctx, f.Key.Name)
 	if offeredContent(tenant, fingerprint(content, err)) != f.Version {
 		return nil, storage.ErrNoDocument
+	}
+	if onDisk, ok := errors.AsType[*fs.PathError](err); ok {
+		err = onDisk.Err // a tenant is told no path
 	}
 	if err != nil {
 		return nil, problemOf(err)

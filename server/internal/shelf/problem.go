@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/shirabe-agent/shirabe/internal/extract"
+	"github.com/shirabe-agent/shirabe/internal/storage"
 	"github.com/shirabe-agent/shirabe/internal/stored"
 )
 
@@ -12,7 +13,7 @@ const (
 	codeEncoding    = "encoding"
 	codeEncrypted   = "encrypted"
 	codeNoText      = "no_text"
-	codeTooLarge    = "too_large"
+	codeTooLarge    = storage.CodeTooLarge
 	codeUnsupported = "unsupported"
 	codeDamaged     = "damaged"
 	codePartial     = "partial"

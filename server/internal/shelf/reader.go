@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"path"
 	"runtime"
@@ -176,8 +177,8 @@ func (r *reader) attempt(ctx context.Context, tenant string, f *stored.File, rea
 // outcomeOf parses a file. It returns an error only if that is not the file's fault.
 func (r *reader) outcomeOf(ctx context.Context, tenant string, f *stored.File, claim *storage.Claim) (storage.Outcome, []byte, error) {
 	if claim.Attempts > maxAttempts {
-		text := fmt.Sprintf("too large to read: the server stopped %d times while it was reading this", maxAttempts)
-		return encodeUnread(&problem{code: codeTooLarge, text: text})
+		text := fmt.Sprintf("the server stopped %d times while it was reading this, so it is not tried again; split it", maxAttempts)
+		return encodeUnread(&problem{code: codeOther, text: text})
 	}
 	doc, err := r.parse(ctx, tenant, f)
 	if ctx.Err() != nil {
@@ -205,10 +206,11 @@ func (r *reader) parse(ctx context.Context, tenant string, f *stored.File) (doc 
 		}
 	}()
 	doc, err = extract.Read(ctx, bytes.NewReader(content), extract.FileOptions(f.Key.Name, f.Encoding))
-	if err != nil {
-		return doc, problemOf(err)
+	// A full disk, say, is no fault of the document's, and must not be stored as one.
+	if _, ofSystem := errors.AsType[*fs.PathError](err); err == nil || ofSystem {
+		return doc, err
 	}
-	return doc, nil
+	return doc, problemOf(err)
 }
 
 var errClaimLost = errors.New("the document was erased, or another process took it over")

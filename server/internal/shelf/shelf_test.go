@@ -235,7 +235,7 @@ func TestAReadingOutlivesItsReader(t *testing.T) {
 		want(t, "after one death", outcome.Status, storage.StatusReady)
 		outcome, err = n.Await(t.Context(), "acme", always)
 		check(t, err)
-		want(t, "after many", outcome.Code, codeTooLarge)
+		want(t, "after many", outcome.Status, storage.StatusUnread)
 	})
 }
 
@@ -268,6 +268,18 @@ func TestACopyThatDoesNotServeIsMadeAgain(t *testing.T) {
 		}
 		want(t, "parsed after "+tt.change, first.parsed.Load() > before, tt.isParsed)
 	}
+}
+
+func TestADocumentThatHitALimitIsReadWhenItIsSentAgain(t *testing.T) {
+	dbtest.OnEach(t, func(t *testing.T, dsn string) {
+		n := newNode(t, dsn)
+		_, err := n.Await(t.Context(), "acme", n.put("acme", "notes", "a.md", "The kettle."))
+		check(t, err)
+		check(t, n.parts.DB.Exec(t.Context(), "UPDATE shirabe_readings SET status = 'unread', code = $1, problem = 'too slow'", codeTooLarge))
+		want(t, "before", n.search("acme", "kettle", "notes"), "")
+		n.put("acme", "notes", "a.md", "The kettle.")
+		want(t, "after", n.search("acme", "kettle", "notes"), "notes/a.md")
+	})
 }
 
 func TestIdleShelvesAreClosedAndBuiltAgain(t *testing.T) {
