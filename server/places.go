@@ -9,10 +9,13 @@ import (
 	"net/http"
 	"path"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/shirabe-agent/shirabe/evidence/report"
+	"github.com/shirabe-agent/shirabe/internal/fair"
 	"github.com/shirabe-agent/shirabe/internal/spec"
 	"github.com/shirabe-agent/shirabe/server/internal/original"
 )
@@ -93,11 +96,21 @@ func (s *server) originalAt(ctx context.Context, tenant string, run spec.Spec, p
 	return file, err
 }
 
-// isGone returns a [report.Options.IsGone] for a run.
+// isGone returns a [report.Options.IsGone] for a run. It asks the database once for each
+// file, however often that is cited.
 func (s *server) isGone(ctx context.Context, tenant string, run spec.Spec) func(report.Place) bool {
+	known := map[string]bool{}
 	return func(place report.Place) bool {
-		_, err := s.originalAt(ctx, tenant, run, place)
-		return errors.Is(err, fs.ErrNotExist)
+		names := []string{place.Source}
+		for _, source := range place.Readings {
+			names = append(names, source.Version)
+		}
+		key := strings.Join(slices.Compact(names), "\x00")
+		if _, isKnown := known[key]; !isKnown {
+			_, err := s.originalAt(ctx, tenant, run, place)
+			known[key] = errors.Is(err, fs.ErrNotExist)
+		}
+		return known[key]
 	}
 }
 
@@ -141,31 +154,52 @@ type pictureInput struct {
 	Page  int    `query:"page" minimum:"1" doc:"It defaults to the cited page."`
 }
 
-// fileReply keeps the headers that every reply has: no cache may store it, and no
-// browser may guess its type or run anything in it.
-type fileReply struct {
+type pictureReply struct {
 	ContentType string `header:"Content-Type"`
-	Disposition string `header:"Content-Disposition"`
 	Body        []byte
 }
 
-func (s *server) drawPlace(ctx context.Context, c caller, in *pictureInput) (*fileReply, error) {
+func (s *server) drawPlace(ctx context.Context, c caller, in *pictureInput) (*pictureReply, error) {
 	place, file, err := s.openPlace(ctx, c, placeInput{in.ID, in.Place, in.At})
 	if err != nil {
 		return nil, err
 	}
 	picture, err := s.pictures.Picture(ctx, c.Tenant, file, cmp.Or(in.Page, place.Page, 1))
-	return &fileReply{ContentType: picture.MediaType, Body: picture.Data}, originalProblem(err)
+	return &pictureReply{picture.MediaType, picture.Data}, originalProblem(err)
 }
 
+// downloads bounds the files that are in memory while they are sent. A tenant whose
+// downloads are slow holds up only its own.
+var downloads = fair.NewPool(4, 4)
+
 // downloadPlace never names the file's own type, so that a browser cannot take it for a page.
-func (s *server) downloadPlace(ctx context.Context, c caller, in *placeInput) (*fileReply, error) {
+func (s *server) downloadPlace(ctx context.Context, c caller, in *placeInput) (*huma.StreamResponse, error) {
 	_, file, err := s.openPlace(ctx, c, *in)
 	if err != nil {
 		return nil, err
 	}
+	room, err := downloads.Take(ctx)
+	if err != nil {
+		return nil, err
+	}
 	content, err := file.Download(ctx)
-	return &fileReply{"application/octet-stream", disposition("attachment", path.Base(file.Name)), content}, originalProblem(err)
+	if err != nil {
+		room.Release()
+		return nil, originalProblem(err)
+	}
+	return &huma.StreamResponse{Body: func(out huma.Context) {
+		defer room.Release()
+		out.SetHeader("Content-Type", "application/octet-stream")
+		out.SetHeader("Content-Disposition", disposition("attachment", path.Base(file.Name)))
+		out.SetHeader("Content-Length", strconv.Itoa(len(content)))
+		// Each write has a time limit, which a large file in one piece would pass on a slow line.
+		const pieceBytes = 256 << 10
+		for piece := range slices.Chunk(content, pieceBytes) {
+			if _, err := out.BodyWriter().Write(piece); err != nil {
+				return
+			}
+		}
+	}}, nil
 }
 
 // disposition returns a Content-Disposition, in which any name stays a name.

@@ -273,3 +273,44 @@ func TestEachReportHasANameOfItsOwn(t *testing.T) {
 	}
 	wantName("?all=true", "Why_"+id+"_1-3.md")
 }
+
+func TestAnOriginalThatWasReplacedOrRemovedIsGone(t *testing.T) {
+	t.Parallel()
+	u := citingSite(t).user("acme")
+	photo := func(width int) string {
+		var file bytes.Buffer
+		check(t, png.Encode(&file, image.NewGray(image.Rect(0, 0, width, 20))))
+		return file.String()
+	}
+	fares := func(remark string) string {
+		return string(pdftest.Pages(pdftest.Lines("The fare is 40 crowns.", remark)))
+	}
+	// Each second version still has the words that were cited.
+	for _, tt := range []struct{ name, first, second, question string }{
+		{"a.pdf", fares(""), fares("Revised."), searchFor("40 crowns")},
+		{"b.md", "The toll is 9 crowns.", "The toll is 9 crowns. Revised.", searchFor("9 crowns")},
+		{"c.csv", "route,crowns\nnorth,75\n", "route,crowns\nsouth,75\n", `query_tables;{"sql":"SELECT sum(crowns) FROM c"};75`},
+		{"d.png", photo(30), photo(31), `view_page;{"path":"Desk/d.png"};as a picture`},
+	} {
+		t.Log(tt.name)
+		u.fill("Desk", tt.name, tt.first)
+		run := "/v1/runs/" + u.post("/v1/runs?wait=5m", asking(tt.question, "Desk")).want(200, `"status":"done"`).run().ID
+		u.get(run+"/places/1/file").want(200, tt.first)
+		u.get(run + "/places/1/picture") // which puts it in the cache, if there is one
+		u.get(run + "/report").want(200).lacks("is gone")
+		wantGone := func() {
+			t.Helper()
+			for _, route := range []string{"/places/1", "/places/1/picture", "/places/1/file"} {
+				u.get(run+route).want(410, "original_gone")
+			}
+			u.get(run+"/places").want(200, `"is_gone":true`)
+			for _, format := range []string{"markdown", "html", "embedded"} {
+				u.get(run+"/report?format="+format).want(200, "The original of Desk/"+tt.name+" is gone")
+			}
+		}
+		u.fill("Desk", tt.name, tt.second)
+		wantGone()
+		u.do(http.MethodDelete, collectionPath("Desk", tt.name), "").want(204)
+		wantGone()
+	}
+}

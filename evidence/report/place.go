@@ -117,21 +117,21 @@ func (p *Place) add(x *exhibit, readings []shirabe.Source) {
 
 // readingsOf returns the sources that x may be from. Where none is known to have it,
 // as with a picture, that is any of its file.
-func (r *report) readingsOf(x *exhibit) []shirabe.Source {
-	var ofFile, withExhibit []shirabe.Source
+func (r *report) readingsOf(x *exhibit) (readings []shirabe.Source) {
 	for _, s := range r.res.Sources {
-		if location, _, _ := strings.Cut(s.Location, pageMark); location != x.location {
-			continue
-		}
-		ofFile = append(ofFile, s)
-		if s.Page == x.page && x.isFrom(s) {
-			withExhibit = append(withExhibit, s)
+		if s.Page == x.page && s.Location == x.location && x.isFrom(s) {
+			readings = append(readings, s)
 		}
 	}
-	if len(withExhibit) == 0 {
-		return ofFile
+	if len(readings) > 0 {
+		return readings
 	}
-	return withExhibit
+	for _, s := range r.res.Sources {
+		if s.Location == x.location || strings.HasPrefix(s.Location, x.location+pageMark) {
+			readings = append(readings, s)
+		}
+	}
+	return readings
 }
 
 // isFrom reports whether a source has what x shows and, if x has a place on the

@@ -125,6 +125,7 @@ func TestOnAPhoneTheOriginalFillsTheScreenAndHidesSecrets(t *testing.T) {
 	p.seeMark()
 	p.until(`((box) => box.width === innerWidth && box.height === innerHeight)(all(".viewer:modal")[0].getBoundingClientRect())`)
 	p.see(".stage .notice", "cannot be downloaded")
+	p.wantCount(".zoomed", 1) // since the print is small
 	p.wantCount("#download", 0)
 	p.screenshot()
 

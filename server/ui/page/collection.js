@@ -48,15 +48,16 @@ class CollectionView {
       setEncoding: (name, encoding) => this.#change(name, { method: "PATCH", headers: { "Content-Type": "application/json" }, body: JSON.stringify({ encoding }) }),
     };
     this.#documents = new DocumentList(session.offer, mayChange ? changes : null);
-    const remove = h("button", { id: "delete-collection", onclick: () => attempt(remove, this.#error, () => this.#delete()) }, words.deleteCollection);
+    const removalError = errorLine();
+    const remove = h("button", { id: "delete-collection", onclick: () => attempt(remove, removalError, () => this.#delete()) }, words.deleteCollection);
 
     this.element = h("div", { class: "view collection" },
       h("a", { class: "back", href: "#/collections" }, words.title), heading(name), this.#summary,
       !mayChange && h("p", { class: "notice" }, isOffered ? words.isOffered : words.cannotCurate("curate")),
       mayChange && [this.#dropZone(), this.#uploads.show(() => this.#showPages(this.#pageCount), signal)],
       h("div", { class: "collection-tools" },
-        this.#filter, session.may("run") && h("a", { id: "ask-collection", href: `#/?${new URLSearchParams({ collection: name })}` }, words.askThis), mayChange && remove),
-      this.#error, this.#documents.element, this.#empty, this.#more);
+        this.#filter, session.may("run") && h("a", { id: "ask-collection", href: `#/?${new URLSearchParams({ collection: name })}` }, words.askThis)),
+      this.#error, this.#documents.element, this.#empty, this.#more, mayChange && [remove, removalError]);
   }
 
   #dropZone() {

@@ -35,13 +35,16 @@ class Uploads {
 
   add(files) {
     const isIdle = this.#waiting.length === 0;
-    if (isIdle) {
-      this.#done = [];
-      this.#failures = [];
-    }
+    this.#forgetIfFinished();
     this.#waiting = this.#waiting.concat(files);
     if (isIdle) this.#sendAll();
     this.#paint();
+  }
+
+  #forgetIfFinished() {
+    if (this.#waiting.length > 0) return;
+    this.#done = [];
+    this.#failures = [];
   }
 
   stop() {
@@ -109,6 +112,8 @@ class Uploads {
       else bar.value = bytesOf(settled) / (bytesOf(settled) + bytesOf(this.#waiting) || 1);
       if (failures.childElementCount !== this.#failures.length) put(failures, this.#failures.map(failureRow));
     };
+    // How it went is told once, and not again at the next visit.
+    signal.addEventListener("abort", () => this.#forgetIfFinished());
     this.#paint();
     return element;
   }

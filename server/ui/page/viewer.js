@@ -10,7 +10,8 @@ import { common } from "./words/common.js";
 import { words } from "./words/viewer.js";
 
 const narrowScreen = matchMedia("(max-width: 60rem)");
-const phone = matchMedia("(max-width: 46rem)");
+/** A cited line that is lower than so many pixels cannot be read without the zoom. */
+const smallestPrint = 8;
 
 /** The panel that is open, if one is. */
 let current = null;
@@ -43,7 +44,7 @@ class Viewer {
   #shown = null;
   /** What the reader has chosen, which holds from page to page. */
   #prefersText = false;
-  #isZoomed = phone.matches;
+  #isZoomed = null;
 
   #title = h("h2", { id: "viewer-title", tabindex: -1 });
   #error = errorLine();
@@ -141,11 +142,12 @@ class Viewer {
     put(this.#title, written("span", "clip", view.name));
     this.#title.title = view.name;
     this.#download.hidden = view.file_has_secret;
-    this.#showControls(query, view, picture);
-    this.#stage.classList.toggle("zoomed", this.#isZoomed);
     put(this.#stage,
       this.#noticesOn(view, picture).map((notice) => h("p", { class: "notice" }, notice)),
       picture ?? [windowButton(view, "previous", go), textOf(view), windowButton(view, "next", go)]);
+    if (picture) this.#isZoomed ??= this.#isPrintSmall();
+    this.#stage.classList.toggle("zoomed", Boolean(this.#isZoomed));
+    this.#showControls(query, view, picture);
     if (isAtPlace(query)) {
       // The card need not repeat what the original shows.
       this.#citation.card.classList.toggle("is-marked", Boolean(this.#mark()));
@@ -192,7 +194,12 @@ class Viewer {
     return this.#stage.querySelector(".cited") ?? fullestCell ?? row;
   }
 
-  /** Centres the first mark. It moves only the stage, where scrollIntoView would move the answer too. */
+  #isPrintSmall() {
+    const box = this.#mark()?.getBoundingClientRect();
+    return box !== undefined && Math.min(box.width, box.height) < smallestPrint; // a line may be vertical
+  }
+
+  /** Centres the first mark, unless it is in sight. scrollIntoView would move the answer too. */
   #scrollToMark() {
     const mark = this.#mark()?.getBoundingClientRect();
     if (!mark) return;
@@ -200,8 +207,9 @@ class Viewer {
     const margin = 16;
     const left = mark.left - stage.left - Math.max(margin, (stage.width - mark.width) / 2);
     const top = mark.top - stage.top - Math.max(margin, (stage.height - mark.height) / 2);
-    const isInSight = mark.left >= stage.left && mark.right <= stage.right - margin;
-    this.#stage.scrollBy(isInSight ? 0 : left, top);
+    const fitsAcross = mark.left >= stage.left && mark.right <= stage.right - margin;
+    const fitsDown = mark.top >= stage.top && mark.bottom <= stage.bottom - stage.height / 4;
+    this.#stage.scrollBy(fitsAcross ? 0 : left, fitsDown ? 0 : top);
   }
 
   #showFailure(query, error) {
