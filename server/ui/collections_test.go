@@ -118,15 +118,14 @@ func TestDroppedFilesReplaceNothingUnasked(t *testing.T) {
 	p := s.visit()
 	p.open("#/collections/travel")
 	p.see(row("hotels.md"), "")
-	original := string(s.send("GET", "collections/Travel?limit=1", "", nil))
 
 	p.confirmWith(false)
 	p.drop(map[string]string{"Hotels.md": "Other rules.", "meals.md": mealRule})
 	p.see(".uploads", "Added 1 file.")
 	p.until(`asked.includes("Hotels.md")`)
-	added := func(listing string) string { return listing[:strings.Index(listing, `"pages"`)] }
-	if now := string(s.send("GET", "collections/Travel?limit=1", "", nil)); added(now) != added(original) {
-		t.Errorf("the document was replaced: %s", now)
+	p.see(row("meals.md"), "")
+	if sent := len(p.sent("/documents")); sent != 1 {
+		t.Errorf("%d files were sent, want only the new one", sent)
 	}
 
 	s.loseResponse("/documents")
