@@ -124,7 +124,7 @@ func TestDroppedFilesReplaceNothingUnasked(t *testing.T) {
 	p.see(".uploads", "Added 1 file.")
 	p.until(`asked.includes("Hotels.md")`)
 	p.see(row("meals.md"), "")
-	if sent := len(p.sent("/documents")); sent != 1 {
+	if sent := len(p.sent("Travel/documents")); sent != 1 {
 		t.Errorf("%d files were sent, want only the new one", sent)
 	}
 
