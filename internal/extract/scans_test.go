@@ -145,6 +145,16 @@ func TestVersionChangesWithThePrograms(t *testing.T) {
 	}
 }
 
+func TestEachPageOfATIFFCanBeDecoded(t *testing.T) {
+	file := []byte(tiffOf(image.NewGray(image.Rect(0, 0, 1, 5)), image.NewGray(image.Rect(0, 0, 2, 5))))
+	for _, page := range []int{2, 1} {
+		size, _, err := image.DecodeConfig(strings.NewReader(string(TIFFPage(file, page))))
+		if err != nil || size.Width != page {
+			t.Errorf("page %d is %d wide (%v)", page, size.Width, err)
+		}
+	}
+}
+
 func FuzzTIFF(f *testing.F) {
 	f.Add(tiffOf(image.NewGray(image.Rect(0, 0, 2, 2)))[len(littleTIFF):])
 	f.Fuzz(func(t *testing.T, rest string) {
