@@ -117,7 +117,8 @@ func anchorOf(heading *ast.Heading, source []byte) string {
 func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 	t.Parallel()
 	linked := map[string]bool{"README.md": true}
-	pages := readManual(t)
+	// Only the changelog's links are checked, since it also names what is gone.
+	pages := append(readManual(t), readManualPage(t, "CHANGELOG.md"))
 	for _, page := range pages {
 		for _, link := range page.links {
 			if strings.Contains(link, "://") {
