@@ -202,6 +202,7 @@ func TestWhatAShortPageMayLackIsNamed(t *testing.T) {
 }
 
 func FuzzHTML(f *testing.F) {
+	f.Add(`<style>p.a,#b>i:hover{color:#fff;background:rgba(0,0,0,.5)}@media x{*{font-size:0}}</style><p class=a style="color:white">a<pre>b</pre>`)
 	for _, tt := range markdownCases {
 		f.Add(tt.page)
 	}

@@ -175,6 +175,8 @@ func FuzzOffice(f *testing.F) {
 	}
 	f.Add(uint8(1), sheetRows, "<t>a</t>")
 	f.Add(uint8(2), shape("title", "a"), "")
+	f.Add(uint8(0), para(`<w:shd w:fill="FFFFFF"/>`, styled(`<w:color w:val="FFFFFF"/><w:sz w:val="2"/>`, "a")), "")
+	f.Add(uint8(1), sheetRows+`<conditionalFormatting sqref="A1:B2 C:C"/>`, `<r><rPr><sz val="1"/><color theme="0" tint="-0.1"/></rPr><t>a</t></r>`)
 	f.Fuzz(func(t *testing.T, kind uint8, main, other string) {
 		switch kind % 3 {
 		case 0:
