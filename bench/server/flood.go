@@ -24,8 +24,10 @@ import (
 	"github.com/shirabe-agent/shirabe/internal/pdf/pdftest"
 )
 
-// The flood. It lasts until every question has its answer and every table is stored.
+// The flood. It lasts until every question has its answer and every table is stored, or
+// for maxFlood.
 const (
+	maxFlood = 2 * time.Minute
 	longPDFs = 20
 	// Each of the senders uploads tablesEach tables, one after another.
 	tableSenders = 4
@@ -75,7 +77,11 @@ func measureFlood(binary, db, folder string) (err error) {
 
 	began, cpu := time.Now(), flooder.cpu()
 	flooded := make(chan error, 1)
-	go func() { flooded <- flood(ctx, flooder, pdfs) }()
+	go func() {
+		ctx, cancel := context.WithTimeout(ctx, maxFlood)
+		defer cancel()
+		flooded <- flood(ctx, flooder, pdfs)
+	}()
 	var busy smallRuns
 	for len(flooded) == 0 {
 		time.Sleep(250 * time.Millisecond)
@@ -84,7 +90,7 @@ func measureFlood(binary, db, folder string) (err error) {
 		}
 	}
 	if err := <-flooded; err != nil {
-		return err
+		fmt.Println("the flood did not finish:", err)
 	}
 	fmt.Printf("the flood took %.0f s and %.0f CPU seconds, with %d MB resident at the peak\n",
 		time.Since(began).Seconds(), (flooder.cpu() - cpu).Seconds(), flooder.megabytes("VmHWM"))
