@@ -193,7 +193,10 @@ func (r *receiver) receiveFile(ctx context.Context, tenant, name string, part io
 		if _, err := spool.ReadAt(content, 0); err != nil {
 			return err
 		}
-		return store(withoutSecrets(content))
+		if err := fair.Compute(ctx, func() { content = withoutSecrets(content) }); err != nil {
+			return err
+		}
+		return store(content)
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/shirabe-agent/shirabe"
 	model "github.com/shirabe-agent/shirabe/internal/document"
+	"github.com/shirabe-agent/shirabe/internal/fair"
 	"github.com/shirabe-agent/shirabe/internal/passage"
 	"github.com/shirabe-agent/shirabe/internal/plural"
 	"github.com/shirabe-agent/shirabe/internal/secret"
@@ -83,7 +84,10 @@ func (f *Folder) grepWith(ctx context.Context, in codeGrepInput, read grepReader
 		if err != nil || text.isPartial {
 			g.unread = append(g.unread, e.location())
 		}
-		pages := g.matchFile(e, text)
+		var pages []grepPage
+		if err := fair.Compute(ctx, func() { pages = g.matchFile(e, text) }); err != nil {
+			return shirabe.ToolResult{}, err
+		}
 		if g.near == 0 {
 			g.bytes += f.explainRows(ctx, e, pages)
 		}

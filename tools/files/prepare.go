@@ -9,6 +9,7 @@ import (
 
 	"github.com/shirabe-agent/shirabe/evidence/index"
 	"github.com/shirabe-agent/shirabe/internal/extract"
+	"github.com/shirabe-agent/shirabe/internal/fair"
 	"github.com/shirabe-agent/shirabe/internal/passage"
 	"github.com/shirabe-agent/shirabe/internal/stored"
 )
@@ -38,7 +39,9 @@ func (f *Folder) prepare(ctx context.Context, e entry) index.Document {
 		name = e.stored.Key.Name // its path differs from one folder to the next
 	}
 	d.Identity = doc.Title + " " + strings.TrimSuffix(name, path.Ext(name))
-	d.Passages = indexedPassages(doc)
+	if fair.Compute(ctx, func() { d.Passages = indexedPassages(doc) }) != nil {
+		return index.Document{}
+	}
 	return d
 }
 
