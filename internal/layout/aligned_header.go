@@ -24,8 +24,9 @@ func (f *frame) headerRows(lines []*line, columns []Box) [][]draftCell {
 			floor = max(l.Bottom, lines[i+1].centreY())
 		}
 		phrases := splitAtColumns(l, columns)
+		spans := f.headingSpans(phrases, columns, top, floor)
 		for j, p := range phrases {
-			first, last := f.headingSpan(phrases, j, columns, top, floor)
+			first, last := spans[j].first, spans[j].last
 			if below := top[first]; below != nil && below.first == first && below.last == last {
 				below.words = append(below.words, p.words...)
 				continue

@@ -7,6 +7,30 @@ import (
 
 // This file finds which columns a heading stands over.
 
+// A columnRange is the columns from first to last.
+type columnRange struct{ first, last int }
+
+// headingSpans returns the columns that each phrase of a line heads. A column that two
+// neighbours reach goes to the nearer, or it would stand under both 2019 and 2020.
+func (f *frame) headingSpans(phrases []phrase, columns []Box, below []*heading, floor float64) []columnRange {
+	spans := make([]columnRange, len(phrases))
+	for i := range phrases {
+		spans[i].first, spans[i].last = f.headingSpan(phrases, i, columns, below, floor)
+	}
+	for i := 1; i < len(spans); i++ {
+		left, right := &spans[i-1], &spans[i]
+		if left.last < right.first || left.first >= right.first || left.last >= right.last {
+			continue
+		}
+		middle := (phrases[i-1].centreX() + phrases[i].centreX()) / 2
+		for right.first <= left.last && columns[right.first].centreX() < middle {
+			right.first++
+		}
+		left.last = right.first - 1
+	}
+	return spans
+}
+
 // headingSpan returns the columns that the phrase at i heads. Rules down to floor can underline it.
 func (f *frame) headingSpan(phrases []phrase, i int, columns []Box, below []*heading, floor float64) (first, last int) {
 	p := phrases[i]
@@ -27,6 +51,9 @@ func (f *frame) headingSpan(phrases []phrase, i int, columns []Box, below []*hea
 	own := nearest(columns, p.Box)
 	if lowest > highest {
 		return own, own
+	}
+	if h := below[own]; h != nil && (last <= first || h.first <= first && last <= h.last) && isWrappedLine(phrases, i, h) {
+		return h.first, h.last
 	}
 	if a, b, ok := repeatedGroup(phrases, i, columns, below); ok {
 		return a, b
@@ -61,6 +88,20 @@ func (f *frame) underlinedColumns(phrases []phrase, i int, columns []Box, floor 
 		}
 	}
 	return 0, 0, false
+}
+
+// isWrappedLine reports whether the phrase at i is an upper line of the heading below
+// it: set tight above its words, and in line with them. Over one column it is not enough
+// to be centred, as the heading of three is too, unless it recurs along its line.
+func isWrappedLine(phrases []phrase, i int, below *heading) bool {
+	p := phrases[i]
+	size, under := p.first().size, bounds(below.words)
+	if p.content != wording || classify(textOf(below.words)) != wording || under.Top-p.Bottom > 0.25*size {
+		return false
+	}
+	isAlike := func(other phrase) bool { return other.Left != p.Left && textOf(other.words) == textOf(p.words) }
+	mayBeCentred := below.first < below.last || slices.ContainsFunc(phrases, isAlike)
+	return math.Abs(p.Right-under.Right) < 0.15*size || mayBeCentred && math.Abs(p.centreX()-under.centreX()) < 0.3*size
 }
 
 // repeatedGroup shares out the columns evenly when the headings below repeat, as in

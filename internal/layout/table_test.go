@@ -31,6 +31,17 @@ Preferred           5        500           5        500`, `
 |Common|100|2,000|90|1,800|
 |Preferred|5|500|5|500|`},
 
+	{"the upper line of a heading heads no group", `
+                      2023                     2022
+                           Average                  Average
+Class          Shares        Price      Shares        Price
+Common            100        2,000          90        1,800
+Preferred           5          500           5          500`, `
+|Class<2x1>|2023<1x2>||2022<1x2>||=
+||Shares|Average Price|Shares|Average Price|=
+|Common|100|2,000|90|1,800|
+|Preferred|5|500|5|500|`},
+
 	{"a label that heads indented rows", `
 Borrowers                          Share      Average
 Amount borrowed as a student
