@@ -50,6 +50,11 @@ func All(doc *document.Document) iter.Seq[Passage] {
 	}
 }
 
+// Follows reports whether only white space stands between another passage of its page and p.
+func (p Passage) Follows(other Passage) bool {
+	return other.Span.End <= p.Span.Start && strings.TrimSpace(p.doc.Pages[p.Page-1][other.Span.End:p.Span.Start]) == ""
+}
+
 // endBetweenRows moves an end that is in a row of a table back to the row's
 // start, unless the row fills the passage. A header stays with its first row.
 func (p *Passage) endBetweenRows() {

@@ -15,6 +15,10 @@ const (
 	maxBytes = 1250
 )
 
+// Gap begins a passage that is shown after another which it does not follow. Without
+// it, "The deal closed in May" would be read as about whatever deal came before.
+const Gap = "[…]\n"
+
 // End returns the length of the first passage of text. It cuts before a heading
 // if it can, and failing that after a paragraph, a sentence, a line or a word.
 func End(text string) int {

@@ -135,3 +135,12 @@ func TestASearchSaysWhenATableIsCut(t *testing.T) {
 	}))
 	wantContains(t, search(t, f, "Otaru", "").Text, "A table has more rows than are shown, in long.md.")
 }
+
+func TestASearchMarksTheTextThatItLeavesOut(t *testing.T) {
+	filler := strings.Repeat(strings.Repeat("Nothing of note. ", 50)+"\n\n", 3)
+	f := open(t, Options{}, write(t, t.TempDir(), map[string]string{"a.md": "One deal.\n\n" + filler + "Another deal."}))
+	passages := search(t, f, "deal", "").Sources[0].Passages
+	if len(passages) != 2 || strings.HasPrefix(passages[0], "[…]") || !strings.HasPrefix(passages[1], "[…]\n") {
+		t.Errorf("the passages are %q", passages)
+	}
+}

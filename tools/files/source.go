@@ -8,6 +8,7 @@ import (
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/evidence/index"
 	model "github.com/shirabe-agent/shirabe/internal/document"
+	"github.com/shirabe-agent/shirabe/internal/passage"
 )
 
 // sourcesOf gathers hits into a source for each page, in the order of their best. It
@@ -28,8 +29,12 @@ func (f *Folder) sourcesOf(ctx context.Context, hits []hit) (sources []shirabe.S
 		source := first.file.source()
 		source.Title, source.Date, source.Page = first.Title, first.Date, first.Page
 		var spans []model.Span
-		for _, h := range page {
-			source.Passages = append(source.Passages, h.Lead+h.Text)
+		for i, h := range page {
+			text := h.Lead + h.Text
+			if i > 0 && spans[i-1].End < h.Start {
+				text = passage.Gap + text
+			}
+			source.Passages = append(source.Passages, text)
 			spans = append(spans, model.Span{Start: h.Start, End: h.Start + len(h.Text)})
 		}
 		if doc := f.documentOf(ctx, page[len(page)-1]); doc != nil {

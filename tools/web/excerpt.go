@@ -105,7 +105,10 @@ func sourcesOf(doc document, passages []passage.Passage) []shirabe.Source {
 			source.Page = page
 		}
 		var spans []model.Span
-		for _, p := range byPage[page] {
+		for i, p := range byPage[page] {
+			if i > 0 && !p.Follows(byPage[page][i-1]) {
+				p.Text = passage.Gap + p.Text
+			}
 			source.Passages = append(source.Passages, p.Text)
 			spans = append(spans, p.Span)
 		}
