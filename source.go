@@ -154,6 +154,9 @@ func searchHits(b wire.Block) (hits []Source) {
 type Layout struct {
 	Sections []Section `json:"sections,omitempty"`
 	Tables   []Table   `json:"tables,omitempty"`
+	// Unit is a remark from earlier in the document that may hold for this text too,
+	// such as "(Dollars in millions)" at the head of a filing's notes.
+	Unit string `json:"unit,omitempty"`
 	// Lines says where the text outside tables is printed on the page of a PDF.
 	Lines []Line `json:"lines,omitempty"`
 	// Digest is the SHA-256, in hexadecimal, of the PDF that the boxes were measured

@@ -27,6 +27,8 @@ type calculation struct {
 	evidence shirabe.Evidence
 	// passages are those that its operands are in.
 	passages []*passage
+	// others counts the other items of the list that it was in.
+	others int
 	// isSound is set if each operand is from a source or the user, or is a constant.
 	isSound bool
 	// isUsed is set once a figure or a later calculation is known to rest on it.
@@ -45,7 +47,7 @@ func (e *examiner) gatherCalculations() []*calculation {
 	for _, run := range slices.Backward(slices.Collect(runs.Tree(e.res))) {
 		for _, call := range run.ToolCalls {
 			if call.Name == calculateTool && !call.IsError && call.Outcome == shirabe.OutcomeRan {
-				all = append(all, e.readCalculation(gjson.GetBytes(call.Input, "expression").Str, call.Result, all))
+				all = append(all, e.readCall(gjson.GetBytes(call.Input, "expression").Str, call.Result, all)...)
 			}
 		}
 	}
@@ -80,8 +82,48 @@ func withoutLiterals(cells []*mention, query string) []*mention {
 	})
 }
 
-func (e *examiner) readCalculation(expression, output string, earlier []*calculation) *calculation {
-	result, _, _ := strings.Cut(output, "(") // A remark follows.
+// readCall returns a calculation for each item of a list, since each has its own
+// operands and its own scale. Any other call is one calculation.
+func (e *examiner) readCall(expression, output string, earlier []*calculation) []*calculation {
+	output, _, _ = strings.Cut(output, "(") // A remark follows.
+	expressions, results := itemsOf(expression), itemsOf(output)
+	if len(expressions) != len(results) {
+		expressions, results = []string{expression}, []string{output}
+	}
+	var calculations []*calculation
+	for i := range expressions {
+		c := e.readCalculation(expressions[i], results[i], earlier)
+		c.others = len(expressions) - 1
+		calculations = append(calculations, c)
+	}
+	return calculations
+}
+
+// itemsOf returns the items of "[a, b]". Any other text is one item.
+func itemsOf(text string) []string {
+	text = strings.TrimSpace(text)
+	var items []string
+	depth, start := 0, len("[")
+	for i, r := range text {
+		switch r {
+		case '[', '(':
+			depth++
+		case ']', ')':
+			depth--
+		}
+		isEnd := depth == 0 && r == ']' && i == len(text)-1
+		if text[0] != '[' || depth == 0 && !isEnd {
+			return []string{text}
+		}
+		if isEnd || depth == 1 && r == ',' {
+			items = append(items, strings.TrimSpace(text[start:i]))
+			start = i + 1
+		}
+	}
+	return items
+}
+
+func (e *examiner) readCalculation(expression, result string, earlier []*calculation) *calculation {
 	c := &calculation{evidence: shirabe.Evidence{Formula: expression, Text: strings.TrimSpace(result)}}
 	f := formula{trace: func(n quantity.Number, isFactor bool) (scales, bool) { return e.trace(c, n, isFactor, earlier) }}
 	resultScales := f.read(expression)
@@ -222,7 +264,7 @@ func (e *examiner) compareWithUnusedResults(figures []*figure) {
 			continue
 		}
 		for _, c := range e.calculations() {
-			if c.isUsed || !c.isSound || len(c.results) > fewResults {
+			if c.isUsed || !c.isSound || len(c.results)+c.others > fewResults {
 				continue
 			}
 			for _, m := range c.results {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/evidence"
+	pieces "github.com/shirabe-agent/shirabe/internal/passage"
 	"github.com/shirabe-agent/shirabe/internal/quantity"
 )
 
@@ -286,10 +287,18 @@ func (p *passage) exhibit() exhibit {
 	} else if r.source.Layout == nil && len(r.remarks) > 0 {
 		outside = append(outside, r.remarks[0].Text)
 	}
+	if unit := r.standingUnit(); unit != "" && !slices.ContainsFunc(p.tables(), func(t *table) bool { return t.unit != "" }) {
+		outside = append(outside, "Earlier in the document: "+unit)
+	}
 	x.Table = strings.Join(slices.DeleteFunc(outside, func(part string) bool { return !isMissing(part) }), "\n")
-	if i := slices.Index(r.passages, p); i > 0 && len(p.rows) == 0 && !strings.HasSuffix(r.passages[i-1].text, "\n") {
+	if i := slices.Index(r.passages, p); i > 0 && len(p.rows) == 0 && p.goesOnFrom(r.passages[i-1]) {
 		previous := r.passages[i-1].text
 		x.Before = "…" + previous[runeStart(previous, max(0, len(previous)-mostContext)):]
 	}
 	return x
+}
+
+// goesOnFrom reports whether p begins in the paragraph that another ends in.
+func (p *passage) goesOnFrom(previous *passage) bool {
+	return !strings.HasSuffix(previous.text, "\n") && !strings.HasPrefix(p.text, pieces.Gap)
 }

@@ -17,7 +17,7 @@ func (e *examiner) checkFigures(sentences []*sentence) {
 		for _, f := range s.figures {
 			f.finding = e.findFigure(f)
 			f.finding.isOfDate = f.isDate
-			f.finding.isDistinct = len(f.matches) == 1 || f.Significant() >= distinctDigits
+			f.finding.isDistinct = len(f.matches) == 1 && !f.isSmallWord || f.Significant() >= distinctDigits
 		}
 		s.checkEquations()
 		figures = append(figures, s.figures...)

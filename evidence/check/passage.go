@@ -87,6 +87,14 @@ func (r *reading) read() {
 	}
 }
 
+// standingUnit returns a remark from earlier in the document that may give r a scale.
+func (r *reading) standingUnit() string {
+	if r.source.Layout == nil {
+		return ""
+	}
+	return r.source.Layout.Unit
+}
+
 // remarksIn spares most prose a search, since a note in it has a bracket or names a scale.
 func remarksIn(text string) []quantity.Remark {
 	lower := strings.ToLower(text)
@@ -153,7 +161,10 @@ func (p *passage) addProse(part model.Span, note quantity.Note) {
 		}
 		l := &line{passage: p, text: trimmed, start: part.Start + start + strings.Index(text[start:end], trimmed)}
 		p.lines = append(p.lines, l)
-		p.mentions = append(p.mentions, mentionsIn(l.text, l, note)...)
+		for _, m := range mentionsIn(l.text, l, note) {
+			m.scaleUnknown = m.scaleUnknown || m.Scale == 0 && m.Unit.IsMoney() && p.reading.standingUnit() != ""
+			p.mentions = append(p.mentions, m)
+		}
 	}
 	p.addWithdrawn(written, part.Start)
 }

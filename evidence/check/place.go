@@ -81,7 +81,11 @@ func (p place) clauseNamesAnotherRow() bool {
 // findTail returns the phrase that goes on from the figure, as in "5 tonnes of diesel".
 func (p place) findTail() []word {
 	const longest = 7
-	_, after := p.figure.around()
+	before, after := p.figure.around()
+	// In "a $5 million expense" the noun says what kind of amount it is, and names no row.
+	if hasSuffix(strings.TrimRight(before, "$¥€£"), " a ", " an ") {
+		return nil
+	}
 	if strings.ContainsFunc(after, isUnspaced) && !strings.Contains(after[:min(len(after), len("万トンの"))], "の") {
 		return nil
 	}

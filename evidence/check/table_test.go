@@ -100,6 +100,7 @@ func TestAFigureBelongsToItsCell(t *testing.T) {
 		{"Ferry fares", "Business development at sea took $913 million in 2024.", ""},
 		{"Ferry fares", "| $ million | 2024 |\n|-|-|\n| Ferry fares | 913 |", ""},
 		{"per share |", "Earnings were $1.25 per share in 2024.", ""},
+		{"Bus fares", "On the roads, takings swung from a $455 million to a $412 million result.", ""},
 		{"Net result", "The net result was -$27 million in 2024.", ""},
 
 		{"Ferry fares", "Bus fares were $913 million in 2024.", "913 million other_row: the source has 412 for Bus fares, Year ended June 30, 2024"},
@@ -167,6 +168,28 @@ func TestTheEvidenceIsTheNearestFigureInItsOwnGroup(t *testing.T) {
 	}
 }
 
+func TestAUnitAtTheHeadOfTheNotesMayHoldForTheirProse(t *testing.T) {
+	prose := "\n\n" + strings.Repeat("These notes follow the usual rules. ", 10) + "\n\nWe took a charge of $200 in May.\n"
+	const table = "\n\n| | 2024 |\n|-|-|\n| Sales | 5 |"
+	for head, want := range map[string]string{
+		"# Notes\n\n(Dollars in millions)":         "200 million unchecked unit_unknown",
+		"# Sales\n\n(Dollars in millions)" + table: "200 million scale",
+	} {
+		res := cite(t, "a.md", head+prose, "charge", "The charge was $200 million.")
+		// Only the sentence was read, as after a search.
+		doc, err := extract.Read(t.Context(), strings.NewReader(head+prose), extract.Options{Name: "a.md"})
+		if err != nil {
+			t.Fatal(err)
+		}
+		read := []string{res.Citations[0].Quote}
+		res.Sources[0].Passages = read
+		res.Sources[0].Layout = sourcelayout.Of(&doc.Document, 1, read, sourcelayout.Spans(doc.Pages[0], 0, read))
+		if got := faults(t, res); !strings.HasPrefix(got, want) {
+			t.Errorf("under %q: got %s, want %s", head, got, want)
+		}
+	}
+}
+
 func TestAnEquationMustHold(t *testing.T) {
 	tryCells(t, "report.md", statement, []cellCase{
 		{"Ferry fares", "The ratio is 412 / 913 = about 45%.", ""},
@@ -207,6 +230,9 @@ func TestAResultCountsAtItsOwnScale(t *testing.T) {
 		{"913 / 1000=0.913", "That is $0.913 billion.", ""},
 		{"38 * 1024=38912", "That is 38,912 million.", ""},
 		{"38 / 3600 * 1.609=0.01698", "That is 16,980.", ""},
+		{"[913 / 412, (913 + 871) / 2, (913 + 455) / 2]=[2.216, 892, 684]", "The mean is $684 million, and the ratio 2.2.", ""},
+		{"[913 / 412, (913 + 871) / 2, (913 + 455) / 2]=[2.216, 892, 684]", "The mean is $892 million.", "892 million operands"},
+		{"[913, 412][0] * 2=1826", "Twice that is $1,826 million.", ""},
 		{"913 + 500=1413", "Fares came to $1,413 million.", "1,413 million operands"},
 	} {
 		res := cite(t, "report.md", statement, "", tt.sentence)

@@ -57,6 +57,8 @@ func (s shown) rangeOf(span document.Span) shirabe.Range {
 type builder struct {
 	doc    *document.Document
 	layout shirabe.Layout
+	// hasBegun is set once a block has been added.
+	hasBegun bool
 	// headings are those of the last section.
 	headings []string
 	// tables is keyed by the index of the block, and order lists those indexes.
@@ -70,6 +72,9 @@ func (b *builder) add(page int, s shown) {
 	}
 	for index, block := range b.doc.BlocksIn(page, s.span) {
 		b.layout.OCR = b.layout.OCR || block.OCR
+		if !b.hasBegun {
+			b.layout.Unit, b.hasBegun = b.doc.StandingUnit(index), true
+		}
 		b.addSection(block, s)
 		if block.Table == nil {
 			b.addLines(block, s)
@@ -116,7 +121,7 @@ func (b *builder) finish() *shirabe.Layout {
 			b.layout.Tables = append(b.layout.Tables, table)
 		}
 	}
-	if len(b.layout.Sections)+len(b.layout.Tables)+len(b.layout.Lines) == 0 && !b.layout.OCR {
+	if len(b.layout.Sections)+len(b.layout.Tables)+len(b.layout.Lines)+len(b.layout.Unit) == 0 && !b.layout.OCR {
 		return nil
 	}
 	return &b.layout
