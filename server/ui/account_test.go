@@ -33,13 +33,20 @@ func TestSignInAndOut(t *testing.T) {
 	p.see("#token", "")
 
 	p.open("#token=" + secret)
+	p.click("#question")
+	p.write("A private thought")
 	p.click("#sign-out")
-	p.do(chromedp.Reload())
 	p.click("#token")
+	if kept := eval[int](p, "localStorage.length"); kept != 0 {
+		t.Error("the token is kept after signing out")
+	}
 
 	p.write(s.url + "#token=" + secret)
 	p.press(kb.Enter)
 	p.see("#question", "")
+	if draft := eval[string](p, `all("#question")[0].value`); draft != "" {
+		t.Errorf("the next person is shown the draft %q", draft)
+	}
 	must(t, s.store.RevokeToken(t.Context(), token.ID))
 	p.open("#/history")
 	p.see(".sign-in .error", "no longer accepted")

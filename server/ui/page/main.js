@@ -8,7 +8,7 @@ import { emptyState, h, heading, put } from "./dom.js";
 import { handOversView } from "./handovers.js";
 import { historyView } from "./history.js";
 import { chooseLanguage, language, languages } from "./language.js";
-import { currentPlace, forgetPlace } from "./place.js";
+import { currentPlace, forgetAllPlaces, forgetPlace } from "./place.js";
 import { runView } from "./run.js";
 import { signIn, signInView, storedToken, takeLinkToken } from "./session.js";
 import { Sidebar } from "./sidebar.js";
@@ -53,7 +53,7 @@ function leaveView() {
 async function start(token) {
   try {
     if (token === null) showSignIn(null);
-    else showApp(await signIn(token));
+    else beginSession(await signIn(token));
   } catch (error) {
     showSignIn(error, () => start(token));
   }
@@ -61,7 +61,7 @@ async function start(token) {
 
 /** The error, if not null, says why the form is shown. If the server could not be reached, retry is called when it is back. */
 function showSignIn(error, retry) {
-  replaceScreen(signInView(error, showApp, languageSwitch(() => showSignIn(error, retry))));
+  replaceScreen(signInView(error, beginSession, languageSwitch(() => showSignIn(error, retry))));
   const { signal } = screen;
   error?.recovery?.then(() => signal.aborted || retry());
   document.title = `${words.signIn} · shirabe`;
@@ -71,6 +71,12 @@ function showSignIn(error, retry) {
 function signOut(error) {
   storedToken.forget();
   showSignIn(error);
+}
+
+/** Back must not show one person the drafts of whoever was signed in before. */
+function beginSession(session) {
+  forgetAllPlaces();
+  showApp(session);
 }
 
 function showApp(session) {

@@ -43,6 +43,8 @@ export function currentPlace() {
 
 export const forgetPlace = () => places.delete(history.state);
 
+export const forgetAllPlaces = () => places.clear();
+
 /** Returns what follows the question mark in the view's address. */
 export const currentQuery = () => new URLSearchParams(location.hash.split("?")[1]);
 

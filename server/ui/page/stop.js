@@ -5,7 +5,7 @@ import { monthOf } from "./format.js";
 import { failures, limits, words } from "./words/stop.js";
 
 /** Takes an end event, and returns null if there is nothing to say. */
-export function stopNotice({ status, reason, reason_code: code, out_of_budget, at }) {
+export function stopNotice({ status, reason, reason_code: code, at }) {
   const notice = (text) => h("p", { class: "notice" }, text);
   switch (status) {
     case "canceled":
@@ -14,7 +14,7 @@ export function stopNotice({ status, reason, reason_code: code, out_of_budget, a
       return notice(words.refused);
     case "limit":
       if (code === "monthly_cap") return notice(words.monthlyCap(monthOf(at)));
-      return notice(out_of_budget ? words.sharedCap : words.stoppedAt(limits[code] ?? words.someLimit));
+      return notice(words.stoppedAt(limits[code] ?? words.someLimit));
     case "failed":
       return h("div", { class: "error" }, h("p", {}, describeFailure(code)),
         h("details", {}, h("summary", {}, words.forOperator), written("code", null, reason)));

@@ -24,7 +24,6 @@ export const problems = translated({
   malformed: { en: "The request did not arrive whole. Try again.", ja: "リクエストが正しく届きませんでした。もう一度お試しください。" },
   no_run: { en: "There is no such run. It may have been deleted.", ja: "この会話は見つかりません。削除された可能性があります。" },
   not_found: { en: "That was not found. It may have been deleted.", ja: "対象が見つかりません。削除された可能性があります。" },
-  gone: { en: "The original has been removed or replaced.", ja: "原本は削除されたか、差し替えられています。" },
   no_route: {
     en: "The server does not know this request. Reload the page.",
     ja: "サーバーがこの操作に対応していません。ページを再読み込みしてください。",

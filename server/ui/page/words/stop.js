@@ -11,10 +11,6 @@ export const words = translated({
     en: (month) => `The run stopped because too little was left of the monthly cap for ${month}. The operator can raise it.`,
     ja: (month) => `${month}の月額上限の残りが足りず、途中で停止しました。月額上限は管理者が引き上げられます。`,
   },
-  sharedCap: {
-    en: "The run stopped at a spending cap that it shares with other runs.",
-    ja: "ほかの会話と共通の費用の上限に達したため、途中で停止しました。",
-  },
   forOperator: { en: "Details for the operator", ja: "管理者向けの詳細" },
 });
 
@@ -47,7 +43,7 @@ export const failures = translated({
     ja: "エージェントを起動できませんでした。管理者に確認してください。",
   },
   lost_worker: { en: "The server stopped several times during this run.", ja: "実行中にサーバーが何度も停止しました。" },
-  interrupted: { en: "The server stopped during the request.", ja: "リクエストの途中でサーバーが停止しました。" },
+  interrupted: { en: "The request was cut off.", ja: "リクエストが途中で打ち切られました。" },
   check_failed: { en: "The answer could not be checked.", ja: "回答を出典と照合できませんでした。" },
   bad_answer: { en: "Claude gave no answer that could be used.", ja: "Claudeから有効な回答を得られませんでした。" },
   other: {
