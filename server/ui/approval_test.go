@@ -110,6 +110,7 @@ func TestACallThatIsInterruptedTwiceCanBeDecidedEachTime(t *testing.T) {
 		begun := s.hangRefunds()
 		run := s.post("runs?wait=2m", `{"agent":"support","task":"Refund it."}`)
 		p := s.visit()
+		p.hurry()
 		p.open(strings.Replace(view, "ID", run.ID, 1))
 		for cards := 1; cards <= 2; cards++ {
 			p.until(`all(".decision").length === %s`, cards)

@@ -116,6 +116,7 @@ func TestACallThatMayHaveTakenEffectSaysSo(t *testing.T) {
 func TestCannotBeReachedGoesWhenTheServerIsBack(t *testing.T) {
 	s := newSite(t, ct.NewServer())
 	p := s.visit()
+	p.hurry()
 	outage := func(cause func(), where string) {
 		t.Helper()
 		s.down.Store(true)

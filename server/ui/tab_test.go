@@ -60,6 +60,9 @@ func needBrowser(t testing.TB) {
 	for _, flag := range []string{"disable-background-networking", "disable-component-update", "disable-sync", "disable-quic", "no-first-run"} {
 		options = append(options, chromedp.Flag(flag, true))
 	}
+	// These spare the processor what no test looks at: animations, the browser's own interface, and spare processes.
+	options = append(options, chromedp.Flag("force-prefers-reduced-motion", true), chromedp.Flag("disable-gpu", true),
+		chromedp.Flag("disable-features", "Translate,InitialWebUI,WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess,BackForwardCache"))
 	allocator, stop := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), options...)
 	ctx, cancel := chromedp.NewContext(allocator)
 	closeBrowser = func() {
@@ -188,6 +191,12 @@ func (p *tab) wantCount(selector string, want int) {
 func (p *tab) open(fragment string) {
 	p.t.Helper()
 	p.do(chromedp.Navigate(p.base + fragment))
+}
+
+// hurry makes the page's polls ten times as frequent, until it is loaded again.
+func (p *tab) hurry() {
+	p.t.Helper()
+	eval[bool](p, `((wait) => !!(window.setTimeout = (call, ms) => wait(call, ms >= 1000 && ms <= 5000 ? ms / 10 : ms)))(setTimeout)`)
 }
 
 // aim scrolls to an element and returns its middle, or nothing if it has gone. The next
