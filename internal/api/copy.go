@@ -7,8 +7,10 @@ import (
 	"sync"
 )
 
-// copyBuffers hold request bodies on their way to a socket.
-var copyBuffers = sync.Pool{New: func() any { return new([256 << 10]byte) }}
+// A copyBuffer holds a part of a request's body on its way to a socket.
+type copyBuffer [128 << 10]byte
+
+var copyBuffers = sync.Pool{New: func() any { return new(copyBuffer) }}
 
 // A copyingConn writes the body of a plain HTTP request, as to a gateway beside
 // the program, through a shared buffer. Left alone, net/http allocates one for
@@ -16,7 +18,7 @@ var copyBuffers = sync.Pool{New: func() any { return new([256 << 10]byte) }}
 type copyingConn struct{ net.Conn }
 
 func (c copyingConn) ReadFrom(body io.Reader) (int64, error) {
-	buffer := copyBuffers.Get().(*[256 << 10]byte)
+	buffer := copyBuffers.Get().(*copyBuffer)
 	defer copyBuffers.Put(buffer)
 	return io.CopyBuffer(struct{ io.Writer }{c.Conn}, body, buffer[:])
 }

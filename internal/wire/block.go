@@ -46,8 +46,8 @@ const textOpening = `{"type":"text","text":"`
 // Text returns the text of a text block.
 func (b Block) Text() string {
 	if rest, usual := strings.CutPrefix(b.JSON, textOpening); usual {
-		escaped, _, _ := cutString(rest)
-		if text, ok := unescape(escaped); ok {
+		escaped, closed := restOfString(rest)
+		if text, ok := unescape(escaped); closed && ok {
 			return text
 		}
 	}

@@ -74,7 +74,7 @@ func readUsualDelta(data []byte) (d delta, ok bool) {
 			return delta{}, false
 		}
 		d.kind = known.kind
-		d.escaped, _, ok = cutString(string(rest))
+		d.escaped, ok = restOfString(string(rest))
 		if !ok {
 			return delta{}, false
 		}

@@ -9,18 +9,18 @@ import (
 // Most of a run's bytes are strings in a few shapes of JSON. This file is the quick
 // way to read one whose place is known. What it cannot be sure of is left to gjson.
 
-// cutString splits JSON, from just after the opening quote of a string, around the
-// closing one.
-func cutString(json string) (escaped, after string, found bool) {
+// restOfString returns a string as it is written, from JSON that begins just after
+// its opening quote.
+func restOfString(json string) (escaped string, closed bool) {
 	for end := 0; ; end++ {
 		next := strings.IndexByte(json[end:], '"')
 		if next < 0 {
-			return "", "", false
+			return "", false
 		}
 		end += next
 		backslashes := end - len(strings.TrimRight(json[:end], `\`))
 		if backslashes%2 == 0 {
-			return json[:end], json[end+1:], true
+			return json[:end], true
 		}
 	}
 }
