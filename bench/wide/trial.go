@@ -112,6 +112,8 @@ func (t *trial) read(name string) string {
 func (t *trial) command(args ...string) *exec.Cmd {
 	cmd := interruptible(t.ctx, must(os.Executable()), append([]string{launchArg, t.binary}, args...)...)
 	t.stderr.Reset()
+	// Otherwise a process that is killed would pass for the one before it.
+	check(os.RemoveAll(filepath.Join(t.dir, usageFile)))
 	cmd.Dir, cmd.Stderr = t.dir, &t.stderr
 	cmd.Env = []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + t.dir, "XDG_CACHE_HOME=" + t.cache, "TERM=xterm-256color",
