@@ -17,8 +17,8 @@ const shiftJIS = "\x93\xfa\x93\x96\x82\xcd3,000\x89~"
 
 func collectionPath(name string, document ...string) string {
 	path := "/v1/collections/" + url.PathEscape(name)
-	for _, name := range document {
-		path += "/documents/" + url.PathEscape(name)
+	if len(document) > 0 {
+		path += "/documents/" + url.PathEscape(document[0])
 	}
 	return path
 }
