@@ -152,9 +152,9 @@ func (q equation) holds() bool {
 }
 
 func (q equation) formula() string {
-	formula := plain(q.operands[0].Value)
+	parts := []string{plain(q.operands[0].Value)}
 	for i, operator := range q.operators {
-		formula += " " + operator + " " + plain(q.operands[i+1].Value)
+		parts = append(parts, operator, plain(q.operands[i+1].Value))
 	}
-	return formula
+	return strings.Join(parts, " ")
 }
