@@ -12,7 +12,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/shirabe-agent/shirabe/claudetest"
 	ct "github.com/shirabe-agent/shirabe/claudetest"
 	"github.com/shirabe-agent/shirabe/models"
 )
@@ -278,7 +277,7 @@ func TestNewMessageNamesTheCallThatItDrops(t *testing.T) {
 
 func TestAShortFollowUpKeepsTheLanguage(t *testing.T) {
 	t.Parallel()
-	u := newUser(t, claudetest.Say("二つです。"), claudetest.Say("連邦捜査局です。"), claudetest.Say("Nothing."))
+	u := newUser(t, ct.Say("二つです。"), ct.Say("連邦捜査局です。"), ct.Say("Nothing."))
 	u.run(0, "run", "どの機関が調べましたか？")
 	u.run(0, "run", "--continue", "last", "FBI")
 	contains(t, u.api.LastRequest().LastText(), "answer in Japanese")
