@@ -15,6 +15,7 @@ import (
 
 	ct "github.com/shirabe-agent/shirabe/claudetest"
 	"github.com/shirabe-agent/shirabe/internal/dbtest"
+	"github.com/shirabe-agent/shirabe/tools/web"
 )
 
 const (
@@ -66,6 +67,26 @@ func TestAQuestionPicksCollectionsAndAFollowUpBringsMore(t *testing.T) {
 	p.see(".reads", "Galley")
 	p.see(".reads", "taxis.md")
 	p.wantCount(".files li, .pick, .picker", 0)
+}
+
+func TestFilesForARunOnTheWebGoToANewRun(t *testing.T) {
+	s := emptySite(t, ct.NewServer(ct.Say("I found nothing."), ct.Call("search_files", `{"query":"hotel"}`), citeHotel()))
+	var err error
+	s.pages, err = web.New(web.Options{})
+	must(t, err)
+	s.driver = s.startProcess(dbtest.SQLite(t))
+	s.startWorker()
+	s.listen(s.driver.handler)
+	p := s.visit()
+	p.ask("research", "What may crew spend?")
+	p.see("article", "I found nothing.")
+
+	p.attach(file(t, "hotels.md", hotelRule))
+	p.followUp("And by this file?")
+	p.see(".refusal", "cannot be given your files")
+	p.click(".refusal button")
+	p.see("article", "The limit is $150 a night.")
+	p.see(".reads", "hotels.md")
 }
 
 func TestAnEncodingCanBeChosen(t *testing.T) {

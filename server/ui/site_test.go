@@ -22,6 +22,7 @@ import (
 	"github.com/shirabe-agent/shirabe/internal/dbtest"
 	"github.com/shirabe-agent/shirabe/server"
 	"github.com/shirabe-agent/shirabe/store"
+	"github.com/shirabe-agent/shirabe/tools/web"
 	"github.com/shirabe-agent/shirabe/worker"
 )
 
@@ -44,6 +45,8 @@ type site struct {
 	offered []server.Collection
 	// officer is the secret with which the test itself calls the API.
 	officer string
+	// pages, if set, has research use Claude's own search.
+	pages *web.Fetcher
 	// down makes every call of the API fail, as behind a proxy whose server has gone.
 	down atomic.Bool
 	// driver is the process whose worker drives the runs.
@@ -277,6 +280,9 @@ func (s *site) agents() []server.Agent {
 			return nil, err
 		}
 		return agent.Core(), nil
+	}
+	if s.pages != nil {
+		return []server.Agent{server.Research(research.Config{Web: s.pages})}
 	}
 	noWeb := shirabe.NewTool("web_search", "Search the web.", func(context.Context, struct{}) (string, error) { return "no results", nil })
 	return []server.Agent{server.Research(research.Config{Search: &noWeb}), server.Research(research.Config{Search: &noWeb, Deep: true}), desk}

@@ -23,7 +23,7 @@ export class FollowUp {
   #picker = h("div", { hidden: true });
   #pick = h("button", { type: "button", class: "pick", hidden: true, "aria-expanded": "false", onclick: () => this.#showPicker(this.#picker.hidden) },
     icon("M3 7a2 2 0 0 1 2-2h4l2 2h8a2 2 0 0 1 2 2v8a2 2 0 0 1-2 2H5a2 2 0 0 1-2-2z"), words.addCollections);
-  /** Holds the ways on for a message that the cap cannot pay for. */
+  /** Holds the ways on for a message that this run cannot take. */
   #refusal = h("div", { class: "refusal", tabindex: -1 });
 
   /** It calls onAccepted with the run as the server returns it, each time that the run is set going. */
@@ -102,15 +102,23 @@ export class FollowUp {
     try {
       await this.#send();
     } catch (error) {
-      if (error.code !== "cap_used" || !error.problem.cap_usd) throw error;
-      const caps = { present: error.problem.cap_usd, needed: error.problem.needed_usd, highest: error.problem.highest_cap_usd };
-      const startAfresh = async () => {
-        await this.#startAfresh(await this.#composer.message());
-        this.#composer.clear();
-      };
-      put(this.#refusal, h("p", { class: "notice" }, error.message), offerCap(caps, { raise: (cap) => this.#send(cap), raiseLabel: words.raiseAndSend, startAfresh }));
+      const offer = this.#offerAfter(error);
+      if (!offer) throw error;
+      put(this.#refusal, h("p", { class: "notice" }, error.message), offer);
       this.#refusal.focus();
     }
+  }
+
+  /** Returns the ways on for a message that was refused, or null if there are none. */
+  #offerAfter({ code, problem }) {
+    const startAfresh = async () => {
+      await this.#startAfresh(await this.#composer.message());
+      this.#composer.clear();
+    };
+    if (code === "needs_new_run") return offerButton("afresh-with-files", words.startAfresh, words.afreshExplained, startAfresh);
+    if (code !== "cap_used" || !problem.cap_usd) return null;
+    const caps = { present: problem.cap_usd, needed: problem.needed_usd, highest: problem.highest_cap_usd };
+    return offerCap(caps, { raise: (cap) => this.#send(cap), raiseLabel: words.raiseAndSend, startAfresh });
   }
 
   async #send(cap) {

@@ -13,6 +13,10 @@ export const problems = translated({
     ja: "このトークンは使えなくなりました。別のトークンでログインしてください。",
   },
 
+  needs_new_run: {
+    en: "This run searches the web, so it cannot be given your files.",
+    ja: "この会話はウェブ検索を使っているため、ファイルを追加できません。",
+  },
   unauthorized: {
     en: "That token is unknown or revoked. Check that it was copied whole, or ask the operator for a new one.",
     ja: "トークンが正しくないか、失効しています。最後までコピーできているか確認するか、管理者に再発行を依頼してください。",
