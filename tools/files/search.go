@@ -90,7 +90,7 @@ func (f *Folder) search(ctx context.Context, r request) (found findings, err err
 		q := index.Query{Text: r.query, Limit: r.limit}
 		if last := f.lastScan.Load(); within.whole && last.isRecent(x, r.asked) {
 			found.summary = last.summary
-			isCurrent, err := f.ask(ctx, x, q, &found)
+			isCurrent, err := f.ask(ctx, x, q, within, &found)
 			if err != nil || isCurrent {
 				return err
 			}
@@ -104,7 +104,7 @@ func (f *Folder) search(ctx context.Context, r request) (found findings, err err
 		if !within.whole || found.summary.Pending > 0 || f.shared != nil {
 			q.Within = s.indexed()
 		}
-		_, err = f.ask(ctx, x, q, &found)
+		_, err = f.ask(ctx, x, q, within, &found)
 		return err
 	})
 	return found, err
@@ -124,7 +124,7 @@ func (f *Folder) updateFor(ctx context.Context, x *index.Index, within scope, pa
 // ask puts the index's hits in found, renamed from real paths to locations. It
 // drops those whose file is gone or hidden, and reports whether every file is
 // still as it was read.
-func (f *Folder) ask(ctx context.Context, x *index.Index, q index.Query, found *findings) (isCurrent bool, err error) {
+func (f *Folder) ask(ctx context.Context, x *index.Index, q index.Query, within scope, found *findings) (isCurrent bool, err error) {
 	hits, err := x.Search(ctx, q)
 	if err != nil {
 		return false, err
@@ -132,7 +132,7 @@ func (f *Folder) ask(ctx context.Context, x *index.Index, q index.Query, found *
 	found.hits = nil
 	isCurrent = true
 	for _, h := range hits {
-		e, err := f.tree.findIndexed(h.Name)
+		e, err := f.findIndexed(h.Name, within)
 		isCurrent = isCurrent && err == nil && sameStamp(h.Stamp, f.stamp(e))
 		if err == nil {
 			h.Name = e.location()
@@ -140,6 +140,17 @@ func (f *Folder) ask(ctx context.Context, x *index.Index, q index.Query, found *
 		}
 	}
 	return isCurrent, nil
+}
+
+// findIndexed finds a file by its name in the index. Stored copies of a file share that
+// name, so it takes the one that was searched.
+func (f *Folder) findIndexed(name string, within scope) (entry, error) {
+	for _, e := range within.files {
+		if e.stored != nil && e.indexName() == name {
+			return e, nil
+		}
+	}
+	return f.tree.findIndexed(name)
 }
 
 // findIndexed finds a real path in the innermost root that has it, as a walk does.
