@@ -14,6 +14,7 @@ import (
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/claudetest"
 	"github.com/shirabe-agent/shirabe/internal/pdf/pdftest"
+	"github.com/shirabe-agent/shirabe/internal/storage"
 	"github.com/shirabe-agent/shirabe/server"
 )
 
@@ -263,4 +264,42 @@ func TestUploadsNeedNotWait(t *testing.T) {
 
 	id = u.send("/v1/uploads?encoding=cp932", "b.txt", shiftJIS).want(201, `"status":"ready"`).documents()[0].ID
 	u.said(c.call("grep_files", `{"pattern":"日当","path":"b.txt"}`, `"documents":["`+id+`"]`)).want(200, "日当は3,000円")
+}
+
+func TestASearchOfOneCollectionCitesThatOnesCopy(t *testing.T) {
+	t.Parallel()
+	u := newObedientSite(t).user("acme")
+	collections := []string{"Tokyo", "Osaka"}
+	for _, name := range collections {
+		u.fill(name, "rules.md", "The allowance is 3,000 yen.")
+	}
+	for _, name := range collections {
+		c := &chat{user: u}
+		c.call("search_files", `{"query":"allowance","path":"`+name+`"}`, `"collections":["Tokyo","Osaka"]`)
+		u.get(c.path+"/places").want(200, name+"/rules.md")
+	}
+}
+
+func TestAMessageAndItsUploadsAreStoredTogether(t *testing.T) {
+	t.Parallel()
+	u := newObedientSite(t).user("acme")
+	db := storage.Of(u.store).DB
+	first := u.upload("a.md", "An apple.").documents()[0].ID
+	check(t, db.Exec(t.Context(), "CREATE TRIGGER full BEFORE INSERT ON shirabe_run_documents BEGIN SELECT RAISE(ABORT, 'the disk is full'); END"))
+	if got := u.post("/v1/runs", over("research", first)); got.status < 500 {
+		t.Fatalf("the status is %d", got.status)
+	}
+	u.get("/v1/runs").want(200, `"runs":[]`)
+	check(t, db.Exec(t.Context(), "DROP TRIGGER full"))
+
+	c := &chat{user: u}
+	c.call("list_files", `{}`, `"documents":["`+first+`"]`)
+	taken := u.upload("b.md", "A banana.").documents()[0].ID
+	c.call("list_files", `{}`, `"documents":["`+taken+`"]`)
+	refused := u.upload("c.md", "A cherry.").documents()[0].ID
+	u.post(c.path+"/messages", `{"task":"More.","max_cost_usd":0.01,"documents":["`+refused+`"]}`).want(422, "cap_too_low")
+	eventually(t, "the run is deleted", func() bool { return u.do(http.MethodDelete, c.path, "").status == 204 })
+	u.get("/v1/uploads/" + first).want(404)
+	u.get("/v1/uploads/" + taken).want(404)
+	u.get("/v1/uploads/" + refused).want(200)
 }

@@ -109,10 +109,6 @@ func (s *server) bringMore(ctx context.Context, stopped *stoppedRun, message *ne
 	if err != nil {
 		return nil, err
 	}
-	// This comes before the message, which must never name an upload that could expire.
-	if err := s.parts.Uploads.Use(ctx, stopped.ID, n.uploads); err != nil {
-		return nil, err
-	}
 	if hadNone && run.HasDocuments() {
 		run.Web = true // research without documents had the web, and keeps it
 	}

@@ -49,7 +49,7 @@ func (s *server) queueMessage(ctx context.Context, c caller, id string, message 
 	}
 	return s.carryOn(ctx, run, message.MaxCost, func(conversation *shirabe.Conversation, options ...shirabe.RunOption) error {
 		options = append(options, told...)
-		return s.Queue.Submit(ctx, c.Tenant, conversation, message.Task, options...)
+		return s.Queue.Submit(storage.WithUploads(ctx, run.chosen.Documents), c.Tenant, conversation, message.Task, options...)
 	})
 }
 

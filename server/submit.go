@@ -6,6 +6,7 @@ import (
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/internal/spec"
+	"github.com/shirabe-agent/shirabe/internal/storage"
 )
 
 type newRun struct {
@@ -67,10 +68,10 @@ func (s *server) submit(ctx context.Context, c caller, req *newRun) (id string, 
 	defer release()
 	run := agent.NewConversation()
 	options = append(options, chosen.Stored(), chosen.TodayWith(chosen.LanguageNote(earlier, req.Task)))
-	if err := s.Queue.Submit(ctx, c.Tenant, run, req.Task, options...); err != nil {
+	if err := s.Queue.Submit(storage.WithUploads(ctx, chosen.Documents), c.Tenant, run, req.Task, options...); err != nil {
 		return "", err
 	}
-	return run.ID(), s.parts.Uploads.Use(ctx, run.ID(), chosen.Documents)
+	return run.ID(), nil
 }
 
 // specFor checks a request against what the operator allows.

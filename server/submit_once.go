@@ -16,7 +16,7 @@ const submitTime = time.Minute
 // once calls queue, which queues a run and returns its id, unless the same request has
 // already done so under the same idempotency key. The key may be empty.
 func (s *server) once(ctx context.Context, c caller, key string, request any, queue func(context.Context) (string, error)) (runID string, err error) {
-	// It goes on if the caller leaves, so that no run is left without its documents.
+	// It goes on if the caller leaves, so that a commit is not cut off with its outcome unknown.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), submitTime)
 	defer cancel()
 	if key == "" {

@@ -50,7 +50,7 @@ func TestWhatIsLeftBehindExpires(t *testing.T) {
 		check(t, err)
 		unused, err := s.parts().Uploads.Add(ctx, "acme", storage.NewDocument{Name: "b", Content: []byte("b")}, 10)
 		check(t, err)
-		check(t, s.parts().Uploads.Use(ctx, "stored", []storage.Upload{{ID: used.ID}}))
+		useUpload(t, s, "stored", used)
 		pass(24 * time.Hour)
 		wantRun("")
 		check(t, queue("later"))

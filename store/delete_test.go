@@ -138,7 +138,7 @@ func TestBriefDeletionLeavesNoTrace(t *testing.T) {
 			check(t, err)
 			runs, err := s.Runs(ctx, Filter{Owner: "0", Limit: 1})
 			check(t, err)
-			check(t, s.parts().Uploads.Use(ctx, runs[0].ID, []storage.Upload{{ID: upload.ID}}))
+			useUpload(t, s, runs[0].ID, upload)
 			traces := func() int {
 				return strings.Count(string(append(readFile(t, path), readFile(t, path+"-wal")...)), "秘密0")
 			}

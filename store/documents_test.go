@@ -108,7 +108,15 @@ func writeFixtureDocuments(t *testing.T, s *Store) {
 	check(t, err)
 	runs, err := s.Runs(ctx, Filter{Owner: "finished"})
 	check(t, err)
-	check(t, parts.Uploads.Use(ctx, runs[0].ID, []storage.Upload{{ID: upload.ID}}))
+	useUpload(t, s, runs[0].ID, upload)
+}
+
+// useUpload gives an upload to a run that did not come through the queue.
+func useUpload(t *testing.T, s *Store, runID string, upload storage.Document) {
+	t.Helper()
+	check(t, s.db().Exec(t.Context(), `
+		INSERT INTO shirabe_run_documents (run, document)
+		SELECT r.num, d.num FROM shirabe_runs r, shirabe_documents d WHERE r.id = $1 AND d.id = $2`, runID, upload.ID))
 }
 
 func TestFormat4KeepsItsDocuments(t *testing.T) {

@@ -128,6 +128,7 @@ func (q *Queue) changes(ctx context.Context, run int64, c shirabe.Commit) []sqld
 			ON CONFLICT (run) DO UPDATE SET state = 'queued', since = excluded.since, take_overs = 0, stop = FALSE
 			WHERE shirabe_queue.state = 'waiting'`, run, tenant),
 	}
+	batch = append(batch, useUploads(ctx, run)...)
 	return append(batch, storeRequestKey(ctx, q.db, c.Run.ID)...)
 }
 

@@ -49,18 +49,24 @@ func (us *Uploads) Describe(ctx context.Context, tenant, id string) (Document, e
 	return found[0], nil
 }
 
-// Use keeps uploads for as long as a run is kept.
-func (us *Uploads) Use(ctx context.Context, runID string, uploads []Upload) error {
-	if len(uploads) == 0 {
-		return nil
-	}
-	var batch []sqldb.Statement
+type uploadsKey struct{}
+
+// WithUploads returns a context in which the commit of [Queue.Enqueue] also has uploads
+// kept for as long as the run is. So no run is without them, and a message that is
+// refused keeps none.
+func WithUploads(ctx context.Context, uploads []Upload) context.Context {
+	return context.WithValue(ctx, uploadsKey{}, uploads)
+}
+
+// useUploads gives a run the uploads in ctx.
+func useUploads(ctx context.Context, run int64) (batch []sqldb.Statement) {
+	uploads, _ := ctx.Value(uploadsKey{}).([]Upload)
 	for _, u := range uploads {
 		batch = append(batch, sqldb.Bind(`
 			INSERT INTO shirabe_run_documents (run, document)
-			SELECT r.num, d.num FROM shirabe_runs r, shirabe_documents d WHERE r.id = $1 AND d.id = $2 ON CONFLICT DO NOTHING`, runID, u.ID))
+			SELECT r.num, d.num FROM shirabe_runs r, shirabe_documents d WHERE r.num = $1 AND d.id = $2 ON CONFLICT DO NOTHING`, run, u.ID))
 	}
-	return us.db.Commit(ctx, sqldb.SurviveCrash, batch...)
+	return batch
 }
 
 // Expire erases the uploads that no run has used within a day, and the bytes that a
