@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/shirabe-agent/shirabe/evidence/index"
+	"github.com/shirabe-agent/shirabe/internal/extract"
 	"github.com/shirabe-agent/shirabe/internal/fair"
 	"github.com/shirabe-agent/shirabe/internal/query"
 	"github.com/shirabe-agent/shirabe/internal/stored"
@@ -63,6 +64,18 @@ func (s *Shared) Open(lists func() []*stored.List) *Folder {
 		background: newBackground(s.fetching.ctx),
 		patience:   searchPatience,
 	}
+}
+
+// Read is [stored.Source.Read], but shares the latest texts with the folders. What it
+// returns must not be changed.
+func (s *Shared) Read(ctx context.Context, file *stored.File) (extract.Document, error) {
+	folder := s.Open(func() []*stored.List { return nil })
+	defer folder.Close()
+	doc, err := folder.document(ctx, storedEntry(file))
+	if err != nil {
+		return extract.Document{}, err
+	}
+	return doc.Document, nil
 }
 
 // hold notes that something of a file is kept. It must come after the keeping, so

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/shirabe-agent/shirabe"
+	"github.com/shirabe-agent/shirabe/internal/extract"
 	"github.com/shirabe-agent/shirabe/internal/spec"
 	"github.com/shirabe-agent/shirabe/internal/storage"
 	"github.com/shirabe-agent/shirabe/internal/stored"
@@ -137,5 +138,18 @@ func (s *Shelves) Original(tenant string, c storage.Collection, d storage.Docume
 	defer giveBack()
 	file := s.reader.fileOf(c, d)
 	sh.watch(file.Key)
-	return &file, source{s.reader, tenant}
+	return &file, shelvedSource{source{s.reader, tenant}, s}
+}
+
+// A shelvedSource reads through the tenant's shelf. Many looks at a long document then
+// share one copy of its text, with each other and with the runs.
+type shelvedSource struct {
+	source
+	shelves *Shelves
+}
+
+func (s shelvedSource) Read(ctx context.Context, f *stored.File) (extract.Document, error) {
+	sh, giveBack := s.shelves.borrow(s.tenant)
+	defer giveBack()
+	return sh.shared.Read(ctx, f)
 }

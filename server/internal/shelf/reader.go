@@ -177,8 +177,9 @@ func (r *reader) attempt(ctx context.Context, tenant string, f *stored.File, rea
 // outcomeOf parses a file. It returns an error only if that is not the file's fault.
 func (r *reader) outcomeOf(ctx context.Context, tenant string, f *stored.File, claim *storage.Claim) (storage.Outcome, []byte, error) {
 	if claim.Attempts > maxAttempts {
-		text := fmt.Sprintf("the server stopped %d times while it was reading this, so it is not tried again; split it", maxAttempts)
-		return encodeUnread(&problem{code: codeOther, text: text})
+		// It may not have been the cause, so it gets the code that lets it be sent again.
+		text := fmt.Sprintf("the server stopped %d times while it was reading this; send it again, or split it", maxAttempts)
+		return encodeUnread(&problem{code: codeTooLarge, text: text})
 	}
 	doc, err := r.parse(ctx, tenant, f)
 	if ctx.Err() != nil {

@@ -33,7 +33,7 @@ type shelf struct {
 	loading sync.Mutex
 
 	mu sync.Mutex
-	// listings has the collections that runs have picked, by number.
+	// listings has the collections that runs have picked, by the number that each had then.
 	listings map[int64]*listing
 	// originals has the files that were handed out to be shown.
 	originals map[stored.Key]bool
@@ -41,10 +41,10 @@ type shelf struct {
 
 // A listing is the files of one collection, for all the runs that have picked it.
 type listing struct {
+	list atomic.Pointer[stored.List]
+	// collection and revision are those of list, and are guarded by [shelf.loading].
 	collection storage.Collection
-	list       atomic.Pointer[stored.List]
-	// revision is that of list, and is guarded by [shelf.loading].
-	revision storage.Revision
+	revision   storage.Revision
 	// users is guarded by the shelf's mutex.
 	users      int
 	isIndexing atomic.Bool
@@ -114,6 +114,9 @@ func (sh *shelf) load(ctx context.Context) (map[int64]storage.Revision, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := sh.followRemade(ctx, revisions); err != nil {
+		return nil, err
+	}
 	for _, l := range sh.outdated(revisions) {
 		documents, err := parts.Collections.Documents(ctx, l.collection, storage.DocumentFilter{})
 		if err != nil {
@@ -129,6 +132,29 @@ func (sh *shelf) load(ctx context.Context) (map[int64]storage.Revision, error) {
 	return revisions, nil
 }
 
+// followRemade moves the listing of a collection that was deleted under a run to the one
+// that has been made with its name.
+func (sh *shelf) followRemade(ctx context.Context, revisions map[int64]storage.Revision) error {
+	var emptied []*listing
+	sh.mu.Lock()
+	for _, l := range sh.listings {
+		if l.users > 0 && !l.collection.Offered && revisions[l.collection.Num].Count == 0 {
+			emptied = append(emptied, l)
+		}
+	}
+	sh.mu.Unlock()
+	for _, l := range emptied {
+		named, err := sh.reader.parts.Collections.Named(ctx, sh.tenant, l.collection.Name)
+		if err != nil {
+			return err
+		}
+		if len(named) > 0 && !named[0].Offered {
+			l.collection = named[0]
+		}
+	}
+	return nil
+}
+
 // outdated returns the listings that have to be loaded. It drops those of them that no
 // run is using.
 func (sh *shelf) outdated(revisions map[int64]storage.Revision) (inUse []*listing) {
@@ -136,7 +162,7 @@ func (sh *shelf) outdated(revisions map[int64]storage.Revision) (inUse []*listin
 	defer sh.mu.Unlock()
 	for num, l := range sh.listings {
 		switch {
-		case l.revision == revisions[num]:
+		case l.revision == revisions[l.collection.Num]:
 		case l.users > 0:
 			inUse = append(inUse, l)
 		default:

@@ -19,6 +19,7 @@ import (
 	"github.com/shirabe-agent/shirabe/internal/extract"
 	"github.com/shirabe-agent/shirabe/internal/spec"
 	"github.com/shirabe-agent/shirabe/internal/storage"
+	"github.com/shirabe-agent/shirabe/internal/stored"
 	"github.com/shirabe-agent/shirabe/store"
 	"github.com/shirabe-agent/shirabe/tools/files"
 )
@@ -236,6 +237,11 @@ func TestAReadingOutlivesItsReader(t *testing.T) {
 		outcome, err = n.Await(t.Context(), "acme", always)
 		check(t, err)
 		want(t, "after many", outcome.Status, storage.StatusUnread)
+
+		// The deaths may have been another document's fault.
+		want(t, "before it is sent again", n.search("acme", "always", "notes"), "")
+		n.put("acme", "notes", "always.md", "The kettle of always.md")
+		want(t, "after it is sent again", n.search("acme", "always", "notes"), "notes/always.md")
 	})
 }
 
@@ -280,6 +286,45 @@ func TestADocumentThatHitALimitIsReadWhenItIsSentAgain(t *testing.T) {
 		n.put("acme", "notes", "a.md", "The kettle.")
 		want(t, "after", n.search("acme", "kettle", "notes"), "notes/a.md")
 	})
+}
+
+func TestAnOriginalsTextIsFetchedOnceAndErasedWithIt(t *testing.T) {
+	t.Parallel()
+	n := newNode(t, dbtest.SQLite(t))
+	d := n.put("acme", "notes", "a.md", "The kettle.")
+	notes, err := n.Find(t.Context(), "acme", "notes")
+	check(t, err)
+	pages := func() ([]string, error) {
+		file, from := n.Original("acme", notes, d)
+		doc, err := from.Read(t.Context(), file)
+		return doc.Pages, err
+	}
+	first, err := pages()
+	check(t, err)
+	second, err := pages()
+	check(t, err)
+	want(t, "both have the same copy", &first[0] == &second[0], true)
+
+	check(t, n.parts.Collections.Remove(t.Context(), "acme", notes, "a.md"))
+	eventually(t, "it is gone", func() bool {
+		_, err := pages()
+		return errors.Is(err, stored.ErrGone)
+	})
+}
+
+func TestARunFollowsACollectionThatIsMadeAgain(t *testing.T) {
+	t.Parallel()
+	n := newNode(t, dbtest.SQLite(t))
+	n.put("acme", "notes", "old.md", "The kettle.")
+	running, release := n.open("acme", "notes")
+	defer release()
+	notes, err := n.Find(t.Context(), "acme", "notes")
+	check(t, err)
+	check(t, n.parts.Collections.Delete(t.Context(), "acme", notes))
+	n.put("globex", "notes", "theirs.md", "The kettle.")
+	n.put("acme", "notes", "new.md", "The kettle.")
+	want(t, "a new run", n.search("acme", "kettle", "notes"), "notes/new.md")
+	want(t, "the run in progress", n.searchIn(running, "kettle"), "notes/new.md")
 }
 
 func TestIdleShelvesAreClosedAndBuiltAgain(t *testing.T) {
