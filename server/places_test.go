@@ -216,7 +216,7 @@ func TestAQueryOpensItsFile(t *testing.T) {
 	t.Parallel()
 	u := citingSite(t).user("acme")
 	run := u.cite("fares.csv", "route,crowns\nnorth,40\nsouth,35\n", `query_tables;{"sql":"SELECT sum(crowns) FROM fares"};75`)
-	u.get(run+"/places/1").want(200, `"name":"fares.csv"`, "south", `"is_lost":false`).lacks("is_marked")
+	u.get(run+"/places/1").want(200, `"name":"fares.csv"`, "south", `"is_lost":false`, `"is_queried":true`).lacks("is_marked")
 }
 
 func TestAnImageOrAScanShowsItsPicture(t *testing.T) {

@@ -154,6 +154,15 @@ func TestACitationOpensItsCell(t *testing.T) {
 	p.wantCount("#next-window, #planted", 0)
 }
 
+func TestACitationOfAQuerySaysWhyNothingIsMarked(t *testing.T) {
+	claude := ct.NewServer(ct.Call("query_tables", `{"sql":"SELECT sum(crowns) FROM fares"}`), ct.Turn(ct.Cite("They come to 75.", "75")))
+	p := newSite(t, claude).visit()
+	p.ask("research", "How much?", file(t, "fares.csv", "route,crowns\nnorth,40\nsouth,35\n"))
+	p.click(".cite")
+	p.see(".stage .notice", "the result of a query")
+	p.see(".sheet", "south")
+}
+
 // TestScreenshotsOfOriginals asks about the demo's documents. Its English picture of a
 // page, on a desktop, is docs/images/web.png.
 func TestScreenshotsOfOriginals(t *testing.T) {

@@ -3,6 +3,7 @@ package original
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/evidence/report"
@@ -22,6 +23,7 @@ type View struct {
 	PageHasSecret bool `json:"page_has_secret" doc:"Whether a secret is masked on this page, which then has no picture."`
 	FileHasSecret bool `json:"file_has_secret" doc:"Whether a secret is masked anywhere in the file, which then cannot be downloaded."`
 	IsLost        bool `json:"is_lost" doc:"Whether the cited words should be on this page and were not found."`
+	IsQueried     bool `json:"is_queried" doc:"Whether nothing is marked because what was cited is the result of a query of this file."`
 
 	Boxes    [][4]int `json:"boxes,omitempty" doc:"Where the cited words are in the picture: left, top, right and bottom, in thousandths."`
 	RowBoxes [][4]int `json:"row_boxes,omitempty" doc:"Where their rows are."`
@@ -52,7 +54,7 @@ func (f File) View(ctx context.Context, place report.Place, page, from int) (*Vi
 	}
 	v := &View{
 		Name: f.Name, Page: page, Pages: pages, Sheets: sheetNames(doc), Blocks: []Block{},
-		PageHasSecret: hasSecretOn(doc, page), FileHasSecret: doc.Masked.Count > 0,
+		PageHasSecret: hasSecretOn(doc, page), FileHasSecret: doc.Masked.Count > 0, IsQueried: isOnlyQueried(place),
 	}
 	v.HasPicture = isPrinted(doc) && !v.PageHasSecret
 	if len(doc.Pages) == 0 {
@@ -68,6 +70,11 @@ func (f File) View(ctx context.Context, place report.Place, page, from int) (*Vi
 	v.Blocks = append(v.Blocks, w.blocks()...)
 	v.Previous, v.Next = w.neighbours()
 	return v, nil
+}
+
+func isOnlyQueried(place report.Place) bool {
+	isQuery := func(s shirabe.Source) bool { return s.Query != "" }
+	return len(place.Evidence) == 0 && slices.ContainsFunc(place.Readings, isQuery)
 }
 
 // citedPageOf opens a workbook that was only queried at its first sheet with anything on it.

@@ -165,6 +165,7 @@ class Viewer {
       view.page_has_secret ? words.pageHasSecret : view.file_has_secret && words.fileHasSecret,
       view.has_picture && !this.#prefersText && !picture && words.notDrawn,
       view.is_lost && words.placeIsLost,
+      view.is_queried && words.placeIsQueried,
     ].filter(Boolean);
   }
 

@@ -40,4 +40,8 @@ export const words = translated({
   },
   notDrawn: { en: "The page could not be drawn, so its text is shown.", ja: "ページを描画できなかったため、テキストを表示しています。" },
   placeIsLost: { en: "The cited words could not be found on this page.", ja: "このページで引用箇所を特定できませんでした。" },
+  placeIsQueried: {
+    en: "Nothing is marked, since the citation is the result of a query and not one place in this file.",
+    ja: "この引用はクエリの結果で、ファイル内の特定の箇所ではないため、強調表示はありません。",
+  },
 });
