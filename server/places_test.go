@@ -219,6 +219,13 @@ func TestAQueryOpensItsFile(t *testing.T) {
 	u.get(run+"/places/1").want(200, `"name":"fares.csv"`, "south", `"is_lost":false`, `"is_queried":true`).lacks("is_marked")
 }
 
+func TestAFileNamedLikeAQueryOpens(t *testing.T) {
+	t.Parallel()
+	u := citingSite(t).user("acme")
+	run := u.cite("saved#query=1.md", "The toll is 9 crowns.", searchFor("9 crowns"))
+	u.get(run+"/places/1").want(200, `"name":"saved#query=1.md"`, `"is_marked":true`)
+}
+
 func TestAnImageOrAScanShowsItsPicture(t *testing.T) {
 	t.Parallel()
 	u := citingSite(t).user("acme")

@@ -91,6 +91,10 @@ func queriedFile(location string) (file string, isQuery bool) {
 	if i < 0 {
 		return location, false
 	}
+	// A file's own name can have the mark too, but a result's name is hexadecimal.
+	if strings.Trim(location[i+len(queryMark):], "0123456789abcdef") != "" {
+		return location, false
+	}
 	return location[:i], true
 }
 
