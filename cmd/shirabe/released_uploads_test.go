@@ -3,6 +3,7 @@
 package main
 
 import (
+	_ "embed"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,7 +15,6 @@ import (
 	"github.com/shirabe-agent/shirabe"
 	ct "github.com/shirabe-agent/shirabe/claudetest"
 	"github.com/shirabe-agent/shirabe/internal/dbtest"
-	"github.com/shirabe-agent/shirabe/internal/pdf/pdftest"
 	"github.com/shirabe-agent/shirabe/internal/storage"
 	"github.com/shirabe-agent/shirabe/internal/storage/storagetest"
 	"github.com/shirabe-agent/shirabe/store"
@@ -23,9 +23,14 @@ import (
 // releasedUploads was written as [releasedDatabase] was, through TestWriteReleasedUploads.
 const releasedUploads = "testdata/released/4480ca4-uploads.sqlite"
 
+// oldPDF gives the allowance for a day of travel.
+//
+//go:embed testdata/released/rules.pdf
+var oldPDF string
+
 // oldUploads are those of its run "many:", in order.
 var oldUploads = []struct{ name, content string }{
-	{"rules.pdf", string(pdftest.Pages("BT /Latin 10 Tf 50 750 Td (The allowance is 3,000 yen for each day of travel.) Tj ET"))},
+	{"rules.pdf", oldPDF},
 	{"規程.md", "# 規程\n\n宿泊費は9,000円とする。"},
 	{"規程.md", "# 規程\n\n交通費は実費とする。"},
 	{"old.txt", "\x8c\x6f\x94\xef\x82\xcc\x98\x62"},

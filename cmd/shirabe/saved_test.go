@@ -39,6 +39,6 @@ func TestFilesAsWindowsSavesThem(t *testing.T) {
 	contains(t, u.run(2, "run", "Go", "--schema", legacy).stderr, "--encoding")
 	contains(t, u.run(2, "run", "Go", "--agent=lead.md").stderr, "sub.md", "--encoding")
 	contains(t, u.run(2, "run", "Go", "--attach", legacy).stderr, "--encoding")
-	u.piping(saved(utf16, "one\r\n上限\r\n")).run(0, "chat")
+	u.piping(saved(utf16, "経費\r\n上限\r\n")).run(0, "chat")
 	equal(t, "the second line", u.api.LastRequest().LastText(), "上限")
 }
