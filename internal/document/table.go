@@ -24,7 +24,7 @@ type Table struct {
 	Columns int
 	// HeaderRows is how many rows name the columns. It may be zero.
 	HeaderRows int
-	// Continues is true if it goes on from the table before, across a page break.
+	// Continues is true if it goes on from the table before, across a page break or a gap.
 	Continues bool
 
 	layout layout

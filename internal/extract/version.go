@@ -11,7 +11,7 @@ import (
 )
 
 // Edition must be raised by any change to what [Read] makes of a file.
-const Edition = 4
+const Edition = 5
 
 // Version names this reader with the programs that it has to help it. What was
 // read under another Version must be read again: a file may now give other text,

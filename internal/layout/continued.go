@@ -20,10 +20,31 @@ func continueTable(before, page *Page) {
 	if below.HeaderRows > 0 && (!below.headerIsGuess || above.headerIsGuess && before.tableBottom() < 0.8*before.Height) {
 		return
 	}
-	places, ok := matchColumns(below.columns, above.columns)
+	below.carryOn(above)
+}
+
+// continueAfterGaps does the same for a table that only a gap parts from the one above
+// it, if the row that was guessed to be its header has figures in every column.
+func continueAfterGaps(page *Page) {
+	for i := 1; i < len(page.Blocks); i++ {
+		above, below := page.Blocks[i-1].Table, page.Blocks[i].Table
+		if above == nil || below == nil || above.HeaderRows == 0 || !below.headerIsGuess {
+			continue
+		}
+		isWords := func(text string) bool { return classify(strings.SplitN(text, " ", 2)[0]) != amount }
+		if len(above.columns) == len(below.columns) && !slices.ContainsFunc(rowText(below.Rows[0])[1:], isWords) {
+			below.carryOn(above)
+		}
+	}
+}
+
+// carryOn puts all the rows of t under the header of another table, if their columns line up.
+func (t *Table) carryOn(above *Table) {
+	places, ok := matchColumns(t.columns, above.columns)
 	if !ok {
 		return
 	}
+	header := above.Rows[:above.HeaderRows]
 	var rows [][]Cell
 	for _, row := range header {
 		copied := slices.Clone(row)
@@ -32,7 +53,7 @@ func continueTable(before, page *Page) {
 		}
 		rows = append(rows, copied)
 	}
-	for _, row := range below.Rows {
+	for _, row := range t.Rows {
 		spread := make([]Cell, len(above.columns))
 		for c, cell := range row {
 			cell.Across = places[min(c+cell.Across, len(places)-1)] - places[c]
@@ -40,7 +61,7 @@ func continueTable(before, page *Page) {
 		}
 		rows = append(rows, spread)
 	}
-	*below = Table{Rows: rows, HeaderRows: len(header), Continues: true, columns: above.columns, headerIsGuess: above.headerIsGuess}
+	*t = Table{Rows: rows, HeaderRows: len(header), Continues: true, columns: above.columns, headerIsGuess: above.headerIsGuess}
 }
 
 func rowText(row []Cell) []string {

@@ -7,6 +7,9 @@ func Join(pages []*Page) {
 	joinLines(pages)
 	markMargins(pages)
 	markHeadings(pages)
+	for _, page := range pages {
+		continueAfterGaps(page)
+	}
 	for i := 1; i < len(pages); i++ {
 		continueTable(pages[i-1], pages[i])
 	}

@@ -204,3 +204,21 @@ func TestLabelsOfAChartAreNoTable(t *testing.T) {
 		}
 	}
 }
+
+func TestATableOfFiguresAfterAGapTakesTheHeaderAbove(t *testing.T) {
+	tableOf := func(first, second string) Block {
+		const rule = "┼──────────┼──────────────────┼──────────────────┼\n"
+		return analyse(t, sketch(rule+first+"\n"+rule+second+"\n"+rule))[0].Blocks[0]
+	}
+	const last = "│ Dividend │ $4.70 to $4.80   │ $4.60 to $4.70   │"
+	for first, want := range map[string]string{
+		"│ Earnings │ $10.60 to $10.70 │ $10.50 to $10.60 │": "July",
+		"│ Payouts  │ Upper range      │ Lower range      │": "Upper range",
+	} {
+		page := &Page{Blocks: []Block{tableOf("│ Guidance │ July             │ April            │", last), tableOf(first, last)}}
+		continueAfterGaps(page)
+		if got := rowText(page.Blocks[1].Table.Rows[0])[1]; got != want {
+			t.Errorf("%s is headed %q, want %q", first, got, want)
+		}
+	}
+}
