@@ -24,18 +24,26 @@ func continueTable(before, page *Page) {
 }
 
 // continueAfterGaps does the same for a table that only a gap parts from the one above
-// it, if the row that was guessed to be its header has figures in every column.
+// it, if it has no header for sure and its first row has figures in every column.
 func continueAfterGaps(page *Page) {
 	for i := 1; i < len(page.Blocks); i++ {
 		above, below := page.Blocks[i-1].Table, page.Blocks[i].Table
-		if above == nil || below == nil || above.HeaderRows == 0 || !below.headerIsGuess {
+		if above == nil || below == nil || above.HeaderRows == 0 || below.HeaderRows > 0 && !below.headerIsGuess {
 			continue
 		}
-		isWords := func(text string) bool { return classify(strings.SplitN(text, " ", 2)[0]) != amount }
-		if len(above.columns) == len(below.columns) && !slices.ContainsFunc(rowText(below.Rows[0])[1:], isWords) {
+		isHeaded := !hasOnlyFigures(above.Rows[above.HeaderRows-1])
+		if isHeaded && len(above.columns) == len(below.columns) && hasOnlyFigures(below.Rows[0]) {
 			below.carryOn(above)
 		}
 	}
+}
+
+// hasOnlyFigures reports whether each cell of a row but its label begins with an amount.
+func hasOnlyFigures(row []Cell) bool {
+	return !slices.ContainsFunc(rowText(row)[1:], func(text string) bool {
+		first, _, _ := strings.Cut(text, " ")
+		return classify(first) != amount
+	})
 }
 
 // carryOn puts all the rows of t under the header of another table, if their columns line up.

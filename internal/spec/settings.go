@@ -81,7 +81,8 @@ func (s *Settings) Config(base shirabe.Config) shirabe.Config {
 	cfg.IdleTimeout = cmp.Or(s.IdleTimeout, base.IdleTimeout)
 	cfg.NoCompact = s.NoCompact || base.NoCompact
 	cfg.Threads = s.Threads || base.Threads
-	limits.Set(&cfg, s.Limits.Or(limits.Of(base)))
+	chosen := s.Limits
+	limits.Set(&cfg, chosen.Or(limits.Of(base)))
 	if s.Fallbacks != nil {
 		cfg.Fallbacks = s.Fallbacks
 	}

@@ -37,7 +37,8 @@ func (s *Session) DoTask(ctx context.Context) error {
 	s.host.Tell("Going on with run " + s.last.ID + ", which had the same input and did not finish.")
 	// A limit that is left out means its default, also for a run that had another.
 	usual := shirabe.Limits{MaxCost: shirabe.DefaultMaxCost, MaxTurns: shirabe.DefaultMaxTurns}
-	options := append(s.runOptions(), shirabe.WithLimits(s.options.Limits.Or(usual)))
+	chosen := s.options.Limits
+	options := append(s.runOptions(), shirabe.WithLimits(chosen.Or(usual)))
 	return s.drive(s.agent.Conversation(s.last.ID).StreamResume(ctx, options...))
 }
 
