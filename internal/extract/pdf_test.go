@@ -219,7 +219,8 @@ func TestScannedPagesAmongTextAreNamed(t *testing.T) {
 	boldly := pdftest.Scan + "BT /Bold 70 Tf 30 400 Td (CONFIDENTIAL) Tj ET"
 	letterhead := pdftest.Scan + pdftest.Lines(slices.Repeat([]string{benchLine}, 30)...)
 	doc := readBytes(t, pdftest.Pages(pdftest.Scan, text, "", stamped, halves, boldly, logo+text, letterhead))
-	if !strings.HasSuffix(doc.Unread, ": 1, 4-6") {
+	unread, _, _ := strings.Cut(doc.Unread, " (install Tesseract") // which a machine may lack
+	if !strings.HasSuffix(unread, ": 1, 4-6") {
 		t.Errorf("got %q, want pages 1 and 4-6", doc.Unread)
 	}
 	if got := doc.Pages[3]; !strings.Contains(got, "[Picture") || !strings.Contains(got, "Records Office") {
