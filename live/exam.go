@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"os"
 	"path/filepath"
 	"sync"
@@ -20,8 +19,6 @@ import (
 )
 
 const defaultParallel = 4
-
-var errKeyRefused = errors.New("the key was refused")
 
 // An exam puts a set of questions to the research agent, with its default settings,
 // and has each answer graded.
@@ -73,7 +70,7 @@ func (e *exam) run(ctx context.Context, w io.Writer) error {
 	for _, q := range e.set.questions {
 		group.Go(func() error {
 			m := e.attempt(ctx, q, folders[q.docs])
-			if refused, ok := errors.AsType[*shirabe.APIError](m.err); ok && refused.Status == http.StatusUnauthorized {
+			if isKeyRefused(m.err) {
 				halt(errKeyRefused)
 			}
 			mu.Lock()

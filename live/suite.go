@@ -24,6 +24,14 @@ const (
 	notRun verdict = "NOT RUN"
 )
 
+// errKeyRefused is why nothing more is tried after an error for which [isKeyRefused] holds.
+var errKeyRefused = errors.New("the key was refused")
+
+func isKeyRefused(err error) bool {
+	refused, ok := errors.AsType[*shirabe.APIError](err)
+	return ok && refused.Status == http.StatusUnauthorized
+}
+
 // notApplicable is the error of a case that finds it must be skipped, and why.
 type notApplicable string
 
@@ -107,8 +115,8 @@ func (s *suite) try(ctx context.Context, c liveCase, m models.Model) (_ verdict,
 		return notRun, "too little of the cap is left; raise -max-cost, or name fewer -models"
 	case errors.Is(err, errNoThinking):
 		return notRun, err.Error()
-	case refused != nil && refused.Status == http.StatusUnauthorized:
-		s.halted = "the key was refused"
+	case isKeyRefused(err):
+		s.halted = errKeyRefused.Error()
 	case refused == nil && t.lastErr != nil:
 		s.halted = "the connection failed"
 	}

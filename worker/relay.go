@@ -11,6 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/shirabe-agent/shirabe/internal/background"
 	"github.com/shirabe-agent/shirabe/internal/pause"
 )
 
@@ -38,7 +39,7 @@ type relay struct {
 	node        string
 	hub         *hub
 	wakeWorkers func()
-	due         signal
+	due         background.Signal
 
 	mu     sync.Mutex
 	wanted map[string]time.Time // until when, by run
@@ -47,7 +48,7 @@ type relay struct {
 }
 
 func newRelay(db *sql.DB, postgres *pgx.ConnConfig, h *hub, wakeWorkers func()) *relay {
-	return &relay{db: db, postgres: postgres, node: rand.Text(), hub: h, wakeWorkers: wakeWorkers, due: newSignal(), wanted: map[string]time.Time{}, latest: map[string]int{}}
+	return &relay{db: db, postgres: postgres, node: rand.Text(), hub: h, wakeWorkers: wakeWorkers, due: background.NewSignal(), wanted: map[string]time.Time{}, latest: map[string]int{}}
 }
 
 func (r *relay) publish(n note) {
@@ -76,7 +77,7 @@ func (r *relay) push(it item) bool {
 		return false
 	}
 	r.unsent = append(r.unsent, it)
-	r.due.raise()
+	r.due.Raise()
 	return true
 }
 
@@ -104,7 +105,7 @@ func (r *relay) send(ctx context.Context) {
 	var renewing sync.WaitGroup
 	defer renewing.Wait()
 	renewing.Go(func() { every(ctx, askEvery, r.renew) })
-	for r.due.wait(ctx) {
+	for r.due.Wait(ctx) {
 		r.mu.Lock()
 		items := r.unsent
 		r.unsent = nil

@@ -76,7 +76,7 @@ func (q *jobQueue) migrate(ctx context.Context, log *slog.Logger) error {
 func (w *Worker) newRiverClient() (*river.Client[*sql.Tx], error) {
 	workers := river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(func(context.Context, *river.Job[wakeUp]) error {
-		w.ready.raise()
+		w.ready.Raise()
 		if !w.placesNow().HasPlaceForAll() {
 			w.cfg.Queue.relay.passWakeUp()
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/riverqueue/river"
 
+	"github.com/shirabe-agent/shirabe/internal/background"
 	"github.com/shirabe-agent/shirabe/internal/pause"
 )
 
@@ -28,19 +29,19 @@ func (wakeUp) InsertOpts() river.InsertOpts {
 type waker struct {
 	jobs *river.Client[*sql.Tx]
 	// jobDue is raised when a run has been queued since the last job.
-	jobDue signal
+	jobDue background.Signal
 
 	mu sync.Mutex
 	// local has the signal that each worker of this process waits on.
-	local map[signal]bool
+	local map[background.Signal]bool
 }
 
 func newWaker(jobs *river.Client[*sql.Tx]) *waker {
-	return &waker{jobs: jobs, jobDue: newSignal(), local: map[signal]bool{}}
+	return &waker{jobs: jobs, jobDue: background.NewSignal(), local: map[background.Signal]bool{}}
 }
 
 // add reports false if the signal is there already.
-func (w *waker) add(ready signal) bool {
+func (w *waker) add(ready background.Signal) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	known := w.local[ready]
@@ -48,7 +49,7 @@ func (w *waker) add(ready signal) bool {
 	return !known
 }
 
-func (w *waker) remove(ready signal) {
+func (w *waker) remove(ready background.Signal) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	delete(w.local, ready)
@@ -58,20 +59,20 @@ func (w *waker) remove(ready signal) {
 // transaction that queues the run would come too soon.
 func (w *waker) wakeAll() {
 	w.wakeLocal()
-	w.jobDue.raise()
+	w.jobDue.Raise()
 }
 
 func (w *waker) wakeLocal() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for ready := range w.local {
-		ready.raise()
+		ready.Raise()
 	}
 }
 
 // insertJobs inserts one job for all the runs queued since the last, until ctx is done.
 func (w *waker) insertJobs(ctx context.Context) {
-	for w.jobDue.wait(ctx) {
+	for w.jobDue.Wait(ctx) {
 		w.insertJob(ctx)
 		_ = pause.For(ctx, 10*time.Millisecond)
 	}
@@ -79,7 +80,7 @@ func (w *waker) insertJobs(ctx context.Context) {
 
 // flush inserts the job that is due, if one is, as for runs that were just handed over.
 func (w *waker) flush(ctx context.Context) {
-	if w.jobDue.isRaised() {
+	if w.jobDue.IsRaised() {
 		w.insertJob(ctx)
 	}
 }

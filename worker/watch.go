@@ -3,6 +3,8 @@ package worker
 import (
 	"context"
 	"sync"
+
+	"github.com/shirabe-agent/shirabe/internal/background"
 )
 
 // Change is what has happened to a run since it was last looked at.
@@ -56,7 +58,7 @@ const (
 
 // Watch follows one run. It is for one goroutine, and never makes the run wait.
 type Watch struct {
-	ready signal
+	ready background.Signal
 
 	mu      sync.Mutex
 	stored  bool
@@ -77,8 +79,8 @@ type place struct{ seq, offset int }
 // Watch follows a top-level run and its sub-runs, on whichever worker, until ctx
 // is done. Between processes on SQLite, it brings no live text.
 func (q *Queue) Watch(ctx context.Context, runID string) *Watch {
-	w := &Watch{ready: newSignal(), stored: true, replies: map[string]place{}}
-	w.ready.raise()
+	w := &Watch{ready: background.NewSignal(), stored: true, replies: map[string]place{}}
+	w.ready.Raise()
 	q.hub.add(runID, w)
 	q.relay.ask(runID)
 	context.AfterFunc(ctx, func() { q.hub.remove(runID, w) })
@@ -104,7 +106,7 @@ func (w *Watch) Take() Change {
 }
 
 func (w *Watch) receive(n note) {
-	defer w.ready.raise()
+	defer w.ready.Raise()
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	d := n.Delta

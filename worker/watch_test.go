@@ -11,6 +11,7 @@ import (
 
 	"github.com/shirabe-agent/shirabe"
 	"github.com/shirabe-agent/shirabe/claudetest"
+	"github.com/shirabe-agent/shirabe/internal/background"
 	"github.com/shirabe-agent/shirabe/internal/dbtest"
 )
 
@@ -171,7 +172,7 @@ func TestEntriesFromAnyProcessAreHinted(t *testing.T) {
 }
 
 func TestSlowWatcherLosesTextButNotAWithdrawal(t *testing.T) {
-	f := &follower{t: t, watch: &Watch{ready: newSignal(), replies: map[string]place{}}}
+	f := &follower{t: t, watch: &Watch{ready: background.NewSignal(), replies: map[string]place{}}}
 	f.watch.receive(note{Delta: Delta{Seq: 1, Kind: DeltaText, Text: "wrong"}})
 	f.next()
 	f.watch.receive(note{Offset: 5, Delta: Delta{Seq: 1, Kind: DeltaReset}})

@@ -14,6 +14,7 @@ import (
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/shirabe-agent/shirabe"
+	"github.com/shirabe-agent/shirabe/internal/background"
 	"github.com/shirabe-agent/shirabe/internal/fair"
 	"github.com/shirabe-agent/shirabe/internal/pause"
 	"github.com/shirabe-agent/shirabe/internal/storage"
@@ -67,7 +68,7 @@ type Worker struct {
 	signer  *standardwebhooks.Webhook // nil without a webhook
 	backoff time.Duration             // before a webhook's second attempt
 
-	ready signal // there may be a run to take
+	ready background.Signal // there may be a run to take
 	runs  sync.WaitGroup
 
 	mu sync.Mutex
@@ -94,7 +95,7 @@ func New(cfg Config) (*Worker, error) {
 	cfg.Concurrency = cmp.Or(cfg.Concurrency, DefaultConcurrency)
 	cfg.Grace = cmp.Or(cfg.Grace, DefaultGrace)
 	log := cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler))
-	return &Worker{cfg: cfg, log: log, signer: signer, backoff: webhookBackoff, ready: newSignal(), places: fair.NewShares(cfg.Concurrency)}, nil
+	return &Worker{cfg: cfg, log: log, signer: signer, backoff: webhookBackoff, ready: background.NewSignal(), places: fair.NewShares(cfg.Concurrency)}, nil
 }
 
 // Run works until ctx is done, then hands its runs over and returns nil. What has
@@ -125,7 +126,7 @@ func (w *Worker) Run(ctx context.Context) error {
 	runsCtx, handOver := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer handOver(nil)
 	context.AfterFunc(ctx, func() { handOver(shirabe.HandOverWithin(w.cfg.Grace)) })
-	for w.ready.wait(ctx) {
+	for w.ready.Wait(ctx) {
 		w.startRuns(ctx, runsCtx)
 	}
 	w.runs.Wait()
@@ -190,7 +191,7 @@ func (w *Worker) start(ctx context.Context, run *storage.Assignment) {
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		w.places.Release(run.Tenant)
-		w.ready.raise()
+		w.ready.Raise()
 	})
 }
 
@@ -202,7 +203,7 @@ func (w *Worker) reap(ctx context.Context) {
 	for _, id := range reaped {
 		w.log.WarnContext(ctx, "a run lost its worker and was queued again", "run", id)
 	}
-	w.ready.raise()
+	w.ready.Raise()
 }
 
 // deleteExpired deletes what has been kept for long enough.

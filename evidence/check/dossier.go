@@ -48,14 +48,17 @@ const distinctDigits = 3
 // cells names the row and the column of a figure, or of each operand behind it. A
 // small model easily miscounts the bars of a wide table, and code does not.
 func (r *result) cells() []string {
-	var cells []string
-	add := func(figure string, evidence shirabe.Evidence) {
-		if evidence.Table != nil && nameOfCell(evidence) != "" {
-			cells = append(cells, figure+": "+nameOfCell(evidence))
-		}
-	}
 	if r.Kind != shirabe.CheckFigure || r.found.isOfDate {
 		return nil
+	}
+	var cells []string
+	add := func(figure string, evidence shirabe.Evidence) {
+		if evidence.Table == nil {
+			return
+		}
+		if name := nameOfCell(evidence); name != "" {
+			cells = append(cells, figure+": "+name)
+		}
 	}
 	for _, evidence := range r.Evidence {
 		if r.found.isDistinct {

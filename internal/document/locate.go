@@ -105,3 +105,14 @@ func (b Block) partBoxes(span Span) []Box {
 	}
 	return boxes
 }
+
+// FirstTableIn returns the first table in a span of a page, or nil, and where that
+// table starts on the page.
+func (d *Document) FirstTableIn(page int, span Span) (table *Table, start int) {
+	for _, b := range d.BlocksIn(page, span) {
+		if b.Table != nil {
+			return b.Table, b.Span.Start
+		}
+	}
+	return nil, 0
+}

@@ -78,7 +78,7 @@ func (p *Passage) endBetweenRows() {
 // line feed. It is empty for other passages.
 func (p Passage) Lead() string {
 	const longestCaption = 200
-	table, start := p.firstTable()
+	table, start := p.doc.FirstTableIn(p.Page, p.Span)
 	if table == nil {
 		return ""
 	}
@@ -94,16 +94,6 @@ func (p Passage) Lead() string {
 		}
 	}
 	return lead + header
-}
-
-// firstTable returns the first table in p, and where that starts on the page.
-func (p Passage) firstTable() (table *document.Table, start int) {
-	for _, b := range p.doc.BlocksIn(p.Page, p.Span) {
-		if b.Table != nil {
-			return b.Table, b.Span.Start
-		}
-	}
-	return nil, 0
 }
 
 // Headings returns what a passage is filed under: the two nearest headings above

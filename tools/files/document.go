@@ -69,7 +69,7 @@ func (f *Folder) document(ctx context.Context, e entry) (*document, error) {
 			f.shared.hold(e.stored.Key, false)
 		}
 	}
-	if isNew && !f.parsing.start(read) {
+	if isNew && !f.parsing.Start(read) {
 		f.readings.finish(r, outcome{err: fs.ErrClosed})
 	}
 	select {

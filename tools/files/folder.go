@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/shirabe-agent/shirabe"
+	"github.com/shirabe-agent/shirabe/internal/background"
 	"github.com/shirabe-agent/shirabe/internal/extract"
 	"github.com/shirabe-agent/shirabe/internal/query"
 )
@@ -55,7 +56,7 @@ type Folder struct {
 	readings *readings
 	tables   *query.Database
 	// background runs the scans, and parsing the work that readings wait for.
-	background, parsing *background
+	background, parsing *background.Group
 
 	// scanning holds a token during a scan of the whole folder. It is a lock that a
 	// context can stop waiting for.
@@ -83,7 +84,7 @@ func Open(roots []string, o Options) (*Folder, error) {
 		catalog:    new(catalog),
 		readings:   &readings{most: mostTexts},
 		tables:     query.New(),
-		background: newBackground(context.Background()),
+		background: background.NewGroup(context.Background()),
 		scanning:   make(chan struct{}, 1),
 		patience:   searchPatience,
 	}
@@ -120,7 +121,7 @@ func (f *Folder) Tools() []shirabe.Tool {
 
 // Close stops any indexing in the background, and releases the roots and the index.
 func (f *Folder) Close() error {
-	f.background.stop()
+	f.background.Stop()
 	if f.shared != nil {
 		return nil
 	}

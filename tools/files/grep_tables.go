@@ -59,7 +59,7 @@ func (p *grepPage) explainRows(doc *document) (added int) {
 	var explained *model.Table
 	for i, line := range p.lines {
 		spans = append(spans, line.span)
-		table := tableAt(doc, p.number, line.span)
+		table, _ := doc.FirstTableIn(p.number, line.span)
 		if table == nil || line.span.End-line.span.Start > grepRowBytes {
 			continue
 		}
@@ -73,16 +73,6 @@ func (p *grepPage) explainRows(doc *document) (added int) {
 	}
 	p.source.Layout = doc.layout(p.number, p.source.Passages, spans)
 	return added
-}
-
-// tableAt returns the first table in a span of a page, or nil.
-func tableAt(doc *document, page int, span model.Span) *model.Table {
-	for _, block := range doc.BlocksIn(page, span) {
-		if block.Table != nil {
-			return block.Table
-		}
-	}
-	return nil
 }
 
 func leadOf(doc *document, page int, span model.Span) string {

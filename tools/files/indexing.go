@@ -141,7 +141,7 @@ func (f *Folder) indexMeanwhile(whole *survey) {
 	}
 	// One core is left for the files that are asked for by name.
 	cores := max(1, runtime.GOMAXPROCS(0)-1)
-	f.background.start(func(ctx context.Context) {
+	f.background.Start(func(ctx context.Context) {
 		defer f.scansInBackground.Store(false)
 		// The next search meets any failure again, and reports it.
 		_ = f.catalog.use(ctx, func(x *index.Index) error {

@@ -28,7 +28,7 @@ func (f *Folder) prepare(ctx context.Context, e entry) index.Document {
 	doc, err := f.document(ctx, e)
 	if err != nil {
 		d.Problem = cause(err).Error()
-		if mayPass(e, err) || f.background.ctx.Err() != nil {
+		if mayPass(e, err) || f.background.Context().Err() != nil {
 			d.Stamp = unsettled // so that it is tried again next time
 		}
 		return d

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/shirabe-agent/shirabe/evidence/index"
+	"github.com/shirabe-agent/shirabe/internal/background"
 	"github.com/shirabe-agent/shirabe/internal/extract"
 	"github.com/shirabe-agent/shirabe/internal/fair"
 	"github.com/shirabe-agent/shirabe/internal/query"
@@ -25,7 +26,7 @@ type Shared struct {
 	readings readings
 	tables   *query.Database
 	// fetching gets the texts, which a folder may be closed without waiting for.
-	fetching *background
+	fetching *background.Group
 	indexed  indexed
 	// batches bounds the texts that are in memory to be indexed.
 	batches *fair.Pool
@@ -45,7 +46,7 @@ func NewShared(ctx context.Context, source stored.Source) *Shared {
 		catalog:  catalog{cache: noCache},
 		readings: readings{most: mostTexts},
 		tables:   query.New(),
-		fetching: newBackground(ctx),
+		fetching: background.NewGroup(ctx),
 		held:     map[stored.Key]bool{},
 	}
 }
@@ -61,7 +62,7 @@ func (s *Shared) Open(lists func() []*stored.List) *Folder {
 		readings:   &s.readings,
 		tables:     s.tables,
 		parsing:    s.fetching,
-		background: newBackground(s.fetching.ctx),
+		background: background.NewGroup(s.fetching.Context()),
 		patience:   searchPatience,
 	}
 }
@@ -124,7 +125,7 @@ func (s *Shared) IndexBytes() int64 { return s.indexed.bytes.Load() }
 
 // Close erases all that is kept. The folders must be closed first.
 func (s *Shared) Close() error {
-	s.fetching.stop()
+	s.fetching.Stop()
 	s.tables.Close()
 	return s.catalog.close()
 }

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/shirabe-agent/shirabe/internal/background"
 	"github.com/shirabe-agent/shirabe/internal/storage"
 )
 
@@ -15,7 +16,7 @@ import (
 // known and the first question need not wait.
 type backlogs struct {
 	reader *reader
-	wake   signal
+	wake   background.Signal
 	// busy has each lane that is being worked through.
 	busy sync.Map
 }
@@ -27,11 +28,11 @@ type lane struct {
 	isUploads bool
 }
 
-func newBacklogs(r *reader) *backlogs { return &backlogs{reader: r, wake: newSignal()} }
+func newBacklogs(r *reader) *backlogs { return &backlogs{reader: r, wake: background.NewSignal()} }
 
 func (b *backlogs) run(ctx context.Context) {
 	failures := failures{log: b.reader.log, task: "looking for documents to read"}
-	for b.wake.wait(ctx, tick) {
+	for b.wake.WaitAtMost(ctx, tick) {
 		found, err := b.reader.parts.Readings.Backlogs(ctx)
 		failures.note(ctx, err)
 		byLane := map[lane][]storage.Backlog{}
@@ -52,7 +53,7 @@ func (b *backlogs) startLane(l lane, ofLane []storage.Backlog) {
 	if _, isBusy := b.busy.LoadOrStore(l, true); isBusy {
 		return
 	}
-	b.reader.tasks.start(func(ctx context.Context) {
+	b.reader.tasks.Start(func(ctx context.Context) {
 		var errs []error
 		for _, backlog := range ofLane {
 			errs = append(errs, b.workThrough(ctx, backlog))
@@ -61,7 +62,7 @@ func (b *backlogs) startLane(l lane, ofLane []storage.Backlog) {
 		err := errors.Join(errs...)
 		switch {
 		case err == nil:
-			b.wake.raise() // more may have come meanwhile
+			b.wake.Raise() // more may have come meanwhile
 		case ctx.Err() == nil && !errors.Is(err, storage.ErrNoDocument):
 			b.reader.log.ErrorContext(ctx, "a task failed and will be tried again", "task", "reading documents", "tenant", l.tenant, "error", err)
 		}

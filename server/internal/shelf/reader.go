@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/sync/singleflight"
 
+	"github.com/shirabe-agent/shirabe/internal/background"
 	"github.com/shirabe-agent/shirabe/internal/document"
 	"github.com/shirabe-agent/shirabe/internal/extract"
 	"github.com/shirabe-agent/shirabe/internal/fair"
@@ -39,14 +40,14 @@ type reader struct {
 	log      *slog.Logger
 	encoding string
 	offers   offers
-	tasks    *tasks
+	tasks    *background.Group
 	// places bounds the documents that are in memory to be parsed.
 	places *fair.Pool
 	// flights has the callers in this process share one attempt.
 	flights singleflight.Group
 }
 
-func newReader(cfg Config, offers offers, tasks *tasks) *reader {
+func newReader(cfg Config, offers offers, tasks *background.Group) *reader {
 	const fewestPlaces, sparePlaces = 4, 4
 	places := fair.NewPool(max(fewestPlaces, runtime.GOMAXPROCS(0)), sparePlaces)
 	return &reader{parts: cfg.Parts, log: cfg.Log, encoding: cfg.Encoding, offers: offers, tasks: tasks, places: places}
@@ -127,7 +128,7 @@ func (r *reader) share(ctx context.Context, tenant string, f *stored.File, readi
 	flight := r.flights.DoChan(strconv.FormatInt(reading.Num, 10), func() (any, error) {
 		ended := make(chan error, 1)
 		attempt := func(ctx context.Context) { ended <- r.attempt(fair.WithOwner(ctx, tenant), tenant, f, reading) }
-		if !r.tasks.start(attempt) {
+		if !r.tasks.Start(attempt) {
 			return nil, errors.New("the server is stopping")
 		}
 		return nil, <-ended

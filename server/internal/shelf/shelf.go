@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/shirabe-agent/shirabe/internal/background"
 	"github.com/shirabe-agent/shirabe/internal/fair"
 	"github.com/shirabe-agent/shirabe/internal/storage"
 	"github.com/shirabe-agent/shirabe/internal/stored"
@@ -20,8 +21,8 @@ type shelf struct {
 	tenant string
 	reader *reader
 	shared *files.Shared
-	tasks  *tasks
-	wake   signal
+	tasks  *background.Group
+	wake   background.Signal
 	// onErase is called when one of the originals may be gone.
 	onErase func()
 
@@ -54,19 +55,19 @@ func newShelf(ctx context.Context, tenant string, r *reader, onErase func()) *sh
 	sh := &shelf{
 		tenant:    tenant,
 		reader:    r,
-		tasks:     newTasks(fair.WithOwner(ctx, tenant)),
-		wake:      newSignal(),
+		tasks:     background.NewGroup(fair.WithOwner(ctx, tenant)),
+		wake:      background.NewSignal(),
 		onErase:   onErase,
 		listings:  map[int64]*listing{},
 		originals: map[stored.Key]bool{},
 	}
-	sh.shared = files.NewShared(sh.tasks.ctx, source{r, tenant})
-	sh.tasks.start(sh.follow)
+	sh.shared = files.NewShared(sh.tasks.Context(), source{r, tenant})
+	sh.tasks.Start(sh.follow)
 	return sh
 }
 
 func (sh *shelf) close() error {
-	sh.tasks.stop()
+	sh.tasks.Stop()
 	sh.onErase() // nothing watches its originals any more
 	return sh.shared.Close()
 }
@@ -178,7 +179,7 @@ func (sh *shelf) indexMeanwhile(l *listing) {
 	if !l.isIndexing.CompareAndSwap(false, true) {
 		return
 	}
-	sh.tasks.start(func(ctx context.Context) {
+	sh.tasks.Start(func(ctx context.Context) {
 		defer l.isIndexing.Store(false)
 		folder := sh.shared.Open(func() []*stored.List { return []*stored.List{l.list.Load()} })
 		defer folder.Close()
@@ -197,7 +198,7 @@ func (sh *shelf) watch(key stored.Key) {
 func (sh *shelf) follow(ctx context.Context) {
 	failures := failures{log: sh.reader.log, task: "erasing removed documents"}
 	var last sweep
-	for sh.wake.wait(ctx, tick) {
+	for sh.wake.WaitAtMost(ctx, tick) {
 		failures.note(ctx, sh.sweep(ctx, &last))
 	}
 }

@@ -17,6 +17,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/shirabe-agent/shirabe/internal/background"
+	"github.com/shirabe-agent/shirabe/internal/pause"
 	"github.com/shirabe-agent/shirabe/internal/storage"
 )
 
@@ -47,7 +49,7 @@ type Shelves struct {
 	offers offers
 	reader *reader
 
-	tasks    *tasks
+	tasks    *background.Group
 	backlogs *backlogs
 
 	mu       sync.Mutex
@@ -63,20 +65,20 @@ func New(ctx context.Context, cfg Config) (*Shelves, error) {
 		return nil, err
 	}
 	s := &Shelves{parts: cfg.Parts, log: cfg.Log, offers: offers, byTenant: map[string]*shelf{}}
-	s.tasks = newTasks(context.WithoutCancel(ctx))
+	s.tasks = background.NewGroup(context.WithoutCancel(ctx))
 	s.reader = newReader(cfg, offers, s.tasks)
 	s.backlogs = newBacklogs(s.reader)
-	s.tasks.start(s.backlogs.run)
-	s.tasks.start(s.closeSurplus)
+	s.tasks.Start(s.backlogs.run)
+	s.tasks.Start(s.closeSurplus)
 	for _, o := range offers {
-		s.tasks.start(func(ctx context.Context) { o.run(ctx, s.backlogs.wake.raise) })
+		s.tasks.Start(func(ctx context.Context) { o.run(ctx, s.backlogs.wake.Raise) })
 	}
 	return s, nil
 }
 
 // Close stops all work, and erases what this process holds. Runs must have stopped.
 func (s *Shelves) Close() error {
-	s.tasks.stop()
+	s.tasks.Stop()
 	s.mu.Lock()
 	all := s.byTenant
 	s.byTenant = map[string]*shelf{}
@@ -107,11 +109,11 @@ func (s *Shelves) tellOfErasure(tenant string) {
 // Changed has this process act now on a change to a tenant's documents. The others
 // find it by themselves.
 func (s *Shelves) Changed(tenant string) {
-	s.backlogs.wake.raise()
+	s.backlogs.wake.Raise()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if sh := s.byTenant[tenant]; sh != nil {
-		sh.wake.raise()
+		sh.wake.Raise()
 	}
 }
 
@@ -131,7 +133,7 @@ func (s *Shelves) borrow(tenant string) (sh *shelf, giveBack func()) {
 	defer s.mu.Unlock()
 	sh = s.byTenant[tenant]
 	if sh == nil {
-		sh = newShelf(s.tasks.ctx, tenant, s.reader, func() { s.tellOfErasure(tenant) })
+		sh = newShelf(s.tasks.Context(), tenant, s.reader, func() { s.tellOfErasure(tenant) })
 		s.byTenant[tenant] = sh
 	}
 	sh.users++
@@ -145,7 +147,7 @@ func (s *Shelves) borrow(tenant string) (sh *shelf, giveBack func()) {
 
 // closeSurplus keeps the shelves within their bounds, until ctx ends.
 func (s *Shelves) closeSurplus(ctx context.Context) {
-	for newSignal().wait(ctx, tick) {
+	for pause.For(ctx, tick) == nil {
 		for _, sh := range s.takeSurplus() {
 			if err := sh.close(); err != nil {
 				s.log.ErrorContext(ctx, "a search index could not be closed", "tenant", sh.tenant, "error", err)
